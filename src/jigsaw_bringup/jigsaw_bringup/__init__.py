@@ -1,0 +1,1 @@
+"""The job, its journal, the command line and the report."""

@@ -1,0 +1,3 @@
+from jigsaw_bringup.cli import main
+
+main(prog_name="jigsaw")

@@ -1,0 +1,53 @@
+"""The `jigsaw` command."""
+
+import importlib
+from typing import Any
+
+import click
+
+from jigsaw_core.errors import EXIT_PARTIAL, JigsawError
+
+# The summaries live here so that `jigsaw --help` imports no numerical library.
+COMMANDS = {
+    "solve": "Solve a puzzle from photos of its pieces.",
+    "demo": "Scan, solve and assemble a puzzle on the mock robot.",
+    "run": "Scan, solve and assemble a puzzle on a machine.",
+    "calibrate": "Calibrate a lens or a whole machine.",
+    "check": "Test a machine, and name the fix for each failure.",
+    "manual": "Home, jog, switch the vacuum or take a photo.",
+    "cut": "Cut a picture into a test puzzle, with its truth.",
+    "compare": "Score a solution against a truth file.",
+    "difficulty": "Estimate how hard a picture is for people to assemble.",
+}
+
+
+class _Jigsaw(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"jigsaw_bringup.commands.{cmd_name}"), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except JigsawError as error:
+            click.echo(f"jigsaw: {error}", err=True)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            click.echo("jigsaw: interrupted", err=True)
+            ctx.exit(EXIT_PARTIAL)
+
+
+@click.group(cls=_Jigsaw, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Photograph loose jigsaw pieces, solve the puzzle and have a gantry assemble it.
+
+    Exit status: 0 complete, 2 bad input or settings, 3 a partial result, 4 a machine fault.
+    """

@@ -1,0 +1,1 @@
+"""One module for each `jigsaw` subcommand, imported only when it is asked for."""

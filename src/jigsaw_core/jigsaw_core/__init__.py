@@ -1,0 +1,1 @@
+"""Data types, plane geometry, file formats, machine settings and device protocols."""

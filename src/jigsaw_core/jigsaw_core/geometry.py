@@ -1,0 +1,73 @@
+"""Plane geometry. A point is the complex number x + iy, so a turn is a multiplication."""
+
+import cmath
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Points = NDArray[np.complexfloating[Any, Any]]
+Floats = NDArray[np.floating[Any]]
+PointOrPoints = TypeVar("PointOrPoints", complex, Points)
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A rigid motion: turn anticlockwise by `angle` about the origin, then add `shift`."""
+
+    shift: complex = 0j
+    angle: float = 0.0
+
+    def apply(self, points: PointOrPoints) -> PointOrPoints:
+        return points * cmath.rect(1, self.angle) + self.shift
+
+    def then(self, later: "Pose") -> "Pose":
+        return Pose(later.apply(self.shift), wrap_angle(self.angle + later.angle))
+
+    def inverse(self) -> "Pose":
+        return Pose(-self.shift * cmath.rect(1, -self.angle), -self.angle)
+
+
+def wrap_angle(angle: float) -> float:
+    """Return the same direction in [-π, π)."""
+    return (angle + cmath.pi) % cmath.tau - cmath.pi
+
+
+def fit_pose(source: Points, target: Points) -> Pose:
+    """Return the rigid motion that takes `source` nearest to `target`, point for point."""
+    source_centre, target_centre = complex(source.mean()), complex(target.mean())
+    angle = cmath.phase(np.vdot(source - source_centre, target - target_centre))
+    return Pose(target_centre - source_centre * cmath.rect(1, angle), angle)
+
+
+def as_points(pairs: ArrayLike) -> Points:
+    """Turn (..., 2) coordinates into (...) points."""
+    return np.ascontiguousarray(pairs, np.float64).view(np.complex128)[..., 0]
+
+
+def as_pairs(points: ArrayLike) -> Floats:
+    """Turn (...) points into (..., 2) coordinates."""
+    return np.asarray(points, np.complex128)[..., None].copy().view(np.float64)
+
+
+def signed_area(outline: Points) -> float:
+    """Return a closed outline's area, positive when it runs from +x towards +y."""
+    return float(np.vdot(outline, np.roll(outline, -1)).imag / 2)
+
+
+def resample(curve: Points, count: int) -> Points:
+    """Return `count` points evenly spaced along an open curve, both ends included."""
+    travelled = np.concatenate([[0], np.abs(np.diff(curve)).cumsum()])
+    return np.interp(np.linspace(0, travelled[-1], count), travelled, curve)
+
+
+def outward_normals(sides: Points) -> Points:
+    """Return unit normals along the last axis, pointing out of a clockwise piece in a y-up frame."""
+    tangents = np.gradient(sides, axis=-1)
+    return 1j * tangents / np.maximum(np.abs(tangents), 1e-12)
+
+
+def apply_homography(matrix: Floats, points: Points) -> Points:
+    x, y, w = (row[0] * points.real + row[1] * points.imag + row[2] for row in matrix)
+    return (x + 1j * y) / w

@@ -1,0 +1,105 @@
+"""Finding, decoding and encoding image files."""
+
+import io
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from jigsaw_core.errors import InputError
+from jigsaw_core.pieces import Image
+
+MAX_PIXELS = 250_000_000
+MAX_FILES = 100_000
+SUFFIXES = {".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+PIL.Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked below, with a message that names the file
+
+
+def list_images(inputs: Iterable[Path]) -> list[Path]:
+    """Return the files named and the images directly inside the folders named, each once, in name order."""
+    paths: dict[Path, Path] = {}
+    for given in inputs:
+        if given.is_dir():
+            found = [path for path in given.iterdir() if _is_image(path)]
+            if not found:
+                raise InputError(f"{given} holds no JPEG, PNG, TIFF, WebP or BMP image")
+        elif given.is_file():
+            found = [given]
+        else:
+            raise InputError(f"{given} does not exist")
+        paths |= {path.absolute(): path for path in sorted(found, key=_natural_order)}
+    if len(paths) > MAX_FILES:
+        raise InputError(f"{len(paths)} images are more than the limit of {MAX_FILES}")
+    return list(paths.values())
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_image(path: Path) -> Image:
+    return decode_image(read_bytes(path), str(path))
+
+
+def decode_image(data: bytes, name: str) -> Image:
+    """Return 8-bit pixels, upright by the EXIF tag: (h, w) grey, (h, w, 3) BGR or (h, w, 4) BGRA."""
+    header = _open_header(data, name)
+    if header.has_transparency_data:
+        try:
+            upright = PIL.ImageOps.exif_transpose(header).convert("RGBA")
+        except OSError as error:
+            raise InputError(f"{name} is damaged or cut short") from error
+        pixels = np.asarray(upright)
+        return cv2.cvtColor(
+            pixels, cv2.COLOR_RGBA2BGR if pixels[..., 3].min() == 255 else cv2.COLOR_RGBA2BGRA
+        )
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
+    if image is None:
+        raise InputError(f"{name} is damaged or cut short")
+    return image
+
+
+def image_size(data: bytes, name: str) -> tuple[int, int]:
+    """Return the stored width and height without decoding any pixel."""
+    return _open_header(data, name).size
+
+
+def as_bgr(image: Image) -> Image:
+    if image.ndim == 2:
+        return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+    return np.ascontiguousarray(image[..., :3])
+
+
+def encode_image(image: Image, suffix: str, quality: int = 90) -> bytes:
+    options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def _open_header(data: bytes, name: str) -> PIL.Image.Image:
+    if data[4:8] == b"ftyp":
+        raise InputError(f"{name} is HEIC; convert it with `heif-convert` or export it as JPEG")
+    try:
+        header = PIL.Image.open(io.BytesIO(data))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} is not a readable image") from error
+    if header.width * header.height > MAX_PIXELS:
+        raise InputError(
+            f"{name} has {header.width}×{header.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels"
+        )
+    return header
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name)

@@ -1,0 +1,74 @@
+"""What the solver hands to the robot and the report."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jigsaw_core.geometry import Points, Pose
+from jigsaw_core.pieces import Findings, Piece
+
+# The (row, col) step across a placed piece's top, right, bottom and left side.
+STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A piece in its assembly, whose frame has columns along +x and rows along -y."""
+
+    piece: Piece
+    row: int
+    col: int
+    top_side: int  # which of the piece's sides faces up; corner `top_side` is then top-left
+    pose: Pose  # from where the piece lies to its place in the assembly
+
+    @property
+    def layout_sides(self) -> Points:
+        """The top, right, bottom and left side as assembled."""
+        return self.pose.apply(np.roll(self.piece.sides, -self.top_side, axis=0))
+
+
+@dataclass(frozen=True)
+class Join:
+    """Side `sides[0]` of piece `pieces[0]` against side `sides[1]` of piece `pieces[1]`."""
+
+    pieces: tuple[int, int]
+    sides: tuple[int, int]
+    confidence: float  # 0 to 1
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """A group of pieces joined with confidence."""
+
+    rows: int
+    cols: int
+    placements: tuple[Placement, ...]
+    joins: tuple[Join, ...] = ()
+
+    @property
+    def holes(self) -> list[tuple[int, int]]:
+        filled = {(placed.row, placed.col) for placed in self.placements}
+        return [cell for cell in np.ndindex(self.rows, self.cols) if cell not in filled]
+
+
+@dataclass(frozen=True)
+class Loose:
+    piece: Piece
+    reason: str
+
+
+@dataclass(frozen=True)
+class Solution:
+    findings: Findings
+    assemblies: tuple[Assembly, ...]  # largest first
+    loose: tuple[Loose, ...] = ()
+    doubtful: tuple[Join, ...] = ()  # likely joins that were left unmade
+    gap: float = 0.0  # between the outlines of neighbours
+    complete: bool = False  # every assembly is a whole puzzle, and no piece that belongs is left over
+
+
+@dataclass(frozen=True)
+class SolveOptions:
+    grid: tuple[int, int] | None = None  # rows, cols
+    upright: bool = False  # no piece is turned
+    baseline: bool = False  # solve square tiles by the published spanning-tree method

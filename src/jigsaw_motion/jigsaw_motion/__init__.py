@@ -1,0 +1,1 @@
+"""Gantry and gripper drivers, scan path, plan, and pick and place."""

@@ -1,0 +1,1 @@
+"""Puzzle cutter, mock table and devices, and firmware emulators."""

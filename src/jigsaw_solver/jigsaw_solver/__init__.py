@@ -1,0 +1,1 @@
+"""Side costs, assembly, layout and human difficulty."""

@@ -1,0 +1,1 @@
+"""Cameras, calibration mathematics, and photos to pieces."""
