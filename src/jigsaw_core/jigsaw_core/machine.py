@@ -1,9 +1,12 @@
 """The machine file: one YAML that describes a robot. Lengths are millimetres, and times seconds."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
+from jigsaw_core.errors import InputError
+from jigsaw_core.geometry import Points
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.settings import load_settings, setting
 
@@ -12,6 +15,41 @@ from jigsaw_core.settings import load_settings, setting
 class Area:
     x: tuple[float, float] = setting("least and greatest x")
     y: tuple[float, float] = setting("least and greatest y")
+
+    @staticmethod
+    def between(low: complex, high: complex) -> "Area":
+        return Area((low.real, high.real), (low.imag, high.imag))
+
+    @staticmethod
+    def around(points: Points) -> "Area":
+        x, y = points.real, points.imag
+        return Area((float(x.min()), float(x.max())), (float(y.min()), float(y.max())))
+
+    @property
+    def low(self) -> complex:
+        return complex(self.x[0], self.y[0])
+
+    @property
+    def high(self) -> complex:
+        return complex(self.x[1], self.y[1])
+
+    @property
+    def centre(self) -> complex:
+        return (self.low + self.high) / 2
+
+    @property
+    def size(self) -> complex:
+        return self.high - self.low
+
+    def clamp(self, xy: complex) -> complex:
+        """Return the area's nearest point."""
+        return complex(min(max(xy.real, self.x[0]), self.x[1]), min(max(xy.imag, self.y[0]), self.y[1]))
+
+    def contains(self, xy: complex) -> bool:
+        return self.x[0] <= xy.real <= self.x[1] and self.y[0] <= xy.imag <= self.y[1]
+
+    def grown(self, margin: float) -> "Area":
+        return Area.between(self.low - margin * (1 + 1j), self.high + margin * (1 + 1j))
 
 
 @dataclass(frozen=True)
@@ -38,12 +76,33 @@ class Speeds:
     turn_degrees_per_second: float = setting("of the cup", 180.0, low=0.1)
     vacuum_dwell: float = setting("seconds for the cup to seal", 1.0, low=0, high=30)
 
+    def move_seconds(self, across: complex, rise: float = 0.0) -> float:
+        """Time one move in which each axis speeds up and slows down on its own."""
+        farthest = max(abs(across.real), abs(across.imag))
+        return max(
+            _trapezoid_seconds(farthest, self.xy_speed, self.xy_acceleration),
+            _trapezoid_seconds(abs(rise), self.z_speed, self.z_acceleration),
+        )
+
+
+@dataclass(frozen=True)
+class Strips:
+    """Two fixed strips that run along x and y from a corner of the assembly area."""
+
+    corner: tuple[float, float] = setting("x and y of the strips' inside corner")
+    accuracy: float = setting("how far off that measurement may be", 0.5, low=0.01, high=3)
+
+    @property
+    def point(self) -> complex:
+        return complex(*self.corner)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Machine:
     travel: Travel = setting("where the gantry may go")
     staging: Area = setting("the part of the table where loose pieces lie")
     assembly: Area = setting("the part of the table where the puzzle is built")
+    strips: Strips | None = setting("registration strips to build the puzzle against", None)
     heights: Heights = setting("working heights of the cup")
     speeds: Speeds = setting("how fast the machine is", Speeds())
     piece_size: float = setting("the largest piece, from tab tip to tab tip", 45.0, low=5, high=300)
@@ -53,7 +112,39 @@ class Machine:
     camera: CameraSettings = setting("the camera", CameraSettings())
     mock: MockSettings = setting("the simulated table, for mock devices", MockSettings())
 
+    def __post_init__(self) -> None:
+        self._check_areas()
+        self._check_heights()
+
+    def _check_areas(self) -> None:
+        for name, area in (("travel", self.travel), ("staging", self.staging), ("assembly", self.assembly)):
+            for axis in fields(area):
+                least, greatest = getattr(area, axis.name)
+                if least >= greatest:
+                    raise InputError(f"{name}.{axis.name} must be [least, greatest]")
+            if not (self.travel.contains(area.low) and self.travel.contains(area.high)):
+                raise InputError(f"{name} must lie within travel")
+        if self.staging.grown(-1e-6).contains(self.assembly.clamp(self.staging.centre)):
+            raise InputError("staging and assembly must not overlap")
+        if self.strips and not self.assembly.contains(self.strips.point):
+            raise InputError("strips.corner must lie within assembly")
+
+    def _check_heights(self) -> None:
+        heights, (lowest, highest) = self.heights, self.travel.z
+        if not lowest <= heights.press < heights.hop <= heights.travel <= heights.photo <= highest:
+            raise InputError("heights must rise from press through hop and travel to photo, within travel.z")
+        if heights.travel <= 2 * self.piece_thickness:
+            raise InputError(
+                "heights.travel must be over twice piece_thickness, to carry one piece over another"
+            )
+
 
 def load_machine(path: Path) -> Machine:
     machine = load_settings(Machine, path)
     return replace(machine, calibration=path.parent / machine.calibration)
+
+
+def _trapezoid_seconds(distance: float, speed: float, acceleration: float) -> float:
+    if distance * acceleration <= speed**2:
+        return 2 * math.sqrt(distance / acceleration)
+    return distance / speed + speed / acceleration

@@ -1,0 +1,43 @@
+"""The operator's buttons."""
+
+import threading
+
+from jigsaw_core.errors import Cancelled
+
+
+class Controls:
+    """Any thread may press a button. The job obeys at the next moment when that is safe."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self.paused = False
+        self.skipping = False
+        self.cancelled = False
+
+    def pause(self) -> None:
+        self.paused = True
+
+    def resume(self) -> None:
+        with self._changed:
+            self.paused = False
+            self._changed.notify_all()
+
+    def skip(self) -> None:
+        """Set aside the piece in hand, or else the next one."""
+        self.skipping = True
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.resume()
+
+    def take_skip(self) -> bool:
+        skipping, self.skipping = self.skipping, False
+        return skipping
+
+    def wait_while_paused(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self.cancelled or not self.paused)
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise Cancelled("the job was cancelled; resume it to carry on")

@@ -1,0 +1,69 @@
+"""What a job tells those who watch it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from jigsaw_core.geometry import Pose
+from jigsaw_core.pieces import Findings
+from jigsaw_core.solution import Solution
+
+
+class Phase(StrEnum):
+    HOMING = "homing"
+    SCANNING = "scanning"
+    SOLVING = "solving"
+    ASSEMBLING = "assembling"
+    CHECKING = "checking"
+    RECOVERING = "recovering"
+    PAUSED = "paused"
+    DONE = "done"
+
+
+class PieceState(StrEnum):
+    LOOSE = "loose"
+    HELD = "held"
+    SEATED = "seated"
+    LOST = "lost"
+    SET_ASIDE = "set aside"
+
+
+@dataclass(frozen=True)
+class Status:
+    phase: Phase
+    done: int = 0
+    total: int = 1
+    seconds_left: float | None = None  # of this phase, by the machine's clock
+
+
+@dataclass(frozen=True)
+class PiecesFound:
+    findings: Findings
+
+
+@dataclass(frozen=True)
+class Planned:
+    solution: Solution
+    targets: dict[int, Pose]  # by piece, from where it was scanned to its place on the table
+
+
+@dataclass(frozen=True)
+class PieceChanged:
+    piece: int
+    state: PieceState
+    pose: Pose  # from where it was scanned to where it is: on the table or, if held, relative to the cup
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something went wrong, and this is what the job does about it."""
+
+    text: str
+
+
+Event = Status | PiecesFound | Planned | PieceChanged | Notice
+Watcher = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """Watch nothing."""
