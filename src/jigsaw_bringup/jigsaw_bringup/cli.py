@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from jigsaw_core.errors import EXIT_PARTIAL, JigsawError
+from jigsaw_core.errors import EXIT_PARTIAL, InputError, JigsawError
 
 # The summaries live here so that `jigsaw --help` imports no numerical library.
 COMMANDS = {
@@ -15,6 +15,7 @@ COMMANDS = {
     "calibrate": "Calibrate a lens or a whole machine.",
     "check": "Test a machine, and name the fix for each failure.",
     "manual": "Home, jog, switch the vacuum or take a photo.",
+    "emulate": "Emulate a machine's boards and phone, to rehearse without hardware.",
     "cut": "Cut a picture into a test puzzle, with its truth.",
     "compare": "Score a solution against a truth file.",
     "difficulty": "Estimate how hard a picture is for people to assemble.",
@@ -40,6 +41,9 @@ class _Jigsaw(click.Group):
         except JigsawError as error:
             click.echo(f"jigsaw: {error}", err=True)
             ctx.exit(error.exit_status)
+        except OSError as error:
+            click.echo(f"jigsaw: {error}", err=True)
+            ctx.exit(InputError.exit_status)
         except KeyboardInterrupt:
             click.echo("jigsaw: interrupted", err=True)
             ctx.exit(EXIT_PARTIAL)

@@ -1,6 +1,8 @@
 """What the subcommands share: common options and the progress bar."""
 
 import re
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +13,7 @@ from tqdm import tqdm
 from jigsaw_core.errors import InputError
 from jigsaw_core.progress import Progress
 
+SECONDS_BETWEEN_LINES = 3
 PATH = click.Path(path_type=Path)
 
 out_option = click.option(
@@ -28,23 +31,22 @@ def parse_grid(text: str) -> tuple[int, int]:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """Show the current phase on standard error: as a bar on a terminal, else as one line a phase."""
-    bar: tqdm | None = None
-    current = None
+    """Show long work on standard error: as a bar on a terminal, and in a log as a line now and then."""
+    live = sys.stderr.isatty()
+    bar = tqdm(leave=False, disable=not live, unit="")
+    current, next_line = None, time.monotonic() + SECONDS_BETWEEN_LINES
 
     def show(phase: str, done: int, total: int) -> None:
-        nonlocal bar, current
-        if bar is None or phase != current:
-            if bar is not None:
-                bar.close()
-            bar, current = tqdm(desc=phase, total=total, leave=False, disable=None, unit=""), phase
-            if bar.disable:
-                click.echo(f"{phase}...", err=True)
-        bar.total = total
-        bar.update(done - bar.n)
+        nonlocal current, next_line
+        if live:
+            if (phase, total) != current:
+                current = phase, total
+                bar.set_description(phase, refresh=False)
+                bar.reset(total)
+            bar.update(done - bar.n)
+        elif time.monotonic() >= next_line:
+            next_line = time.monotonic() + SECONDS_BETWEEN_LINES
+            click.echo(f"{phase}: {done} of {total}", err=True)
 
-    try:
+    with bar:
         yield show
-    finally:
-        if bar is not None:
-            bar.close()

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.images import read_bytes
+from jigsaw_core.storage import read_bytes
 
 BATCH_NAME = "batch.json"
 REFERENCE_COUNTS_PER_MM = 256.84

@@ -17,6 +17,10 @@ class InputError(JigsawError):
     exit_status = 2
 
 
+class NoPiecesFound(InputError):
+    """The photos were read, and none shows a piece."""
+
+
 class Cancelled(JigsawError):
     """The operator ended the work early."""
 

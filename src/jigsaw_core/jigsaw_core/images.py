@@ -12,10 +12,12 @@ import PIL.ImageOps
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.pieces import Image
+from jigsaw_core.storage import read_bytes
 
 MAX_PIXELS = 250_000_000
 MAX_FILES = 100_000
 SUFFIXES = {".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_REDUCED = {2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4, 8: cv2.IMREAD_REDUCED_COLOR_8}
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked below, with a message that names the file
 
@@ -38,13 +40,6 @@ def list_images(inputs: Iterable[Path]) -> list[Path]:
     return list(paths.values())
 
 
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-
 def read_image(path: Path) -> Image:
     return decode_image(read_bytes(path), str(path))
 
@@ -61,10 +56,26 @@ def decode_image(data: bytes, name: str) -> Image:
         return cv2.cvtColor(
             pixels, cv2.COLOR_RGBA2BGR if pixels[..., 3].min() == 255 else cv2.COLOR_RGBA2BGRA
         )
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR)
-    if image is None:
-        raise InputError(f"{name} is damaged or cut short")
-    return image
+    return _decode(data, name, cv2.IMREAD_ANYCOLOR)
+
+
+def read_preview(path: Path, pixels: int) -> tuple[Image, tuple[int, int]]:
+    """Return a BGR copy with at most about `pixels`, and the upright width and height of the original."""
+    data = read_bytes(path)
+    header = _open_header(data, str(path))
+    width, height = header.size
+    scale = min(1.0, (pixels / (width * height)) ** 0.5)
+    reduction = max((factor for factor in _REDUCED if factor * scale <= 1.2), default=None)
+    if header.format == "JPEG" and reduction:
+        image = _decode(data, str(path), _REDUCED[reduction])
+    else:
+        image = as_bgr(decode_image(data, str(path)))
+    if (image.shape[1] > image.shape[0]) != (width > height):
+        width, height = height, width
+    if image.shape[1] > scale * width:
+        size = max(round(scale * width), 1), max(round(scale * height), 1)
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return image, (width, height)
 
 
 def image_size(data: bytes, name: str) -> tuple[int, int]:
@@ -81,6 +92,13 @@ def as_bgr(image: Image) -> Image:
 def encode_image(image: Image, suffix: str, quality: int = 90) -> bytes:
     options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
     return cv2.imencode(suffix, image, options)[1].tobytes()
+
+
+def _decode(data: bytes, name: str, flags: int) -> Image:
+    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if image is None:
+        raise InputError(f"{name} is damaged or cut short")
+    return image
 
 
 def _open_header(data: bytes, name: str) -> PIL.Image.Image:

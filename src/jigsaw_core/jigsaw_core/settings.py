@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 import yaml
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.images import read_bytes
+from jigsaw_core.storage import read_bytes
 
 Settings = TypeVar("Settings")
 
@@ -50,9 +50,10 @@ def read_yaml(path: Path) -> Any:
 
 
 def load_settings(kind: type[Settings], path: Path) -> Settings:
+    """Read a YAML file. A path in it is relative to the file."""
     document = read_yaml(path)
     try:
-        return parse_settings(kind, document)
+        return _anchor_paths(parse_settings(kind, document), path.parent.absolute())
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -112,6 +113,16 @@ def _parse_number(hint: type, value: Any, name: str, field: dataclasses.Field) -
     if not low <= number <= high:
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
     return hint(number)
+
+
+def _anchor_paths(value: Any, folder: Path) -> Any:
+    if isinstance(value, Path):
+        return folder / value.expanduser()
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.replace(
+            value, **{name: _anchor_paths(each, folder) for name, each in vars(value).items()}
+        )
+    return value
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:

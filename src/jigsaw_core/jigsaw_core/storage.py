@@ -1,4 +1,4 @@
-"""Writing that loses nothing: neither an earlier run's output nor, in a power cut, this one's."""
+"""Stored files. Writing loses nothing: neither an earlier run's output nor, in a power cut, this one's."""
 
 import os
 from datetime import datetime
@@ -6,6 +6,18 @@ from itertools import count
 from pathlib import Path
 
 from jigsaw_core.errors import InputError
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_format(found: int, newest: int, name: object) -> None:
+    if found > newest:
+        raise InputError(f"{name} has format {found}, and this release reads up to {newest}; upgrade jigsaw")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -29,7 +41,7 @@ def claim_output_folder(requested: Path | None, kind: str) -> Path:
         if requested is None:
             return _new_folder(Path("out") / f"{kind}-{datetime.now():%Y%m%d-%H%M%S}")
         requested.mkdir(parents=True, exist_ok=True)
-        if any(requested.iterdir()):
+        if any(not entry.name.startswith(".") for entry in requested.iterdir()):
             raise InputError(f"{requested} is not empty; choose a new folder, so that nothing is overwritten")
     except OSError as error:
         raise InputError(f"cannot create the output folder {error.filename}: {error.strerror}") from error

@@ -1,0 +1,61 @@
+"""`jigsaw solve`."""
+
+from pathlib import Path
+
+import click
+
+from jigsaw_bringup.report.diagnosis import summarise
+from jigsaw_bringup.report.page import render_report
+from jigsaw_bringup.results import REPORT_NAME, write_results
+from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_core.errors import EXIT_PARTIAL, InputError, NoPiecesFound
+from jigsaw_core.images import list_images
+from jigsaw_core.pieces import Findings, SkippedPhoto
+from jigsaw_core.solution import Solution, SolveOptions
+from jigsaw_core.storage import claim_output_folder, write_atomically
+from jigsaw_solver.solve import solve as solve_findings
+from jigsaw_vision.inputs import read_inputs
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
+@click.option("--grid", metavar="ROWSxCOLS", help="The puzzle's size. Pieces beyond it are decoys.")
+@click.option("--upright", is_flag=True, help="No piece is turned.")
+@click.option("--tile", metavar="PIXELS", help="Split one scrambled picture into tiles: 28, or WIDTHxHEIGHT.")
+@click.option("--baseline", is_flag=True, help="Solve tiles by the published spanning-tree method.")
+@out_option
+def solve(
+    inputs: tuple[Path, ...],
+    grid: str | None,
+    upright: bool,
+    tile: str | None,
+    baseline: bool,
+    out: Path | None,
+) -> None:
+    """Solve a puzzle from photos of its pieces.
+
+    INPUT is images, or a folder of them with or without a robot's batch.json.
+    """
+    options = SolveOptions(parse_grid(grid) if grid else None, upright, baseline)
+    tile_size = parse_grid(f"{tile}x{tile}" if tile.isdigit() else tile) if tile else None
+    folder = claim_output_folder(out, "solve")
+    with progress_bars() as progress:
+        try:
+            findings = read_inputs(inputs, tile_size, progress)
+        except NoPiecesFound as error:
+            _report_no_pieces(inputs, folder)
+            raise InputError(f"{error} (see {folder / REPORT_NAME})") from error
+        solution = solve_findings(findings, options, progress)
+        progress("Writing the report", 0, 1)
+        write_results(solution, folder)
+    for skipped in findings.skipped:
+        click.echo(f"jigsaw: left out: {skipped.reason}", err=True)
+    click.echo(f"{summarise(solution)}. See {folder / REPORT_NAME}")
+    if not solution.complete:
+        raise SystemExit(EXIT_PARTIAL)
+
+
+def _report_no_pieces(inputs: tuple[Path, ...], folder: Path) -> None:
+    skipped = tuple(SkippedPhoto(str(path), "no piece was found in it") for path in list_images(inputs))
+    nothing = Solution(Findings((), "px", skipped=skipped), ())
+    write_atomically(folder / REPORT_NAME, render_report(nothing, None))

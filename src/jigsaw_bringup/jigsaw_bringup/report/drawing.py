@@ -1,0 +1,113 @@
+"""Pictures of pieces: the assembled puzzle, and the table as it was scanned."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from jigsaw_core.geometry import Points, Pose, as_pairs
+from jigsaw_core.images import as_bgr
+from jigsaw_core.pieces import Face, Image, Piece
+from jigsaw_core.solution import Solution
+
+BACKDROP = (52, 46, 42)
+PLAIN_FACE = (228, 234, 236)
+SEAM = (24, 22, 20)
+MAX_PIXELS = 12_000_000
+MAX_LENGTH = 16_000
+PIECE_PIXELS = 200  # across a piece, where the picture has the room
+SUBPIXEL_BITS = 4
+
+Laid = tuple[Piece, Pose]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    canvas: Face
+    poses: dict[int, Pose]  # of each piece, by id
+
+    def pixels(self, piece: Piece, points: Points) -> Points:
+        """Return where points of a piece were drawn."""
+        return self.canvas.to_pixels(self.poses[piece.id].apply(points))
+
+
+def draw_solution(solution: Solution) -> Drawing:
+    """Draw the assemblies in rows, largest first, and the loose pieces after them."""
+    groups = [[(placed.piece, placed.pose) for placed in each.placements] for each in solution.assemblies]
+    groups += [[(each.piece, _squared_up(each.piece))] for each in solution.loose]
+    return _draw(_shelve(groups))
+
+
+def draw_table(pieces: Sequence[Piece]) -> Drawing:
+    return _draw([(piece, Pose()) for piece in pieces])
+
+
+def _squared_up(piece: Piece) -> Pose:
+    return Pose(0j, -cmath.phase(piece.corners[1] - piece.corners[0]))
+
+
+def _bounds(group: Sequence[Laid]) -> tuple[complex, complex]:
+    """Return the top-left corner, and the width and height as one complex number."""
+    points = np.concatenate([pose.apply(piece.outline) for piece, pose in group])
+    return complex(points.real.min(), points.imag.max()), complex(np.ptp(points.real), np.ptp(points.imag))
+
+
+def _shelve(groups: Sequence[Sequence[Laid]]) -> list[Laid]:
+    spacing = groups[0][0][0].size / 2 * (1 + 1j)
+    boxes = [(corner, extent + spacing) for corner, extent in map(_bounds, groups)]
+    area = sum(extent.real * extent.imag for _, extent in boxes)
+    width = max(1.1 * math.sqrt(area), *(extent.real for _, extent in boxes))
+    laid: list[Laid] = []
+    x = y = shelf_height = 0.0
+    for group, (corner, extent) in zip(groups, boxes, strict=True):
+        if x + extent.real > width:
+            x, y, shelf_height = 0.0, y - shelf_height, 0.0
+        laid += [(piece, pose.then(Pose(complex(x, y) - corner))) for piece, pose in group]
+        x, shelf_height = x + extent.real, max(shelf_height, extent.imag)
+    return laid
+
+
+def _draw(laid: Sequence[Laid]) -> Drawing:
+    corner, extent = _bounds(laid)
+    sample = laid[0][0]
+    # Tiles keep their own pixels and get no margin or seams, so that the picture is the one they were cut from.
+    tiles = sample.sides.shape[1] == 2
+    margin = 0.0 if tiles else sample.size / 4
+    corner, extent = corner + margin * (-1 + 1j), extent + 2 * margin * (1 + 1j)
+    finest = abs(sample.face.step) if tiles and sample.face else sample.size / PIECE_PIXELS
+    step = max(finest, math.sqrt(extent.real * extent.imag / MAX_PIXELS), abs(extent) / MAX_LENGTH)
+    image = np.empty((max(round(extent.imag / step), 1), max(round(extent.real / step), 1), 3), np.uint8)
+    cv2.rectangle(image, (0, 0), image.shape[1::-1], BACKDROP, cv2.FILLED)
+    canvas = Face(image, corner + step / 2 * (1 - 1j), complex(step))
+    outlines = [canvas.to_pixels(pose.apply(piece.outline)) for piece, pose in laid]
+    for (piece, pose), outline in zip(laid, outlines, strict=True):
+        _paint(canvas, piece, pose, outline)
+    if not tiles:
+        cv2.polylines(image, list(map(_fixed_point, outlines)), True, SEAM, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+    return Drawing(canvas, {piece.id: pose for piece, pose in laid})
+
+
+def _fixed_point(outline: Points) -> np.ndarray:
+    return (as_pairs(outline) * 2**SUBPIXEL_BITS).round().astype(np.int32)
+
+
+def _paint(canvas: Face, piece: Piece, pose: Pose, outline: Points) -> None:
+    if piece.face is None:
+        cv2.fillPoly(canvas.image, [_fixed_point(outline)], PLAIN_FACE, shift=SUBPIXEL_BITS)
+        return
+    left, top = (max(math.ceil(axis.min()), 0) for axis in (outline.real, outline.imag))
+    window = canvas.image[top : math.floor(outline.imag.max()) + 1, left : math.floor(outline.real.max()) + 1]
+    if not window.size:
+        return
+    offset = complex(left, top)
+    face = piece.face
+    origin = canvas.to_pixels(pose.apply(complex(face.origin))) - offset
+    right = (face.step * cmath.rect(1, pose.angle) / canvas.step).conjugate()
+    matrix = np.array([[right.real, -right.imag, origin.real], [right.imag, right.real, origin.imag]])
+    warped = cv2.warpAffine(as_bgr(face.image), matrix, window.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+    mask = np.zeros(window.shape[:2], np.uint8)
+    cv2.fillPoly(mask, [_fixed_point(outline - offset)], 1, shift=SUBPIXEL_BITS)
+    cv2.copyTo(warped, mask, window)

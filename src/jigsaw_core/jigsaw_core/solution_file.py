@@ -1,0 +1,135 @@
+"""A solution on disk: `solution.json` for people and programs, and `pieces.npz` for outlines and faces."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jigsaw_core.errors import InputError
+from jigsaw_core.findings_file import decode_findings, encode_findings
+from jigsaw_core.geometry import Points, Pose, as_pairs
+from jigsaw_core.pieces import Findings, Piece
+from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution
+from jigsaw_core.storage import check_format, read_bytes, write_atomically
+
+FORMAT = 1
+SOLUTION_NAME = "solution.json"
+PIECES_NAME = "pieces.npz"
+
+
+def save_solution(solution: Solution, folder: Path) -> None:
+    # The JSON goes last, so a folder that has it has both.
+    write_atomically(folder / PIECES_NAME, encode_findings(solution.findings))
+    write_atomically(folder / SOLUTION_NAME, encode_solution(solution))
+
+
+def load_solution(folder: Path) -> Solution:
+    document = read_bytes(folder / SOLUTION_NAME)
+    findings = decode_findings(read_bytes(folder / PIECES_NAME), str(folder / PIECES_NAME))
+    return decode_solution(document, findings, str(folder / SOLUTION_NAME))
+
+
+def photo_names(findings: Findings) -> dict[str, str]:
+    """Map each photo's path to its name below the folder that all share, which is all that output shows."""
+    photos = {each.photo for part in (findings.pieces, findings.rejects, findings.skipped) for each in part}
+    paths = {photo: os.path.abspath(photo) for photo in photos}  # noqa: PTH100 (Path is slow on 10,000 tiles)
+    shared = os.path.commonpath([path.rpartition(os.sep)[0] + os.sep for path in paths.values()] or [os.sep])
+    return {photo: path.removeprefix(shared).lstrip(os.sep) for photo, path in paths.items()}
+
+
+def encode_solution(solution: Solution) -> bytes:
+    """Return `solution.json`, which refers to the findings' pieces by id."""
+    findings = solution.findings
+    names = photo_names(findings)
+    document = {
+        "format": FORMAT,
+        "units": findings.units,
+        "complete": bool(solution.complete),
+        "gap": float(solution.gap),
+        "assemblies": [
+            {
+                "rows": int(assembly.rows),
+                "cols": int(assembly.cols),
+                "pieces": [_describe_placement(placed, names) for placed in assembly.placements],
+                "holes": assembly.holes,
+                "joins": [_describe_join(join) for join in assembly.joins],
+            }
+            for assembly in solution.assemblies
+        ],
+        "loose": [_describe_piece(each.piece, 0, names) | {"reason": each.reason} for each in solution.loose],
+        "doubtful_joins": [_describe_join(join) for join in solution.doubtful],
+        "rejected": [
+            {
+                "photo": names[each.photo],
+                "photo_centre": _rounded(each.photo_outline.mean()),
+                "reason": each.reason,
+            }
+            for each in findings.rejects
+        ],
+        "skipped_photos": [{"photo": names[each.photo], "reason": each.reason} for each in findings.skipped],
+    }
+    return json.dumps(document).encode()
+
+
+def decode_solution(data: bytes, findings: Findings, name: str = SOLUTION_NAME) -> Solution:
+    pieces = {piece.id: piece for piece in findings.pieces}
+    try:
+        document = json.loads(data)
+        check_format(document["format"], FORMAT, name)
+        return Solution(
+            findings,
+            tuple(_read_assembly(assembly, pieces) for assembly in document["assemblies"]),
+            tuple(Loose(pieces[each["id"]], each["reason"]) for each in document["loose"]),
+            tuple(map(_read_join, document["doubtful_joins"])),
+            document["gap"],
+            document["complete"],
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is damaged, or does not belong with its {PIECES_NAME}") from error
+
+
+def _rounded(points: Points) -> list:
+    return as_pairs(points).round(3).tolist()
+
+
+def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -> dict[str, Any]:
+    corners = np.roll(piece.photo_corners, -first_corner)
+    return {"id": int(piece.id), "photo": names[piece.photo], "photo_corners": _rounded(corners)}
+
+
+def _describe_placement(placed: Placement, names: Mapping[str, str]) -> dict[str, Any]:
+    shift = complex(placed.pose.shift)
+    return _describe_piece(placed.piece, placed.top_side, names) | {
+        "row": int(placed.row),
+        "col": int(placed.col),
+        "layout_corners": _rounded(placed.layout_sides[:, 0]),
+        "top_side": int(placed.top_side),
+        "pose": [shift.real, shift.imag, float(placed.pose.angle)],
+    }
+
+
+def _describe_join(join: Join) -> dict[str, Any]:
+    return {
+        "pieces": list(map(int, join.pieces)),
+        "sides": list(map(int, join.sides)),
+        "confidence": float(join.confidence),
+    }
+
+
+def _read_assembly(entry: dict[str, Any], pieces: Mapping[int, Piece]) -> Assembly:
+    placements = tuple(
+        Placement(pieces[each["id"]], each["row"], each["col"], each["top_side"], _read_pose(*each["pose"]))
+        for each in entry["pieces"]
+    )
+    return Assembly(entry["rows"], entry["cols"], placements, tuple(map(_read_join, entry["joins"])))
+
+
+def _read_pose(x: float, y: float, angle: float) -> Pose:
+    return Pose(complex(x, y), angle)
+
+
+def _read_join(entry: dict[str, Any]) -> Join:
+    return Join(tuple(entry["pieces"]), tuple(entry["sides"]), entry["confidence"])
