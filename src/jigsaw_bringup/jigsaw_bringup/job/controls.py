@@ -2,7 +2,7 @@
 
 import threading
 
-from jigsaw_core.errors import Cancelled
+from jigsaw_core.errors import Cancelled, JigsawError
 
 
 class Controls:
@@ -12,7 +12,7 @@ class Controls:
         self._changed = threading.Condition()
         self.paused = False
         self.skipping = False
-        self.cancelled = False
+        self.ending: JigsawError | None = None
 
     def pause(self) -> None:
         self.paused = True
@@ -27,7 +27,11 @@ class Controls:
         self.skipping = True
 
     def cancel(self) -> None:
-        self.cancelled = True
+        self.abort(Cancelled("the job was cancelled; resume it to carry on"))
+
+    def abort(self, error: JigsawError) -> None:
+        """Make the job set down what it holds, if it still can, and raise `error`."""
+        self.ending = error
         self.resume()
 
     def take_skip(self) -> bool:
@@ -36,8 +40,8 @@ class Controls:
 
     def wait_while_paused(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.cancelled or not self.paused)
+            self._changed.wait_for(lambda: self.ending or not self.paused)
 
-    def raise_if_cancelled(self) -> None:
-        if self.cancelled:
-            raise Cancelled("the job was cancelled; resume it to carry on")
+    def raise_if_ending(self) -> None:
+        if self.ending:
+            raise self.ending
