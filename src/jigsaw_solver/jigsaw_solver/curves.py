@@ -1,0 +1,64 @@
+"""Every side as a curve in a frame of its own, so that two sides can be compared directly."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from jigsaw_core.geometry import Floats, Points, outward_normals
+
+SMOOTHING = 1.0  # Gaussian σ, in points of a side
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Sides grown to the middle of the cut and measured in piece sizes.
+
+    Each is centred and runs along +x with its piece below it, so its partner is itself reversed and negated.
+    """
+
+    points: Points  # (sides, n), evenly spaced
+    normals: Points  # (sides, n), outward
+    centres: Points  # (sides,) where each frame's origin lies among the pieces
+    axes: Points  # (sides,) each frame's unit x among the pieces
+    gap: float  # between outlines, in piece sizes; each side was grown by half of it
+    size: float  # of a typical piece, in the pieces' units
+
+    def on_pieces(self, sides: np.ndarray, points: Points) -> Points:
+        """Take a row of points for each side from its own frame to the pieces'."""
+        return points * self.axes[sides, None] + self.centres[sides, None]
+
+
+def trace_curves(sides: Points, size: float, gap: float) -> Curves:
+    """Return the curves of (sides, n) outlines that stand `gap` piece sizes apart when assembled."""
+    middles = sides.mean(axis=1)
+    points = smooth(((sides - middles[:, None]) / size).astype(np.complex64), SMOOTHING)
+    normals = outward_normals(points)
+    points += normals * (gap / 2)
+    # The corners move outwards too, along the side as well as across it.
+    points[:, 0] += normals[:, 0] * (0.5j * gap)
+    points[:, -1] -= normals[:, -1] * (0.5j * gap)
+    points = _respace(points)
+    offsets = points.mean(axis=1)
+    points -= offsets[:, None]
+    headings = np.exp(1j * np.angle(points @ np.linspace(-1, 1, points.shape[1], dtype=np.float32)))
+    points *= headings.conj()[:, None]
+    return Curves(points, outward_normals(points), middles + offsets * size, headings * size, gap, size)
+
+
+def smooth(curves: Points, sigma: float) -> Points:
+    """Blur each row of complex64 points along itself, leaving its ends where they are."""
+    reach = int(np.ceil(3 * sigma))
+    padded = np.pad(curves, ((0, 0), (reach, reach)), "reflect", reflect_type="odd")
+    pairs = padded.view(np.float32).reshape(*padded.shape, 2)
+    blurred = cv2.GaussianBlur(pairs, (2 * reach + 1, 1), sigma).view(np.complex64)[..., 0]
+    return np.ascontiguousarray(blurred[:, reach:-reach])
+
+
+def _respace(curves: Points) -> Points:
+    """Space each row's points evenly, in one interpolation over all rows laid end to end."""
+    travelled: Floats = np.abs(np.diff(curves, axis=1, prepend=curves[:, :1])).cumsum(axis=1, dtype=float)
+    starts = 2.0 * np.arange(len(curves))[:, None]
+    known = starts + travelled / np.maximum(travelled[:, -1:], 1e-12)
+    wanted = starts + np.linspace(0, 1, curves.shape[1])
+    return np.interp(wanted, known.ravel(), curves.ravel()).astype(np.complex64)

@@ -1,0 +1,38 @@
+"""Closed 2×2 loops among candidate matches. Four wrong matches rarely close one."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+
+
+def previous_side(sides: Indices) -> Indices:
+    """Return the side before each, going clockwise round its piece."""
+    return sides & ~3 | (sides - 1) & 3
+
+
+def find_loops(seams: Indices) -> Indices:
+    """Return each loop of four different pieces once, as (loops, 4) rows of the (n, 2) distinct `seams`."""
+    # Crossing a seam and turning to the previous side walks round a corner; four such steps come home.
+    start, crossed = np.concatenate([seams, seams[:, ::-1]]).T
+    end = previous_side(crossed)
+    first, second = _equal_pairs(end, start)
+    # Each loop is walked from its lowest side only, so the halves out and back can be told apart.
+    low, middle, far = start[first], start[second], end[second]
+    out, back = (low < middle) & (low < far), (far < low) & (far < middle)
+    span = int(seams.max(initial=0)) + 4
+    going, coming = _equal_pairs(low[out] * span + far[out], far[back] * span + low[back])
+    steps = np.column_stack(
+        [first[out][going], second[out][going], first[back][coming], second[back][coming]]
+    )
+    pieces = np.sort(start[steps] >> 2, axis=1)
+    return steps[(np.diff(pieces, axis=1) > 0).all(axis=1)] % max(len(seams), 1)
+
+
+def _equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
+    """Return all index pairs (i, j) with left[i] == right[j]."""
+    order = np.argsort(right, kind="stable")
+    begin = np.searchsorted(right[order], left, "left")
+    counts = np.searchsorted(right[order], left, "right") - begin
+    rows = np.repeat(np.arange(len(left)), counts)
+    return rows, order[np.arange(len(rows)) + (begin - counts.cumsum() + counts)[rows]]
