@@ -1,6 +1,8 @@
 """The `jigsaw` command."""
 
 import importlib
+import os
+import warnings
 from typing import Any
 
 import click
@@ -36,6 +38,9 @@ class _Jigsaw(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A damaged image gets one line from us, without the decoders' own remarks.
+        os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+        warnings.filterwarnings("ignore", module="PIL")
         try:
             return super().invoke(ctx)
         except JigsawError as error:

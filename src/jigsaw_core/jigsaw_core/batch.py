@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.storage import read_bytes
@@ -48,4 +48,4 @@ def _parse_photo(entry: dict) -> tuple[str, complex]:
     x, y, *_ = map(float, entry["position"])
     if not math.isfinite(x + y):
         raise ValueError("a position is finite")
-    return Path(entry["file_name"]).name, complex(x, y) / REFERENCE_COUNTS_PER_MM
+    return PureWindowsPath(entry["file_name"]).name, complex(x, y) / REFERENCE_COUNTS_PER_MM

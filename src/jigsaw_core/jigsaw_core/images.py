@@ -17,6 +17,7 @@ from jigsaw_core.storage import read_bytes
 MAX_PIXELS = 250_000_000
 MAX_FILES = 100_000
 SUFFIXES = {".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_JPEG = ("JPEG", "MPO")
 _REDUCED = {2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4, 8: cv2.IMREAD_REDUCED_COLOR_8}
 
 PIL.Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS is checked below, with a message that names the file
@@ -47,6 +48,7 @@ def read_image(path: Path) -> Image:
 def decode_image(data: bytes, name: str) -> Image:
     """Return 8-bit pixels, upright by the EXIF tag: (h, w) grey, (h, w, 3) BGR or (h, w, 4) BGRA."""
     header = _open_header(data, name)
+    _check_whole(header, data, name)
     if header.has_transparency_data:
         try:
             upright = PIL.ImageOps.exif_transpose(header).convert("RGBA")
@@ -66,7 +68,7 @@ def read_preview(path: Path, pixels: int) -> tuple[Image, tuple[int, int]]:
     width, height = header.size
     scale = min(1.0, (pixels / (width * height)) ** 0.5)
     reduction = max((factor for factor in _REDUCED if factor * scale <= 1.2), default=None)
-    if header.format == "JPEG" and reduction:
+    if header.format in _JPEG and reduction:
         image = _decode(data, str(path), _REDUCED[reduction])
     else:
         image = as_bgr(decode_image(data, str(path)))
@@ -101,13 +103,23 @@ def _decode(data: bytes, name: str, flags: int) -> Image:
     return image
 
 
+def _check_whole(header: PIL.Image.Image, data: bytes, name: str) -> None:
+    """Look for the end marker, since OpenCV 4 fills a JPEG's missing rows with noise and says nothing."""
+    if header.format in _JPEG:
+        whole = data.find(b"\xff\xd9", header.fp.tell()) >= 0  # type: ignore[union-attr]
+    else:
+        whole = header.format != "PNG" or data.rfind(b"IEND") >= 0
+    if not whole:
+        raise InputError(f"{name} is damaged or cut short")
+
+
 def _open_header(data: bytes, name: str) -> PIL.Image.Image:
     if data[4:8] == b"ftyp":
         raise InputError(f"{name} is HEIC; convert it with `heif-convert` or export it as JPEG")
     try:
-        header = PIL.Image.open(io.BytesIO(data))
+        header = PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "WEBP"))
     except (OSError, ValueError) as error:
-        raise InputError(f"{name} is not a readable image") from error
+        raise InputError(f"{name} is not a readable JPEG, PNG, TIFF, WebP or BMP image") from error
     if header.width * header.height > MAX_PIXELS:
         raise InputError(
             f"{name} has {header.width}×{header.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels"

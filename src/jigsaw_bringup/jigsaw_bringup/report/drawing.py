@@ -10,7 +10,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Points, Pose, as_pairs
 from jigsaw_core.images import as_bgr
-from jigsaw_core.pieces import Face, Image, Piece
+from jigsaw_core.pieces import Face, Piece
 from jigsaw_core.solution import Solution
 
 BACKDROP = (52, 46, 42)
@@ -73,7 +73,7 @@ def _shelve(groups: Sequence[Sequence[Laid]]) -> list[Laid]:
 def _draw(laid: Sequence[Laid]) -> Drawing:
     corner, extent = _bounds(laid)
     sample = laid[0][0]
-    # Tiles keep their own pixels and get no margin or seams, so that the picture is the one they were cut from.
+    # Tiles keep their own pixels, with no margin or seams, so that the picture comes out as it was cut.
     tiles = sample.sides.shape[1] == 2
     margin = 0.0 if tiles else sample.size / 4
     corner, extent = corner + margin * (-1 + 1j), extent + 2 * margin * (1 + 1j)
