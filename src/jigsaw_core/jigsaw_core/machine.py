@@ -1,7 +1,7 @@
 """The machine file: one YAML that describes a robot. Lengths are millimetres, and times seconds."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
@@ -89,8 +89,7 @@ class Speeds:
 class Strips:
     """Two fixed strips that run along x and y from a corner of the assembly area."""
 
-    corner: tuple[float, float] = setting("x and y of the strips' inside corner")
-    accuracy: float = setting("how far off that measurement may be", 0.5, low=0.01, high=3)
+    corner: tuple[float, float] = setting("x and y of the strips' inside corner, to within 1 mm")
 
     @property
     def point(self) -> complex:
@@ -107,6 +106,7 @@ class Machine:
     speeds: Speeds = setting("how fast the machine is", Speeds())
     piece_size: float = setting("the largest piece, from tab tip to tab tip", 45.0, low=5, high=300)
     piece_thickness: float = setting("of one piece", 1.9, low=0.3, high=20)
+    camera_offset: tuple[float, float] = setting("a photo's middle from the cup, to 3 mm", (-153.6, -14.3))
     calibration: Path = setting("the calibration file, relative to this one")
     controller: ControllerSettings = setting("the gantry and gripper electronics", ControllerSettings())
     camera: CameraSettings = setting("the camera", CameraSettings())
@@ -133,6 +133,10 @@ class Machine:
         heights, (lowest, highest) = self.heights, self.travel.z
         if not lowest <= heights.press < heights.hop <= heights.travel <= heights.photo <= highest:
             raise InputError("heights must rise from press through hop and travel to photo, within travel.z")
+        if heights.press >= self.piece_thickness / 3:
+            raise InputError(
+                "heights.press must be under a third of piece_thickness, for the cup to feel a piece"
+            )
         if heights.travel <= 2 * self.piece_thickness:
             raise InputError(
                 "heights.travel must be over twice piece_thickness, to carry one piece over another"
@@ -140,8 +144,7 @@ class Machine:
 
 
 def load_machine(path: Path) -> Machine:
-    machine = load_settings(Machine, path)
-    return replace(machine, calibration=path.parent / machine.calibration)
+    return load_settings(Machine, path)
 
 
 def _trapezoid_seconds(distance: float, speed: float, acceleration: float) -> float:

@@ -38,6 +38,9 @@ class Head:
         """Shift a little with only a small lift, between tries at seating a piece."""
         self._cross(xy, z, angle, self._heights.hop)
 
+    def slide(self, xy: complex) -> None:
+        self._move(xy, self.z)
+
     def move_z(self, z: float) -> None:
         self._move(self.xy, z)
 

@@ -1,0 +1,39 @@
+"""Where the gantry stands to photograph the table."""
+
+import math
+
+import numpy as np
+
+from jigsaw_core.calibration import Calibration
+from jigsaw_core.errors import InputError
+from jigsaw_core.machine import Area
+
+
+def field_of_view(calibration: Calibration) -> Area:
+    """Return a rectangle of table that a photo wholly shows, relative to the gantry."""
+    right, bottom = calibration.lens.width - 1, (calibration.lens.height - 1) * 1j
+    corners = np.array([0, right, right + bottom, bottom])
+    borders = calibration.to_table(np.linspace(corners, np.roll(corners, -1), 9, axis=1), 0j)
+    # Sorting finds the left, right, lower and upper border however the camera is mounted.
+    x, y = (values[np.argsort(values.mean(axis=1))] for values in (borders.real, borders.imag))
+    return Area((float(x[0].max()), float(x[-1].min())), (float(y[0].max()), float(y[-1].min())))
+
+
+def serpentine(area: Area, view: Area, overlap: float) -> list[complex]:
+    """Return the middles of the fewest photos that show whole anything in `area` up to `overlap` across."""
+    if overlap >= min(view.size.real, view.size.imag):
+        raise InputError(
+            f"the camera sees {view.size.real:.0f}×{view.size.imag:.0f} mm, too little for pieces of"
+            f" {overlap:g} mm; mount it higher or correct piece_size"
+        )
+    columns = _stops(area.x, view.size.real, overlap)
+    rows = _stops(area.y, view.size.imag, overlap)
+    return [complex(x, y) for row, y in enumerate(rows) for x in columns[:: -1 if row % 2 else 1]]
+
+
+def _stops(span: tuple[float, float], width: float, overlap: float) -> list[float]:
+    low, high = span
+    if high - low <= width:
+        return [(low + high) / 2]
+    count = math.ceil((high - low - overlap) / (width - overlap))
+    return np.linspace(low + width / 2, high - width / 2, count).tolist()
