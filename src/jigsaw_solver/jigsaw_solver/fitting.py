@@ -23,6 +23,8 @@ class Fit:
     sources: Points  # (seams, probes) points of the second side near the probes, in its own frame
     points: Points  # (seams, probes) the same points, fitted into the first side's frame
     normals: Points  # (seams, probes) across the seam, in the first side's frame
+    spin: Points  # (seams, 1) the turn, and then
+    shift: Points  # (seams, 1) the shift, from the second side's frame to the first's
     gap: Floats  # (seams,) how much further apart the outlines stand than the curves assume
 
 
@@ -52,7 +54,7 @@ def fit_seams(curves: Curves, seams: Indices, free_gap: bool = False) -> Fit:
         along = ((points - probes) * normals.conj()).imag
         matched = np.clip(matched - np.rint(along / spacing).astype(np.intp), 0, count - 1)
         weights = robust_weights(across)
-    return Fit(across, matched, sources, points, normals, gap)
+    return Fit(across, matched, sources, points, normals, spin, shift, gap)
 
 
 def robust_weights(across: Floats) -> Floats:

@@ -38,7 +38,7 @@ def lay_out(curves: Curves, forest: Forest, groups: Sequence[Group]) -> Layout:
     seams = np.array([seam for group in groups for seam in forest.seams(group)], np.intp).reshape(-1, 2)
     centres = curves.centres.reshape(-1, 4).mean(axis=1)
     contacts = [_find_contacts(curves, centres, seams[at : at + BATCH]) for at in range(0, len(seams), BATCH)]
-    places, spins = np.array(forest.cell), _upright_spins(curves, forest)
+    places, spins = np.array(forest.cell), upright_spins(curves, forest)
     extra_gap = 0.0
     for _ in range(MAX_ROUNDS if contacts else 0):
         step, extra_gap = _gauss_newton_step(contacts, places, spins)
@@ -52,7 +52,7 @@ def lay_out(curves: Curves, forest: Forest, groups: Sequence[Group]) -> Layout:
     return Layout(poses, (curves.gap + extra_gap) * curves.size)
 
 
-def _upright_spins(curves: Curves, forest: Forest) -> Points:
+def upright_spins(curves: Curves, forest: Forest) -> Points:
     """Return the turn that best points each piece's sides the way that its cell has them."""
     wanted = np.array(CLOCKWISE_TURNS)[(np.arange(4) - np.array(forest.top_side)[:, None]) & 3]
     return np.exp(1j * np.angle((wanted * curves.axes.reshape(-1, 4).conj()).sum(axis=1)))

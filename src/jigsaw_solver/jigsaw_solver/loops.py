@@ -16,12 +16,12 @@ def find_loops(seams: Indices) -> Indices:
     # Crossing a seam and turning to the previous side walks round a corner; four such steps come home.
     start, crossed = np.concatenate([seams, seams[:, ::-1]]).T
     end = previous_side(crossed)
-    first, second = _equal_pairs(end, start)
+    first, second = equal_pairs(end, start)
     # Each loop is walked from its lowest side only, so the halves out and back can be told apart.
     low, middle, far = start[first], start[second], end[second]
     out, back = (low < middle) & (low < far), (far < low) & (far < middle)
     span = int(seams.max(initial=0)) + 4
-    going, coming = _equal_pairs(low[out] * span + far[out], far[back] * span + low[back])
+    going, coming = equal_pairs(low[out] * span + far[out], far[back] * span + low[back])
     steps = np.column_stack(
         [first[out][going], second[out][going], first[back][coming], second[back][coming]]
     )
@@ -29,7 +29,7 @@ def find_loops(seams: Indices) -> Indices:
     return steps[(np.diff(pieces, axis=1) > 0).all(axis=1)] % max(len(seams), 1)
 
 
-def _equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
+def equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
     """Return all index pairs (i, j) with left[i] == right[j]."""
     order = np.argsort(right, kind="stable")
     begin = np.searchsorted(right[order], left, "left")

@@ -1,0 +1,103 @@
+"""What can be measured about a pair of sides: how badly their shapes and prints disagree."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.pieces import Piece
+from jigsaw_solver.colour import colour_costs, read_strips, sketch_strips
+from jigsaw_solver.curves import Curves, trace_curves
+from jigsaw_solver.fitting import Fit, fit_seams
+from jigsaw_solver.loops import Indices, previous_side
+from jigsaw_solver.shortlist import SAMPLE, Sketch, shortlist
+
+# Each cue's weight before a puzzle has taught better, and the mismatch below which it says nothing more.
+SHAPE_CUES = {"outline": (2.5, 2e-7), "corners": (0.5, 4e-6), "junctions": (0.3, 1e-4)}
+COLOUR_CUES = {
+    "tint": (0.7, 0.5),
+    "lightness": (0.2, 1.0),
+    "detail": (0.3, 0.5),
+    "pattern": (1.0, 0.01),
+    "extended": (0.3, 0.5),
+    "gradient": (0.3, 0.1),
+}
+BATCH = 1024  # seams at a time, which keeps the arrays in the processor's cache
+SKETCH_STRIDE = 5
+GAP_ROUNDS = 2
+GAP_SAMPLE = 1000  # pieces
+CORNER_REACH = 12  # points of a side that give its heading at a corner
+
+
+class Cues:
+    """The sides of a set of shaped pieces, ready to be compared."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self.straight = np.ravel([piece.straight for piece in pieces])
+        size = float(np.median([piece.size for piece in pieces]))
+        sides = np.concatenate([piece.sides for piece in pieces])
+        self.curves = trace_curves(sides, size, _estimate_gap(sides[~self.straight][: 4 * GAP_SAMPLE], size))
+        self._strips = read_strips(pieces, self.curves)
+        self._flanks = _flanks(self.curves)
+        self.sketches = [_shape_sketch(self.curves)]
+        table = dict(SHAPE_CUES)
+        if self._strips is not None:
+            colours = sketch_strips(self._strips)
+            self.sketches.append(
+                Sketch(colours.reshape(len(sides), -1), colours[:, ::-1].reshape(len(sides), -1))
+            )
+            table |= COLOUR_CUES
+        self.usual_weights, self.resolutions = np.array(list(table.values())).T
+
+    def measure(self, seams: Indices) -> Floats:
+        """Return (seams, cues) mismatches, each a mean square."""
+        mismatches = np.empty((len(seams), len(self.resolutions)), np.float32)
+        for at in range(0, len(seams), BATCH):
+            batch = seams[at : at + BATCH]
+            fit = fit_seams(self.curves, batch)
+            columns = self._shape_costs(batch, fit)
+            if self._strips is not None:
+                columns += colour_costs(self._strips, batch, fit.matched)
+            mismatches[at : at + BATCH] = np.column_stack(columns)
+        return mismatches
+
+    def costs(self, seams: Indices) -> Floats:
+        """Return one cost for each seam, roughly in nats, with no weights learnt from the puzzle."""
+        return np.log1p(self.measure(seams) / self.resolutions) @ self.usual_weights
+
+    def _shape_costs(self, seams: Indices, fit: Fit) -> list[Floats]:
+        first, second = seams.T
+        ends = self.curves.points[:, :: self.curves.points.shape[1] - 1]
+        corners = np.abs(ends[second, ::-1] * fit.spin + fit.shift - ends[first])
+        # A die cuts on through each junction, so the sides that flank a seam continue each other.
+        bends = np.angle(self._flanks[second, ::-1] * fit.spin * -self._flanks[first].conj())
+        return [
+            np.abs(fit.across).mean(axis=1) ** 2,
+            corners.mean(axis=1) ** 2,
+            np.abs(bends).mean(axis=1) ** 2,
+        ]
+
+
+def _flanks(curves: Curves) -> Points:
+    """Return the (sides, 2) headings on which the neighbouring sides leave each side's ends, in its frame."""
+    sides = np.arange(len(curves.points))
+    before, after = previous_side(sides), previous_side(sides ^ 2)
+    leaving_start = (curves.points[:, CORNER_REACH] - curves.points[:, 2]) * curves.axes
+    leaving_end = (curves.points[:, -1 - CORNER_REACH] - curves.points[:, -3]) * curves.axes
+    return np.column_stack([leaving_end[before], leaving_start[after]]) / curves.axes[:, None]
+
+
+def _shape_sketch(curves: Curves) -> Sketch:
+    wanted, offered = curves.points[:, ::SKETCH_STRIDE], -curves.points[:, ::-SKETCH_STRIDE]
+    return Sketch(np.hstack([wanted.real, wanted.imag]), np.hstack([offered.real, offered.imag]))
+
+
+def _estimate_gap(sides: Points, size: float) -> float:
+    """Return the gap, in piece sizes, at which the best-fitting pairs among some sides stand."""
+    gap, every = 0.0, np.arange(len(sides))
+    for _ in range(GAP_ROUNDS if len(sides) > 4 else 0):
+        curves = trace_curves(sides, size, gap)
+        fit = fit_seams(curves, shortlist([_shape_sketch(curves)], every[:SAMPLE], every, 4), free_gap=True)
+        best = np.argsort(np.abs(fit.across).mean(axis=1))[: 1 + len(fit.gap) // 12]
+        gap += float(np.median(fit.gap[best]))
+    return gap

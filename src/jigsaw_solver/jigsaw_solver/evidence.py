@@ -1,0 +1,112 @@
+"""The evidence, in nats, for every seam that has been looked at."""
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats
+from jigsaw_solver.cues import Cues
+from jigsaw_solver.loops import Indices, previous_side
+from jigsaw_solver.odds import Odds, learn_odds, rank_by_side
+from jigsaw_solver.shortlist import shortlist
+
+DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
+BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
+MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
+IMPOSSIBLE = -100.0
+CLEAR_LEAD = 2.0  # over the runner-up, in nats, that makes a seam a first example of a true one
+FIRST_LESSONS = 2
+
+
+class Evidence:
+    """Log likelihood ratios of seams, true against chance. Seams are measured when first asked about."""
+
+    def __init__(self, cues: Cues, upright: bool) -> None:
+        self.cues, self.straight, self.upright = cues, cues.straight, upright
+        self.side_count = len(cues.straight)
+        self.log_choices = float(np.log(max((~cues.straight).sum(), 2)))
+        self._facing = np.rint(np.angle(cues.curves.axes) / (np.pi / 2)).astype(np.intp) & 3
+        self._keys = np.zeros(0, np.intp)  # sorted
+        self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
+        self._odds: Odds | None = None
+        self.seams = np.zeros((0, 2), np.intp)  # the lower side first
+        self.values: Floats = np.zeros(0)
+
+    def widen(self, sides: Indices, count: int) -> None:
+        """Look at the `count` likeliest partners that each of some sides has among them."""
+        sides = sides[~self.straight[sides]]
+        facing = self._facing[sides]
+        ways = [(sides[facing == way], sides[facing == way ^ 2]) for way in range(4)]
+        for seekers, targets in ways if self.upright else [(sides, sides)]:
+            self.rows(shortlist(self.cues.sketches, seekers, targets, count))
+
+    def of(self, seams: Indices) -> Floats:
+        rows = self.rows(seams)
+        return self.values[rows]
+
+    def rows(self, seams: Indices) -> Indices:
+        """Return where seams are in `seams` and `values`, until more are looked at."""
+        keys = np.minimum(seams[:, 0], seams[:, 1]) * self.side_count + np.maximum(seams[:, 0], seams[:, 1])
+        rows = np.searchsorted(self._keys, keys)
+        unseen = np.append(self._keys, -1)[rows] != keys
+        if not unseen.any():
+            return rows
+        self._add(np.unique(keys[unseen]))
+        return np.searchsorted(self._keys, keys)
+
+    def learn_unaided(self) -> None:
+        """Learn from the seams that stand out, before any is known to be true."""
+        floors = np.quantile(self._mismatches, 0.05, axis=0) + self.cues.resolutions
+        self.values = -np.log1p(self._mismatches / floors) @ self.cues.usual_weights + self._structure(
+            self.seams
+        )
+        for _ in range(FIRST_LESSONS):
+            lead = self.leads()
+            self._learn(np.where(lead >= min(0, lead.max()), np.clip(lead / CLEAR_LEAD - 1, 0.02, 3) / 3, 0))
+
+    def learn(self, true_seams: Indices) -> None:
+        rows = self.rows(true_seams)
+        self._learn(np.bincount(rows, minlength=len(self.seams)).astype(float))
+
+    def leads(self) -> Floats:
+        """Return how far each seam is ahead of the best other that either of its sides has."""
+        ranked = rank_by_side(self.seams, -self.values, self.side_count, 2)
+        best = np.where(ranked < 0, IMPOSSIBLE, self.values[ranked])
+        is_best = ranked[self.seams, 0] == np.arange(len(self.seams))[:, None]
+        return self.values - best[self.seams, is_best.astype(np.intp)].max(axis=1)
+
+    def _learn(self, trust: Floats) -> None:
+        self._odds = learn_odds(
+            self.seams,
+            self._mismatches,
+            trust,
+            self.side_count,
+            self.cues.usual_weights,
+            self.cues.resolutions,
+        )
+        self.values = self._weigh(self.seams, self._mismatches)
+
+    def _add(self, keys: Indices) -> None:
+        seams, at = np.column_stack(np.divmod(keys, self.side_count)), np.searchsorted(self._keys, keys)
+        mismatches = self.cues.measure(seams)
+        self._keys = np.insert(self._keys, at, keys)
+        self.seams = np.insert(self.seams, at, seams, axis=0)
+        self._mismatches = np.insert(self._mismatches, at, mismatches, axis=0)
+        self.values = np.insert(self.values, at, self._weigh(seams, mismatches))
+
+    def _weigh(self, seams: Indices, mismatches: Floats) -> Floats:
+        if self._odds is None:
+            return np.zeros(len(seams))
+        fit = self._odds.log_odds(seams, mismatches) + self.log_choices
+        return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + self._structure(seams)
+
+    def _structure(self, seams: Indices) -> Floats:
+        """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
+        before, after = self.straight[previous_side(seams)], self.straight[previous_side(seams ^ 2)[:, ::-1]]
+        inside = self.straight[seams].sum(axis=1)
+        rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
+        values = MISFLAGGED * ((before != after).sum(axis=1) + inside**2) + rarity * (before & after).sum(
+            axis=1
+        )
+        impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
+        if self.upright:
+            impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2
+        return np.where(impossible, IMPOSSIBLE, values)

@@ -1,0 +1,70 @@
+"""Solving pieces with tabs and holes, and saying what was left undone and why."""
+
+import numpy as np
+
+from jigsaw_core.pieces import Findings
+from jigsaw_core.progress import Progress
+from jigsaw_core.solution import Assembly, Join, Loose, Solution, SolveOptions
+from jigsaw_solver.assembly import as_join
+from jigsaw_solver.board import Board
+from jigsaw_solver.cues import Cues
+from jigsaw_solver.evidence import Evidence
+from jigsaw_solver.growth import Draft, Grower, probability
+from jigsaw_solver.placing import place_groups
+from jigsaw_solver.search import search
+
+WORTH_MENTIONING = 0.2  # the least probability of a doubtful join
+BORDER_SHARE = 0.75  # of each edge of a whole puzzle that was seen to be straight
+
+
+def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) -> Solution:
+    pieces = findings.pieces
+    cues = Cues(pieces)
+    grower = Grower(Evidence(cues, options.upright), options.grid)
+    draft = search(grower, progress)
+    doubtful = _doubtful_joins(draft, grower)
+    progress("lay out", 0, 1)
+    groups = [group for group in draft.forest.groups() if len(group) > 1]
+    confidence = dict(
+        zip(draft.log_odds, probability(np.array(list(draft.log_odds.values()))).tolist(), strict=True)
+    )
+    assemblies, gap = place_groups(
+        pieces, cues.curves, draft.forest, groups, lambda seam: confidence[min(seam), max(seam)], options
+    )
+    progress("lay out", 1, 1)
+    complete = bool(assemblies) and all(_is_whole(assembly, options.grid) for assembly in assemblies)
+    in_doubt = {piece for join in doubtful for piece in join.pieces}
+    loose = tuple(
+        Loose(piece, _why_loose(piece.id in in_doubt, complete))
+        for piece, group in zip(pieces, draft.forest.group_of, strict=True)
+        if len(group) == 1
+    )
+    return Solution(findings, assemblies, loose, doubtful, gap, complete)
+
+
+def _doubtful_joins(draft: Draft, grower: Grower) -> tuple[Join, ...]:
+    seams, log_odds = grower.rate_merges(Board(draft.forest))
+    chances = probability(log_odds)
+    likeliest = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= WORTH_MENTIONING)]
+    return tuple(map(as_join, seams[likeliest].tolist(), chances[likeliest].tolist()))
+
+
+def _is_whole(assembly: Assembly, grid: tuple[int, int] | None) -> bool:
+    """Say whether an assembly is a full rectangle with a straight border, of the size that was asked for."""
+    rows, cols = assembly.rows, assembly.cols
+    if len(assembly.placements) < rows * cols or (grid and sorted(grid) != sorted((rows, cols))):
+        return False
+    straight = np.array([np.roll(placed.piece.straight, -placed.top_side) for placed in assembly.placements])
+    straight = straight.reshape(rows, cols, 4)
+    edges = straight[0, :, 0], straight[:, -1, 1], straight[-1, :, 2], straight[:, 0, 3]
+    return grid is not None or all(edge.mean() >= BORDER_SHARE for edge in edges)
+
+
+def _why_loose(in_doubt: bool, complete: bool) -> str:
+    if complete:
+        return "the puzzle is whole without it, so it is from another box or was photographed twice"
+    if in_doubt:
+        return "its likeliest place is too doubtful to force"
+    return (
+        "it fits no other piece clearly; its neighbours may be missing, or it is damaged or from another box"
+    )
