@@ -1,5 +1,6 @@
 """The files that a solved puzzle leaves."""
 
+import math
 from pathlib import Path
 
 from jigsaw_bringup.report.drawing import draw_solution
@@ -8,7 +9,9 @@ from jigsaw_core.images import encode_image
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import save_solution
 from jigsaw_core.storage import write_atomically
+from jigsaw_motion.plan import list_moves
 
+MOVES_NAME = "moves.csv"
 PICTURE_NAME = "assembled.jpg"
 REPORT_NAME = "report.html"
 
@@ -16,6 +19,15 @@ REPORT_NAME = "report.html"
 def write_results(solution: Solution, folder: Path) -> None:
     """Write the solution, its picture, its moves and its report into an existing folder."""
     save_solution(solution, folder)
+    write_atomically(folder / MOVES_NAME, _moves_table(solution).encode())
     drawing = draw_solution(solution)
     write_atomically(folder / PICTURE_NAME, encode_image(drawing.canvas.image, ".jpg"))
     write_atomically(folder / REPORT_NAME, render_report(solution, drawing))
+
+
+def _moves_table(solution: Solution) -> str:
+    return "piece,assembly,row,col,pick_x,pick_y,place_x,place_y,turn_degrees\n" + "".join(
+        f"{move.piece},{move.assembly},{move.row},{move.col},{move.pick.real:.3f},{move.pick.imag:.3f},"
+        f"{move.place.real:.3f},{move.place.imag:.3f},{math.degrees(move.turn):.2f}\n"
+        for move in list_moves(solution)
+    )
