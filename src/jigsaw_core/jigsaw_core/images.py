@@ -49,7 +49,7 @@ def decode_image(data: bytes, name: str) -> Image:
     """Return 8-bit pixels, upright by the EXIF tag: (h, w) grey, (h, w, 3) BGR or (h, w, 4) BGRA."""
     header = _open_header(data, name)
     _check_whole(header, data, name)
-    if header.has_transparency_data:
+    if header.has_transparency_data or header.format == "WEBP":  # OpenCV would not turn these upright
         try:
             upright = PIL.ImageOps.exif_transpose(header).convert("RGBA")
         except OSError as error:
