@@ -1,0 +1,94 @@
+"""Closed curves in photo pixels. They run clockwise as seen, which with y down is a positive area."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, resample, signed_area
+
+OUTLINE_POINTS = 512
+_SUBPIXEL_BITS = 4
+
+Line = tuple[complex, complex]  # a point on it, and its direction
+
+
+def from_contour(contour: NDArray[np.int32]) -> Points:
+    points = as_points(contour[:, 0])
+    return points if signed_area(points) >= 0 else points[::-1]
+
+
+def respace(outline: Points, count: int = OUTLINE_POINTS) -> Points:
+    return resample(np.append(outline, outline[0]), count + 1)[:-1]
+
+
+def shifted(values: NDArray, steps: int) -> NDArray:
+    """Return the values `steps` farther along the curve, whose points are the last axis."""
+    return np.concatenate([values[..., steps:], values[..., :steps]], axis=-1)
+
+
+def smooth(values: NDArray, sigma: float) -> NDArray:
+    """Blur points, or a number for each, over `sigma` points of the curve."""
+    blurred = np.fft.ifft(np.fft.fft(values) * _gaussian_spectrum(values.shape[-1], round(sigma, 1)))
+    return blurred if np.iscomplexobj(values) else blurred.real
+
+
+def inward_normals(outlines: Points) -> Points:
+    tangents = shifted(outlines, 1) - shifted(outlines, -1)
+    return 1j * tangents / np.maximum(np.abs(tangents), 1e-12)
+
+
+def turning(outline: Points, arm: int) -> Floats:
+    """Return the angle between the chords before and after each point, positive where convex."""
+    ahead = shifted(outline, arm) - outline
+    return np.angle(ahead * shifted(ahead, -arm).conj())
+
+
+def perimeter(outline: Points) -> float:
+    return float(np.abs(shifted(outline, 1) - outline).sum())
+
+
+def breadth(outline: Points) -> float:
+    """Return the side of a square of the same area, which is the scale of every threshold."""
+    return abs(signed_area(outline)) ** 0.5
+
+
+def centroid(outline: Points) -> complex:
+    local = outline - outline[0]
+    following = shifted(local, 1)
+    wedges = (local.conj() * following).imag
+    return complex(outline[0] + (wedges * (local + following)).sum() / (3 * wedges.sum()))
+
+
+def bounds(points: Points) -> tuple[complex, complex]:
+    x, y = points.real, points.imag
+    return complex(x.min(), y.min()), complex(x.max(), y.max())
+
+
+def contains(outline: Points, point: complex) -> bool:
+    polygon = as_pairs(outline).astype(np.float32)
+    return cv2.pointPolygonTest(polygon, (float(point.real), float(point.imag)), False) >= 0
+
+
+def fill(canvas: NDArray[np.uint8], outline: Points, value: int) -> None:
+    polygon = np.rint(as_pairs(outline) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    cv2.fillPoly(canvas, [polygon], value, shift=_SUBPIXEL_BITS)
+
+
+def fit_line(points: Points) -> Line:
+    centre = points.sum() / len(points)
+    spread = complex(np.dot(points - centre, points - centre))
+    return centre, (spread / abs(spread)) ** 0.5 if spread else 1
+
+
+def intersect(first: Line, second: Line) -> complex:
+    """Return where two lines meet, which is very far away if they are parallel."""
+    (on_first, along_first), (on_second, along_second) = first, second
+    sine = (along_first / along_second).imag or 1e-12
+    return on_first + along_first * ((on_second - on_first) / along_second).imag / sine
+
+
+@lru_cache(maxsize=256)
+def _gaussian_spectrum(count: int, sigma: float) -> Floats:
+    return np.exp(-2 * (np.pi * sigma * np.fft.fftfreq(count)) ** 2)

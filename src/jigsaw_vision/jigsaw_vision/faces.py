@@ -1,0 +1,52 @@
+"""A small picture of each piece, cut from the photo and later laid into the piece's frame."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from jigsaw_core.geometry import Points, as_pairs
+from jigsaw_core.pieces import Face, Image
+from jigsaw_vision.curves import bounds, breadth
+from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
+
+_FACE_BREADTH = 120  # pixels, at most
+_MARGIN = 3 + 3j  # pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Cutting:
+    image: Image
+    origin: complex  # the photo point at the centre of the top-left pixel
+    step: float  # photo pixels
+
+
+def cut_out(pyramid: Pyramid, outline: Points) -> Cutting:
+    size = breadth(outline)
+    level = max(0, level_for(size, _FACE_BREADTH))
+    low, high = bounds(to_level(outline, level))
+    left, top = (max(0, math.floor(value)) for value in as_pairs(low - 2 * _MARGIN))
+    right, bottom = (math.ceil(value) for value in as_pairs(high + 2 * _MARGIN))
+    image = pyramid[level][top:bottom, left:right]
+    shrink = max(1, size / 2**level / _FACE_BREADTH)
+    small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    origin = to_photo(np.array(complex(left, top) + (shrink - 1) * (0.5 + 0.5j)), level)
+    return Cutting(small, complex(origin), shrink * 2**level)
+
+
+def lay_face(cutting: Cutting, photo_outline: Points, outline: Points) -> Face:
+    """Resample a cutting onto square pixels of the frame in which `photo_outline` becomes `outline`."""
+    source = (photo_outline - cutting.origin) / cutting.step
+    step = breadth(outline) / breadth(source)
+    low, high = bounds(outline)
+    origin = complex(low.real, high.imag) - (_MARGIN * step).conjugate()
+    target = ((outline - origin) / step).conj()
+    terms = np.column_stack([target.real, target.imag, np.ones(len(target))])
+    affine = np.linalg.solve(terms.T @ terms, terms.T @ as_pairs(source)).T
+    width, height = (math.ceil(value) for value in as_pairs((high - low) / step + 2 * _MARGIN))
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    image = cv2.warpAffine(
+        cutting.image, affine, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return Face(image, origin, complex(step))

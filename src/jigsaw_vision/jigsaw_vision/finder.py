@@ -1,0 +1,104 @@
+"""Photos in, pieces out."""
+
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from jigsaw_core.calibration import Calibration
+from jigsaw_core.devices import Photo
+from jigsaw_core.errors import InputError, NoPiecesFound
+from jigsaw_core.pieces import Findings, SkippedPhoto
+from jigsaw_core.progress import Progress, no_progress
+from jigsaw_core.storage import read_bytes
+from jigsaw_vision.blobs import Blob, blobs_of
+from jigsaw_vision.frames import photo_frames
+from jigsaw_vision.merge import merge_surveys
+from jigsaw_vision.survey import Survey, survey_photo
+
+MAX_PIECES = 50_000
+_MAX_VIEWS = 4 * MAX_PIECES
+_MAX_WORKERS = 8  # each holds a decoded photo
+
+
+class PieceFinder:
+    """Takes photos one by one, from any thread, and does most of its work as they arrive."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        self._calibration = calibration
+        self._surveys: list[Survey] = []
+        self._lock = threading.Lock()
+
+    def add(self, photo: Photo) -> tuple[Blob, ...]:
+        survey = _survey(photo, self._calibration)
+        with self._lock:
+            self._surveys.append(survey)
+        return blobs_of(survey, photo_frames([survey], self._calibration)[survey])
+
+    def finish(self) -> Findings:
+        """Return each piece in the photos so far, once."""
+        with self._lock:
+            surveys = list(self._surveys)
+        return merge_surveys(surveys, self._calibration)
+
+
+def find_pieces(
+    paths: Sequence[Path],
+    positions: Mapping[str, complex] | None = None,
+    calibration: Calibration | None = None,
+    progress: Progress = no_progress,
+) -> Findings:
+    """Find the pieces in image files. `positions` has the gantry's, by file name, in the order of `paths`."""
+
+    def look_at(path: Path) -> Survey | SkippedPhoto:
+        try:
+            return _survey(Photo(str(path), read_bytes(path), (positions or {}).get(path.name)), calibration)
+        except InputError as error:
+            return SkippedPhoto(str(path), str(error))
+
+    surveys, skipped, views = [], [], 0
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
+    with threadpool_limits(1, "blas"):
+        try:
+            for done, result in enumerate(pool.map(look_at, paths), 1):
+                if isinstance(result, SkippedPhoto):
+                    skipped.append(result)
+                else:
+                    surveys.append(result)
+                    views += len(result.pieces)
+                _check_count(views, _MAX_VIEWS, "views of pieces")
+                progress("Finding pieces", done, len(paths))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        if not surveys:
+            raise InputError(skipped[0].reason if skipped else "no photo was given")
+        findings = replace(merge_surveys(surveys, calibration), skipped=tuple(skipped))
+    _check_count(len(findings.pieces), MAX_PIECES, "pieces")
+    if not findings.pieces:
+        raise NoPiecesFound(_why_no_pieces(surveys))
+    return findings
+
+
+def _survey(photo: Photo, calibration: Calibration | None) -> Survey:
+    return survey_photo(photo)
+
+
+def _check_count(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InputError(f"the photos hold more than the limit of {limit} {what}")
+
+
+def _why_no_pieces(surveys: Sequence[Survey]) -> str:
+    where = surveys[0].name if len(surveys) == 1 else f"any of the {len(surveys)} photos"
+    others = [shape for survey in surveys for shape in survey.others]
+    if not others:
+        advice = "nothing stands out from the backdrop; lay the pieces on a plain surface of another colour"
+    elif all(shape.cut_off for shape in others):
+        advice = "all that stands out reaches the photo's edge; leave plain backdrop all round the pieces"
+    else:
+        advice = "nothing has a piece's four corners; lay the pieces flat and apart on a plain surface"
+    return f"no jigsaw piece was found in {where}: {advice}"

@@ -1,0 +1,51 @@
+"""Square black-and-white markers, such as ArUco's of any dictionary. Only their squareness is used."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from jigsaw_core.geometry import Points, as_pairs
+from jigsaw_vision.curves import bounds, breadth, fit_line, from_contour, intersect, respace
+from jigsaw_vision.pyramid import Pyramid
+
+_LEAST_SIDE = 20  # pixels
+_LEAST_CONTRAST = 60  # grey levels between black and white
+_WHITE_CELLS = (0.08, 0.6)  # share of a marker's square
+_MARGIN = 0.08
+
+
+def find_markers(pyramid: Pyramid, outlines: Iterable[Points]) -> tuple[Points, ...]:
+    """Return the corners of the black square inside each outline that holds one."""
+    return tuple(corners for outline in outlines if (corners := _black_square(pyramid, outline)) is not None)
+
+
+def _black_square(pyramid: Pyramid, outline: Points) -> Points | None:
+    size = breadth(outline)
+    low, high = bounds(outline)
+    left, top = np.maximum(as_pairs(low) - _MARGIN * size, 0).astype(int)
+    right, bottom = (as_pairs(high) + _MARGIN * size).astype(int)
+    if size < _LEAST_SIDE or abs(high - low) > 2.5 * size:
+        return None
+    grey = cv2.cvtColor(pyramid.photo[top:bottom, left:right], cv2.COLOR_BGR2GRAY)
+    if np.ptp(np.percentile(grey, (5, 95))) < _LEAST_CONTRAST:
+        return None
+    dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
+    for contour in cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        area = -cv2.contourArea(contour, oriented=True)
+        if not size**2 / 4 < area < 1.1 * size**2:
+            continue
+        quad = cv2.approxPolyDP(contour, 0.06 * size, closed=True)
+        inside = cv2.fillPoly(np.zeros_like(dark), [contour], 1)
+        if len(quad) == 4 and _WHITE_CELLS[0] < 1 - cv2.mean(dark, inside)[0] < _WHITE_CELLS[1]:
+            return _sharpen(respace(from_contour(contour)), from_contour(quad)) + complex(left, top)
+    return None
+
+
+def _sharpen(outline: Points, quad: Points) -> Points:
+    """Intersect lines through the middles of the four sides."""
+    lines = []
+    for start, end in zip(quad, np.roll(quad, -1), strict=True):
+        level = (outline - start) / (end - start)
+        lines.append(fit_line(outline[(np.abs(level.real - 0.5) < 0.38) & (np.abs(level.imag) < 0.1)]))
+    return np.array([intersect(lines[index - 1], lines[index]) for index in range(4)])

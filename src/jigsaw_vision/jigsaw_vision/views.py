@@ -1,0 +1,58 @@
+"""One photo's view of a piece, placed in the pieces' frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jigsaw_core.geometry import Points
+from jigsaw_core.pieces import Piece
+from jigsaw_vision.curves import breadth
+from jigsaw_vision.faces import lay_face
+from jigsaw_vision.shapes import Shape
+from jigsaw_vision.sides import find_grip, trace_sides
+from jigsaw_vision.survey import Survey
+
+Frame = Callable[[Points], Points]  # from a photo's pixels to the pieces' y-up frame
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    survey: Survey
+    index: int  # among the survey's pieces
+
+    @property
+    def shape(self) -> Shape:
+        return self.survey.pieces[self.index]
+
+    @cached_property
+    def centre(self) -> complex:
+        return complex(self.shape.outline.mean())
+
+    @cached_property
+    def breadth(self) -> float:
+        return breadth(self.shape.outline)
+
+    @property
+    def drawbacks(self) -> tuple[bool, float]:
+        """Least for the best view: one that touches nothing, where the walls show least."""
+        return self.shape.touching, abs(self.centre - self.survey.centre)
+
+    def as_piece(self, number: int, frame: Frame) -> Piece:
+        shape, cutting = self.shape, self.survey.cuttings[self.index]
+        assert shape.corners is not None
+        sides, straight = trace_sides(shape.outline, shape.corners.indices)
+        placed = frame(sides)
+        outline = placed[:, :-1].ravel()
+        face = cutting and lay_face(cutting, sides[:, :-1].ravel(), outline)
+        return Piece(number, self.survey.name, sides[:, 0].copy(), placed, straight, find_grip(outline), face)
+
+
+def views_of(survey: Survey) -> list[View]:
+    return [View(survey, index) for index in range(len(survey.pieces))]
+
+
+def flip(pixels: Points) -> Points:
+    """The frame of a photo about which nothing more is known."""
+    return np.conj(pixels)
