@@ -6,14 +6,16 @@ from jigsaw_core.geometry import Floats
 from jigsaw_solver.cues import Cues
 from jigsaw_solver.loops import Indices, previous_side
 from jigsaw_solver.odds import Odds, learn_odds, rank_by_side
+from jigsaw_solver.rivalry import posterior_log_odds, probability
 from jigsaw_solver.shortlist import shortlist
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
 MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
 IMPOSSIBLE = -100.0
-CLEAR_LEAD = 2.0  # over the runner-up, in nats, that makes a seam a first example of a true one
-FIRST_LESSONS = 2
+CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
+FIRST_LESSONS = 3
+LEAST_TRUST = 0.1
 
 
 class Evidence:
@@ -22,7 +24,8 @@ class Evidence:
     def __init__(self, cues: Cues, upright: bool) -> None:
         self.cues, self.straight, self.upright = cues, cues.straight, upright
         self.side_count = len(cues.straight)
-        self.log_choices = float(np.log(max((~cues.straight).sum(), 2)))
+        self.inner_count = max(int((~cues.straight).sum()), 2)
+        self.log_choices = float(np.log(self.inner_count))
         self._facing = np.rint(np.angle(cues.curves.axes) / (np.pi / 2)).astype(np.intp) & 3
         self._keys = np.zeros(0, np.intp)  # sorted
         self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
@@ -58,9 +61,12 @@ class Evidence:
         self.values = -np.log1p(self._mismatches / floors) @ self.cues.usual_weights + self._structure(
             self.seams
         )
+        lead = self.leads()
+        trust = np.exp(np.minimum(lead - min(lead.max(), CLEAR_LEAD), 0)) * (lead >= min(lead.max(), 0))
         for _ in range(FIRST_LESSONS):
-            lead = self.leads()
-            self._learn(np.where(lead >= min(0, lead.max()), np.clip(lead / CLEAR_LEAD - 1, 0.02, 3) / 3, 0))
+            self._learn(trust)
+            trust = probability(posterior_log_odds(self.seams, self.values, self.inner_count))
+            trust *= trust >= min(trust.max(), LEAST_TRUST)
 
     def learn(self, true_seams: Indices) -> None:
         rows = self.rows(true_seams)

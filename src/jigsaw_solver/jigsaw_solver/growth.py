@@ -10,11 +10,11 @@ from jigsaw_solver.evidence import MISFLAGGED, Evidence
 from jigsaw_solver.forest import Forest, Seam
 from jigsaw_solver.loops import Indices, find_loops
 from jigsaw_solver.odds import rank_by_side
+from jigsaw_solver.rivalry import against_rivals, posterior_log_odds
 
 SURE = 4.6  # log odds of 99 to 1
 PLAUSIBLE = -2.0  # the least evidence for a seam that may suggest a merge
 SUGGESTIONS = 8  # for each side
-MOST_PRESENT = 0.9  # however well things fit, a side's partner may be absent
 BOLD_SHARE = 0.25  # of the unsure merges, the best share that is risked in one round
 
 
@@ -91,9 +91,7 @@ class Grower:
         np.maximum.at(support, loops[is_new], np.broadcast_to(scores[:, None], loops.shape)[is_new])
         used = np.flatnonzero(np.isfinite(support))
         log_odds = np.full(len(seams), np.inf)
-        log_odds[used] = _against_rivals(
-            seams[used], np.maximum(support, values - choices)[used], self.evidence.side_count
-        )
+        log_odds[used] = against_rivals(seams[used], np.maximum(support, values - choices)[used])
         loop_odds = np.minimum(log_odds[loops].min(axis=1), scores)
         return draft.join_agreed(*_at_least(bar, seams[loops].reshape(-1, 2), np.repeat(loop_odds, 4)))
 
@@ -109,11 +107,7 @@ class Grower:
         if rng is not None:
             scores += daring * rng.normal(size=count)
         open_count = max((board.is_open & ~self.evidence.straight).sum(), 2)
-        present = 0.5
-        for _ in range(3):
-            weights = scores[merges.merge] + np.log(present / (1 - present) / open_count)
-            log_odds = _against_rivals(merges.seams, weights, self.evidence.side_count)
-            present = min((2 * probability(log_odds).sum() + 1) / (open_count + 2), MOST_PRESENT)
+        log_odds = posterior_log_odds(merges.seams, scores[merges.merge], open_count)
         weakest = np.full(count, np.inf)
         np.minimum.at(weakest, merges.merge, log_odds)
         return merges.seams, weakest[merges.merge]
@@ -123,20 +117,6 @@ class Grower:
         rows = np.flatnonzero((evidence.values > PLAUSIBLE) & board.is_open[evidence.seams].all(axis=1))
         best = rank_by_side(evidence.seams[rows], -evidence.values[rows], evidence.side_count, SUGGESTIONS)
         return evidence.seams[rows[np.unique(best[best >= 0])]]
-
-
-def probability(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)
-
-
-def _against_rivals(seams: Indices, weights: Floats, side_count: int) -> Floats:
-    """Return each seam's log odds against leaving a side open, of weight 0, or giving it to another seam."""
-    sides, both = seams.ravel(), np.repeat(weights, 2)
-    peak = np.zeros(side_count)
-    np.maximum.at(peak, sides, both)
-    shares = np.exp(both - peak[sides])
-    others = (np.bincount(sides, shares, side_count) + np.exp(-peak))[sides] - shares
-    return weights - (peak[sides] + np.log(np.maximum(others, 1e-15))).reshape(-1, 2).max(axis=1)
 
 
 def _at_least(bar: float, seams: Indices, log_odds: Floats) -> tuple[Indices, Floats]:

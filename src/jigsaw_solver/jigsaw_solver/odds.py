@@ -12,6 +12,7 @@ LEAST_SPREAD = 1.2  # of true seams' costs, in nats; a few examples can look mor
 TAIL = 4.0  # degrees of freedom of the true seams' Student distribution; damage makes its tail heavy
 WEIGHT_PRIOR = 1.0  # how firmly weights are held to their usual values
 SLOPE_PRIOR = 10.0  # likewise for the scale of costs, in runners-up
+SHARE_PRIOR = 20.0  # likewise for how far true costs follow chance costs, in nats²
 NEWTON_STEPS = 6
 MAX_EXAMPLES = 2000
 
@@ -21,13 +22,13 @@ class Odds:
     floors: Floats  # (cues,) the typical mismatch of a true seam
     weights: Floats  # (cues,) scaled so that chance matches become e times commoner with each unit of cost
     chance: Floats  # (sides,) the cost at which one chance match is to be expected
-    typical: float  # the cost of a true seam
+    typical: Floats  # (sides,) the cost of a true seam
     spread: float
 
     def log_odds(self, seams: Indices, mismatches: Floats) -> Floats:
         """Return the log odds that each seam is true, against its side's partner being absent."""
         costs = np.log1p(mismatches / self.floors) @ self.weights
-        excess = np.maximum(costs - self.typical, 0) / self.spread
+        excess = np.maximum(costs - self.typical[seams].mean(axis=1), 0) / self.spread
         if_true = -(TAIL + 1) / 2 * np.log1p(excess**2 / TAIL) - np.log(2.7 * self.spread)
         return if_true - costs + self.chance[seams].mean(axis=1)
 
@@ -36,7 +37,7 @@ def learn_odds(
     seams: Indices, mismatches: Floats, trust: Floats, side_count: int, usual: Floats, resolutions: Floats
 ) -> Odds:
     """Fit the model to measured seams, each trusted from 0 to 1 to be true."""
-    examples = np.flatnonzero(trust > 0.01)
+    examples = np.flatnonzero(trust > 0)
     floors = np.array([_quantile(cue[examples], trust[examples], 0.5) for cue in mismatches.T]) + resolutions
     features = np.log1p(mismatches / floors)
     ranked = rank_by_side(seams, features @ usual, side_count, 2 * RIVALS)
@@ -44,8 +45,8 @@ def learn_odds(
     costs = features @ weights
     ranked = rank_by_side(seams, costs, side_count, RIVALS + 1)
     slope, chance = _chance_levels(np.where(ranked < 0, np.nan, costs[ranked]))
-    typical, upper = (slope * _quantile(costs[examples], trust[examples], share) for share in (0.5, 0.8))
-    return Odds(floors, weights * slope, chance, typical, max(upper - typical, LEAST_SPREAD))
+    typical, spread = _true_levels(slope * costs[examples], seams[examples], trust[examples], chance)
+    return Odds(floors, weights * slope, chance, typical, spread)
 
 
 def rank_by_side(seams: Indices, costs: Floats, side_count: int, depth: int) -> Indices:
@@ -96,6 +97,18 @@ def _chance_levels(best_costs: Floats) -> tuple[float, Floats]:
     known = np.isfinite(levels)
     overall = float(np.median(levels[known])) if known.any() else 0.0
     return slope, (np.where(known, levels, 0).sum(axis=1) + 0.5 * overall) / (known.sum(axis=1) + 0.5)
+
+
+def _true_levels(costs: Floats, seams: Indices, trust: Floats, chance: Floats) -> tuple[Floats, float]:
+    """Return the cost that each side expects of its true seam, and the spread about it.
+
+    A busy print raises a side's true and chance costs alike, so the one is regressed on the other.
+    """
+    levels = chance[seams].mean(axis=1)
+    centred = levels - np.average(levels, weights=trust)
+    share = np.clip(trust @ (centred * costs) / (trust @ centred**2 + SHARE_PRIOR), 0, 1)
+    middle, upper = (_quantile(costs - share * levels, trust, quantile) for quantile in (0.5, 0.8))
+    return middle + share * chance, max(upper - middle, LEAST_SPREAD)
 
 
 def _quantile(values: Floats, weights: Floats, share: float) -> float:

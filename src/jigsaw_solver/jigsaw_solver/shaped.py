@@ -9,8 +9,9 @@ from jigsaw_solver.assembly import as_join
 from jigsaw_solver.board import Board
 from jigsaw_solver.cues import Cues
 from jigsaw_solver.evidence import Evidence
-from jigsaw_solver.growth import Draft, Grower, probability
+from jigsaw_solver.growth import Draft, Grower
 from jigsaw_solver.placing import place_groups
+from jigsaw_solver.rivalry import probability
 from jigsaw_solver.search import search
 
 WORTH_MENTIONING = 0.2  # the least probability of a doubtful join
