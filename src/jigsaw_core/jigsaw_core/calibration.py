@@ -1,12 +1,16 @@
 """What calibration measures: how pixels, the gantry and the cup relate."""
 
-import cmath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
+from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, apply_homography, as_pairs, as_points
+
+# A held piece turns rigidly with the cup, so a cup that is merely off centre (harmonic 1) misplaces
+# nothing. What does is the axis's own wander, whose lowest harmonics are these.
+RUNOUT_HARMONICS = np.array([-1, 2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +22,26 @@ class Lens:
     matrix: Floats  # (3, 3)
     distortion: Floats  # k1, k2, p1, p2, k3
 
+    def distort(self, ideal: Points) -> Points:
+        (fx, _, cx), (_, fy, cy), _ = self.matrix
+        k1, k2, p1, p2, k3 = self.distortion
+        x, y = (ideal.real - cx) / fx, (ideal.imag - cy) / fy
+        r2 = x * x + y * y
+        gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (p1 * y + p2 * x)
+        return fx * (x * gain + p2 * r2) + cx + 1j * (fy * (y * gain + p1 * r2) + cy)
+
     def undistort(self, pixels: Points) -> Points:
+        # OpenCV stops after five iterations, which is early in the corners of a wide lens.
+        return self._undistort_roughly(2 * pixels - self.distort(self._undistort_roughly(pixels)))
+
+    def check_size(self, width: int, height: int, name: object) -> None:
+        if (width, height) != (self.width, self.height):
+            raise InputError(
+                f"{name} has {width}×{height} pixels, but the calibration is for {self.width}×{self.height}; "
+                "set the camera back or calibrate again"
+            )
+
+    def _undistort_roughly(self, pixels: Points) -> Points:
         pairs = as_pairs(pixels).reshape(-1, 1, 2)
         ideal = cv2.undistortPoints(pairs, self.matrix, self.distortion, None, None, self.matrix)
         return as_points(ideal).reshape(pixels.shape)
@@ -33,10 +56,20 @@ class HeightMap:
     heights: Floats  # (rows along +y, columns along +x)
 
     def at(self, xy: complex) -> float:
-        cell = (xy - self.origin) / self.pitch
+        return float(self.under(np.asarray(xy, complex)))
+
+    def under(self, points: Points) -> Floats:
+        """Interpolate between the nodes, and hold the edge's value beyond them."""
+        cell = (points - self.origin) / self.pitch
         rows, cols = self.heights.shape
-        column = [np.interp(cell.real, np.arange(cols), row) for row in self.heights]
-        return float(np.interp(cell.imag, np.arange(rows), column))
+        x, y = np.minimum(np.maximum(cell.real, 0), cols - 1), np.minimum(np.maximum(cell.imag, 0), rows - 1)
+        col, row = x.astype(np.intp), y.astype(np.intp)
+        next_col, next_row = np.minimum(col + 1, cols - 1), np.minimum(row + 1, rows - 1)
+        near, far = (
+            self.heights[each, col] * (1 - x + col) + self.heights[each, next_col] * (x - col)
+            for each in (row, next_row)
+        )
+        return near + (far - near) * (y - row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +77,48 @@ class Calibration:
     """Valid for photos taken at the machine's photo height, of points on the pieces' top faces."""
 
     lens: Lens
-    homography: Floats  # undistorted pixels to millimetres from the gripper's turning axis
+    homography: Floats  # undistorted pixels to millimetres from the turning axis, where the table's z is 0
     camera_centre: complex  # the point straight below the lens, from the turning axis
     camera_height: float  # of the lens above the pieces' faces
     backlash: complex  # lost motion in x and y: each axis stops half of it short of its target
-    runout: complex  # the cup's centre from the turning axis, at angle 0
+    runout: Points  # the size and phase of each of RUNOUT_HARMONICS
     table: HeightMap
 
     def to_table(self, pixels: Points, gantry: complex) -> Points:
         """Place a photo's pixels on the table, given where the gantry truly stood."""
-        return gantry + apply_homography(self.homography, self.lens.undistort(pixels))
+        level = apply_homography(self.homography, self.lens.undistort(pixels))
+        rise = self.table.under(gantry + level)
+        return gantry + level - (level - self.camera_centre) * (rise / self.camera_height)
+
+    def to_pixels(self, points: Points, gantry: complex) -> Points:
+        return self.project(points - gantry, self.table.under(points))
+
+    def project(self, offsets: Points, rise: Floats | float) -> Points:
+        """Return the pixels of points at `offsets` from the turning axis and `rise` above the faces."""
+        level = self.camera_centre + (offsets - self.camera_centre) / (1 - rise / self.camera_height)
+        return self.lens.distort(apply_homography(np.linalg.inv(self.homography), level))
+
+    def raised(self, rise: float) -> "Calibration":
+        """Return the calibration for faces that are `rise` nearer to the lens."""
+        shrink = rise / self.camera_height
+        x, y = shrink * as_pairs(self.camera_centre)
+        towards_centre = np.array([[1 - shrink, 0, x], [0, 1 - shrink, y], [0, 0, 1]])
+        return replace(
+            self, homography=towards_centre @ self.homography, camera_height=self.camera_height - rise
+        )
 
     def cup_offset(self, angle: float) -> complex:
-        return self.runout * cmath.rect(1, angle)
+        """Return how far from its commanded place the cup holds a piece, at this angle."""
+        return complex(np.sum(self.runout * np.exp(1j * RUNOUT_HARMONICS * angle)))
+
+
+def downward_homography(lens: Lens, tilt: complex, rotation: float, centre: complex, height: float) -> Floats:
+    """Return the homography of a camera `height` above `centre`.
+
+    Image right is `rotation` anticlockwise from +x, and the lens looks `tilt` radians off the vertical,
+    towards the direction of that number in the image's frame with y up.
+    """
+    lean = cv2.Rodrigues(np.array([tilt.imag, -tilt.real, 0.0]))[0]
+    turn = cv2.Rodrigues(np.array([0.0, 0.0, rotation]))[0]
+    rays = turn @ lean @ np.diag([1, -1, -1]) @ np.linalg.inv(lens.matrix)
+    return np.array([[height, 0, -centre.real], [0, height, -centre.imag], [0, 0, -1]]) @ rays

@@ -1,19 +1,26 @@
 """A seeded die that cuts puzzles in several styles."""
 
+import math
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points
-from jigsaw_core.mock_settings import CutStyle
+from jigsaw_core.images import as_bgr, read_image
+from jigsaw_core.mock_settings import CutStyle, MockSettings
 from jigsaw_core.pieces import SIDE_POINTS, Face, Image
+from jigsaw_sim.artwork import paint_picture
 from jigsaw_sim.curves import chunks, inset, spread_evenly
 from jigsaw_sim.puzzle import Puzzle
 
 PITCH = 24.0
 GAP = 0.28  # between the top faces of neighbours, as measured on a real puzzle
 MAX_PIECES = 100_000
+_PIXELS_A_CELL = 110
+_PICTURE_PIXELS = 4e6  # at most, in a generated picture
+_FINEST_PRINT = 0.125  # mm a pixel; finer detail would alias in photos
 _SMOOTHINGS = 3
 _EDGE_POINTS = 160
 
@@ -53,8 +60,7 @@ def cut_puzzle(
     gap: float = GAP,
 ) -> Puzzle:
     """Cut a puzzle whose top-left corner is at 0. A BGR picture is centred and scaled to cover it."""
-    if rows * cols > MAX_PIECES:
-        raise InputError(f"{rows}×{cols} pieces are more than the cutter's limit of {MAX_PIECES}")
+    _check_size(rows, cols)
     die, rng = _DIES[style], np.random.default_rng(seed)
     corners = _corners(rows, cols, die, rng)
     across = _cut_lines(corners, die, rng)
@@ -67,7 +73,27 @@ def cut_puzzle(
         curves = np.stack(edges, axis=1) * pitch
         curves = _round_off(curves) if die.rounded else spread_evenly(curves, _EDGE_POINTS)
         sides[chunk] = inset(curves, gap / 2, SIDE_POINTS)
-    return Puzzle(cells, sides, None if picture is None else _cover(picture, cols * pitch, rows * pitch))
+    return Puzzle(
+        cells, sides, None if picture is None else print_to_cover(picture, cols * pitch, rows * pitch)
+    )
+
+
+def puzzle_for(mock: MockSettings, gap: float = GAP) -> Puzzle:
+    """Cut the puzzle that a machine file's `mock` section describes."""
+    rows, cols = mock.grid
+    _check_size(rows, cols)
+    picture = None
+    if mock.picture is not None:
+        picture = as_bgr(read_image(mock.picture))
+    elif mock.printed:
+        cell = min(_PIXELS_A_CELL, math.sqrt(_PICTURE_PIXELS / (rows * cols)))
+        picture = paint_picture(round(cols * cell), round(rows * cell), mock.seed)
+    return cut_puzzle(rows, cols, mock.seed, mock.style, picture, gap=gap)
+
+
+def _check_size(rows: int, cols: int) -> None:
+    if rows * cols > MAX_PIECES:
+        raise InputError(f"{rows}×{cols} pieces are more than the cutter's limit of {MAX_PIECES}")
 
 
 def _corners(rows: int, cols: int, die: _Die, rng: np.random.Generator) -> Points:
@@ -112,7 +138,11 @@ def _round_off(controls: Points) -> Points:
     return controls @ weights.T
 
 
-def _cover(picture: Image, width: float, height: float) -> Face:
+def print_to_cover(picture: Image, width: float, height: float) -> Face:
+    """Centre a picture on a puzzle of this size, and scale it to leave no margin."""
+    shrink = max(width / picture.shape[1], height / picture.shape[0]) / _FINEST_PRINT
+    if shrink < 1:
+        picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     rows, cols = picture.shape[:2]
     step = max(width / cols, height / rows)
     return Face(picture, (complex(width, -height) - step * complex(cols - 1, 1 - rows)) / 2, step)

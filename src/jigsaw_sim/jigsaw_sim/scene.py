@@ -1,0 +1,75 @@
+"""The table as the mock's camera sees it."""
+
+from functools import partial
+
+import cv2
+import numpy as np
+
+from jigsaw_core.calibration import Calibration
+from jigsaw_core.geometry import Points, Pose, as_pairs
+from jigsaw_core.machine import Machine
+from jigsaw_core.pieces import Image
+from jigsaw_sim.curves import scattered
+from jigsaw_sim.paint import blank, draw_face, fill
+from jigsaw_sim.surface import Surface
+
+BACKDROP = (15, 14, 14)
+_WALL = (52, 60, 68)  # cardboard in shade
+_DUST = (130, 130, 130)
+_DUST_PER_MM2 = 1 / 1500
+_HAIR_SHARE = 0.1
+_SPECK_STEP, _HAIR_STEP = 0.08, 1.2  # σ in mm between the points of each
+_DUST_POINTS = 5
+_DUST_WIDTH = 0.12
+
+
+class Scene:
+    def __init__(self, machine: Machine, geometry: Calibration, surface: Surface, thickness: float) -> None:
+        self._machine, self._geometry, self._surface, self._thickness = machine, geometry, surface, thickness
+        self._backdrop = blank(geometry.lens.width, geometry.lens.height, BACKDROP)
+        self._dust = _strew_dust(machine, np.random.default_rng([machine.mock.seed, 6]))
+
+    def render(self, gantry: complex, z: float) -> Image:
+        """Draw what is in view with the turning axis truly at `gantry`."""
+        geometry, surface = self._geometry, self._surface
+        canvas = self._backdrop.copy()
+        floor = self._machine.heights.photo - z - self._machine.piece_thickness
+        corners = np.array([0, 1, 1 + 1j, 1j])
+        frame = geometry.lens.width * corners.real + 1j * geometry.lens.height * corners.imag
+        view = geometry.raised(floor).to_table(frame, gantry)
+        middle = complex(view.mean())
+        reach = float(np.abs(view - middle).max())
+
+        dust = self._dust[np.abs(self._dust[:, 0] - middle) < reach]
+        specks = np.rint(as_pairs(geometry.project(dust - gantry, floor))).astype(np.int32)
+        width = max(1, round(_DUST_WIDTH * self._machine.mock.pixels_per_mm))
+        cv2.polylines(canvas, list(specks), False, _DUST, width, cv2.LINE_AA)
+
+        pieces = surface.near(middle, reach)
+        undersides = (
+            floor + geometry.table.under(surface.centres[pieces]) + surface.levels[pieces] * self._thickness
+        )
+        for level in np.unique(surface.levels[pieces]):
+            chosen = surface.levels[pieces] == level
+            layer = [
+                (piece, surface.pose(piece).then(Pose(-gantry)), rise)
+                for piece, rise in zip(pieces[chosen], undersides[chosen], strict=True)
+            ]
+            for piece, pose, rise in layer:
+                fill(canvas, self._project(pose, rise, surface.puzzle.outlines[piece]), _WALL)
+            for piece, pose, rise in layer:
+                draw_face(canvas, surface.puzzle, piece, partial(self._project, pose, rise + self._thickness))
+        return canvas
+
+    def _project(self, pose: Pose, rise: float, points: Points) -> Points:
+        return self._geometry.project(pose.apply(points), rise)
+
+
+def _strew_dust(machine: Machine, rng: np.random.Generator) -> Points:
+    """Return short random walks, which stay where they are from photo to photo."""
+    travel = machine.travel
+    count = int(travel.size.real * travel.size.imag * _DUST_PER_MM2)
+    spots = rng.uniform(*travel.x, (count, 1)) + 1j * rng.uniform(*travel.y, (count, 1))
+    steps = np.where(rng.random((count, 1)) < _HAIR_SHARE, _HAIR_STEP, _SPECK_STEP)
+    walks = scattered(rng, 1, count, 1) + scattered(rng, 0.4, count, _DUST_POINTS)
+    return spots + steps * walks.cumsum(axis=1)

@@ -1,0 +1,41 @@
+"""Registration strips: two stops in an L, which square up whatever is pushed into them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from jigsaw_core.geometry import Points, Pose
+from jigsaw_core.machine import Area
+
+_SQUARES_UP_WITHIN = math.radians(5)
+
+
+@dataclass(frozen=True)
+class TrueStrips:
+    corner: complex
+    area: Area  # the assembly area, along two of whose edges they run
+
+    @property
+    def inward(self) -> complex:
+        """The signs of x and y that lead away from the strips."""
+        towards = self.area.centre - self.corner
+        return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
+
+    def overlap(self, points: Points) -> tuple[float, float]:
+        """Return how far the points reach into each strip; negative where they stop short."""
+        beyond = self.corner - points
+        return float((beyond.real * self.inward.real).max()), float((beyond.imag * self.inward.imag).max())
+
+    def stop(self, outlines: Points, pose: Pose) -> Pose:
+        """Return where outlines that are pushed to `pose` come to rest."""
+        pressed = np.array(self.overlap(pose.apply(outlines))) > 0
+        if not pressed.any():
+            return pose
+        skew = math.remainder(pose.angle, math.pi / 2)
+        if abs(skew) < _SQUARES_UP_WITHIN:
+            middle = complex(outlines.mean())
+            pose = Pose(-middle).then(Pose(pose.apply(middle), pose.angle - skew))
+        depth = np.array(self.overlap(pose.apply(outlines)))
+        x, y = np.where(pressed, depth, depth.clip(0))
+        return Pose(pose.shift + complex(x * self.inward.real, y * self.inward.imag), pose.angle)
