@@ -10,6 +10,7 @@ from jigsaw_core.pieces import Face, Image
 from jigsaw_sim.puzzle import Puzzle
 
 Colour = tuple[int, int, int]
+Paint = Callable[[complex, int, int], Image]  # fills a window, given its top-left pixel, width and height
 Projection = Callable[[Points], Points]  # from a puzzle's frame to pixels
 
 WHITE = (232, 235, 236)
@@ -41,8 +42,8 @@ def coverage(polygons: Points, width: int, height: int) -> Floats:
     return np.abs(steps.cumsum().reshape(height, -1)[:, :width], dtype=np.float32)
 
 
-def fill(canvas: Image, polygons: Points, paint: Colour | Callable[[complex, int, int], Image]) -> None:
-    """Fill pixel polygons with a colour, or with `paint(top-left pixel, width, height)`."""
+def fill(canvas: Image, polygons: Points, paint: Paint) -> None:
+    """Fill polygons that are given in pixels."""
     pairs = as_pairs(polygons.ravel())
     left, top = np.floor(pairs.min(axis=0)).clip(0).astype(int)
     right, bottom = np.ceil(pairs.max(axis=0) + 1).clip(0).astype(int)
@@ -51,24 +52,30 @@ def fill(canvas: Image, polygons: Points, paint: Colour | Callable[[complex, int
     if window.size:
         corner = complex(left, top)
         share = coverage(polygons - corner, width, height)
-        layer = paint(corner, width, height) if callable(paint) else blank(width, height, paint)
-        window[:] = cv2.blendLinear(layer, window, share, 1 - share)
+        window[:] = cv2.blendLinear(paint(corner, width, height), window, share, 1 - share)
 
 
 def blank(width: int, height: int, colour: Colour) -> Image:
     return np.tile(np.array(colour, np.uint8), (height, width)).reshape(height, width, 3)
 
 
+def solid(colour: Colour) -> Paint:
+    return lambda corner, width, height: blank(width, height, colour)
+
+
 def draw_face(canvas: Image, puzzle: Puzzle, piece: int, project: Projection) -> None:
     """Draw a piece's top face."""
-    outline = puzzle.outlines[piece]
-    pixels = project(outline)
-    fill(canvas, pixels, WHITE if puzzle.picture is None else printer(puzzle.picture, outline, pixels))
+    pixels = project(puzzle.outlines[piece])
+    fill(canvas, pixels, face_paint(puzzle, piece, pixels))
     if puzzle.ink is not None:
-        fill(canvas, project(puzzle.ink), INK)
+        fill(canvas, project(puzzle.ink), solid(INK))
 
 
-def printer(picture: Face, outline: Points, pixels: Points) -> Callable[[complex, int, int], Image]:
+def face_paint(puzzle: Puzzle, piece: int, pixels: Points) -> Paint:
+    return solid(WHITE) if puzzle.picture is None else printer(puzzle.picture, puzzle.outlines[piece], pixels)
+
+
+def printer(picture: Face, outline: Points, pixels: Points) -> Paint:
     """Return a paint that shows the picture under `outline`, which is seen at `pixels`."""
     thirds = slice(0, len(outline) // 3 * 3, len(outline) // 3)
     source = as_pairs(picture.to_pixels(outline[thirds]))

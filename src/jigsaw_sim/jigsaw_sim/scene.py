@@ -10,7 +10,7 @@ from jigsaw_core.geometry import Points, Pose, as_pairs
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Image
 from jigsaw_sim.curves import scattered
-from jigsaw_sim.paint import blank, draw_face, fill
+from jigsaw_sim.paint import blank, draw_face, fill, solid
 from jigsaw_sim.surface import Surface
 
 BACKDROP = (15, 14, 14)
@@ -56,7 +56,7 @@ class Scene:
                 for piece, rise in zip(pieces[chosen], undersides[chosen], strict=True)
             ]
             for piece, pose, rise in layer:
-                fill(canvas, self._project(pose, rise, surface.puzzle.outlines[piece]), _WALL)
+                fill(canvas, self._project(pose, rise, surface.puzzle.outlines[piece]), solid(_WALL))
             for piece, pose, rise in layer:
                 draw_face(canvas, surface.puzzle, piece, partial(self._project, pose, rise + self._thickness))
         return canvas

@@ -1,0 +1,73 @@
+"""`jigsaw cut`"""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_core.errors import InputError
+from jigsaw_core.images import as_bgr, list_images, read_image
+from jigsaw_core.mock_settings import CutStyle, MockSettings
+from jigsaw_core.pieces import Image
+from jigsaw_core.storage import claim_output_folder
+from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.cutter import GAP, puzzle_for
+from jigsaw_sim.decoys import look_alikes
+from jigsaw_sim.photo_set import write_cutouts, write_photo_set
+
+_GENERATED_DECOY_PICTURES = 4
+_GENERATED_DECOY_SIZE = (640, 480)
+
+
+@click.command()
+@click.argument("picture", type=PATH, required=False)
+@click.option("--grid", default="6x8", show_default=True, metavar="ROWSxCOLS")
+@click.option("--style", type=click.Choice(get_args(CutStyle)), default="curved", show_default=True)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@click.option("--white", is_flag=True, help="Print no picture.")
+@click.option("--upright", is_flag=True, help="Turn no piece.")
+@click.option("--cutouts", is_flag=True, help="Write one transparent PNG a piece, in place of photos.")
+@click.option("--decoys", type=click.IntRange(0), default=0, metavar="N", help="Add this many look-alikes.")
+@click.option(
+    "--decoys-from",
+    type=PATH,
+    multiple=True,
+    help="A picture, or a folder of them, to print the look-alikes from.  [default: generated]",
+)
+@out_option
+def cut(
+    picture: Path | None,
+    grid: str,
+    style: CutStyle,
+    seed: int,
+    white: bool,
+    upright: bool,
+    cutouts: bool,
+    decoys: int,
+    decoys_from: tuple[Path, ...],
+    out: Path | None,
+) -> None:
+    """Cut PICTURE, or a generated one, into a test puzzle: DIR/scan to solve and DIR/truth.json to score."""
+    if white and picture:
+        raise InputError("give a picture or --white, not both")
+    if decoys_from and not decoys:
+        raise InputError("--decoys-from needs --decoys N")
+    settings = MockSettings(seed=seed, grid=parse_grid(grid), style=style, printed=not white, picture=picture)
+    puzzle = puzzle_for(settings, gap=0 if cutouts else GAP)
+    extras = look_alikes(puzzle, _decoy_pictures(decoys_from, picture, seed), decoys, seed) if decoys else []
+    folder = claim_output_folder(out, "cut")
+    with progress_bars() as progress:
+        (write_cutouts if cutouts else write_photo_set)(puzzle, folder, seed, upright, extras, progress)
+    click.echo(
+        f"Cut {len(puzzle) + decoys} pieces into {folder / 'scan'}; the truth is {folder / 'truth.json'}"
+    )
+
+
+def _decoy_pictures(sources: tuple[Path, ...], own: Path | None, seed: int) -> list[Image]:
+    if not sources:
+        return [paint_picture(*_GENERATED_DECOY_SIZE, seed + 1 + n) for n in range(_GENERATED_DECOY_PICTURES)]
+    paths = [path for path in list_images(sources) if own is None or not path.samefile(own)]
+    if not paths:
+        raise InputError("--decoys-from needs a picture other than the puzzle's own")
+    return [as_bgr(read_image(path)) for path in paths]
