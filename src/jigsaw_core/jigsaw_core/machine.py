@@ -1,14 +1,20 @@
 """The machine file: one YAML that describes a robot. Lengths are millimetres, and times seconds."""
 
+import json
 import math
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+
+import numpy as np
+import yaml
+from numpy.typing import NDArray
 
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.settings import load_settings, setting
+from jigsaw_core.storage import write_atomically
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,10 @@ class Area:
 
     def contains(self, xy: complex) -> bool:
         return self.x[0] <= xy.real <= self.x[1] and self.y[0] <= xy.imag <= self.y[1]
+
+    def encloses(self, points: Points) -> NDArray[np.bool_]:
+        x, y = points.real, points.imag
+        return (self.x[0] <= x) & (x <= self.x[1]) & (self.y[0] <= y) & (y <= self.y[1])
 
     def grown(self, margin: float) -> "Area":
         return Area.between(self.low - margin * (1 + 1j), self.high + margin * (1 + 1j))
@@ -89,7 +99,8 @@ class Speeds:
 class Strips:
     """Two fixed strips that run along x and y from a corner of the assembly area."""
 
-    corner: tuple[float, float] = setting("x and y of the strips' inside corner, to within 1 mm")
+    corner: tuple[float, float] = setting("x and y of the strips' inside corner")
+    accuracy: float = setting("how far off that measurement may be", 0.5, low=0.1, high=0.55)
 
     @property
     def point(self) -> complex:
@@ -145,6 +156,11 @@ class Machine:
 
 def load_machine(path: Path) -> Machine:
     return load_settings(Machine, path)
+
+
+def save_machine(machine: Machine, path: Path) -> None:
+    plain = json.loads(json.dumps(asdict(machine), default=str))  # paths become text
+    write_atomically(path, yaml.safe_dump(plain, default_flow_style=None, sort_keys=False).encode())
 
 
 def _trapezoid_seconds(distance: float, speed: float, acceleration: float) -> float:

@@ -15,13 +15,13 @@ class GuardedGantry:
         self._gantry = gantry
         self._position: tuple[complex, float] | None = None
 
+    @property
+    def homed(self) -> bool:
+        return self._position is not None
+
     def home(self) -> None:
         self._position = None
         self._gantry.home()
-        self.assume_homed()
-
-    def assume_homed(self) -> None:
-        """Adopt the position of a controller that has been homed since it was switched on."""
         self._position = self._gantry.position()
 
     def position(self) -> tuple[complex, float]:

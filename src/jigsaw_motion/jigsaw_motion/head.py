@@ -23,10 +23,6 @@ class Head:
         self.xy, self.z = self._gantry.position()
         self.angle = 0.0
 
-    def assume_homed(self) -> None:
-        self._gantry.assume_homed()
-        self.xy, self.z = self._gantry.position()
-
     def reaches(self, xy: complex) -> bool:
         return self._travel.contains(xy)
 
@@ -46,6 +42,10 @@ class Head:
 
     def lift(self) -> None:
         self.move_z(max(self.z, self._heights.travel))
+
+    def lift_if_homed(self) -> None:
+        if self._gantry.homed:
+            self.lift()
 
     def _cross(self, xy: complex, z: float, angle: float | None, clearance: float) -> None:
         self._gantry.check_reach(xy, z)

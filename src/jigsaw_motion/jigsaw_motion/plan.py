@@ -51,7 +51,7 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
     assembly, findings = solution.assemblies[0], solution.findings
     layout = np.concatenate([placed.layout_sides.ravel() for placed in assembly.placements])
     loose = np.concatenate([thing.outline[::4] for thing in (*findings.pieces, *findings.rejects)])
-    loose = loose[_within(machine.assembly.grown(2 * CLEARANCE), loose)]
+    loose = loose[machine.assembly.grown(2 * CLEARANCE).encloses(loose)]
     extent = Area.around(layout)
     sites = (
         _against_strips(assembly, solution.gap, machine) if machine.strips else _in_the_open(extent, machine)
@@ -105,15 +105,10 @@ def _against_strips(assembly: Assembly, gap: float, machine: Machine) -> Iterato
             yield Pose(machine.strips.point + diagonal * gap / 2 - turn.apply(complex(corner)), turn.angle)
 
 
-def _within(area: Area, points: Points) -> np.ndarray:
-    x, y = points.real, points.imag
-    return (area.x[0] <= x) & (x <= area.x[1]) & (area.y[0] <= y) & (y <= area.y[1])
-
-
 def _is_free(footprint: Area, assembly_area: Area, loose: Points) -> bool:
     room = assembly_area.grown(CLEARANCE / 2)
     fits = room.contains(footprint.low) and room.contains(footprint.high)
-    return fits and not _within(footprint.grown(CLEARANCE), loose).any()
+    return fits and not footprint.grown(CLEARANCE).encloses(loose).any()
 
 
 def _carrying_seconds(assembly: Assembly, frame: Pose, speeds: Speeds) -> float:

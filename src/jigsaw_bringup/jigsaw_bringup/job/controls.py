@@ -34,6 +34,11 @@ class Controls:
         self.ending = error
         self.resume()
 
+    @property
+    def interrupting(self) -> bool:
+        """Whether the piece in hand is to be set down rather than seated."""
+        return self.skipping or self.ending is not None
+
     def take_skip(self) -> bool:
         skipping, self.skipping = self.skipping, False
         return skipping

@@ -6,11 +6,14 @@ from functools import partial
 from typing import Protocol
 
 from jigsaw_core.calibration import Calibration
+from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.devices import Devices, Photo
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Solution
+from jigsaw_solver.solve import solve
+from jigsaw_vision.finder import PieceFinder
 
 
 class Finder(Protocol):
@@ -34,9 +37,5 @@ class Rig:
 
 
 def local_rig(machine: Machine, devices: Devices) -> Rig:
-    from jigsaw_core.calibration_file import load_calibration
-    from jigsaw_solver.solve import solve
-    from jigsaw_vision.finder import PieceFinder
-
-    calibration = load_calibration(machine.calibration)
+    calibration = load_calibration(machine)
     return Rig(machine, calibration, devices, partial(PieceFinder, calibration), solve)

@@ -1,0 +1,38 @@
+"""`jigsaw run`."""
+
+from pathlib import Path
+
+import click
+
+from jigsaw_bringup.commands.demo import run_on_mock
+from jigsaw_bringup.hardware import open_devices
+from jigsaw_bringup.job.console import attend, job_folder, resume_option
+from jigsaw_bringup.job.lock import hold_machine
+from jigsaw_bringup.job.mock import MockPuzzle
+from jigsaw_bringup.job.rig import local_rig
+from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.machine_option import machine_option
+from jigsaw_bringup.terminal import out_option
+from jigsaw_core.errors import EXIT_PARTIAL
+from jigsaw_core.machine import load_machine
+
+
+@click.command()
+@machine_option
+@resume_option
+@out_option
+def run(machine_file: Path, resume: bool, out: Path | None) -> None:
+    """Scan, solve and assemble a puzzle on a machine."""
+    machine = load_machine(machine_file)
+    with hold_machine(machine_file):
+        if machine.controller.driver == machine.camera.driver == "mock":
+            run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume)
+            return
+        with open_devices(machine) as devices, attend() as (controls, watch):
+            rig, folder = local_rig(machine, devices), job_folder(out, "run", resume)
+            outcome = run_job(rig, folder, resume=resume, controls=controls, watch=watch)
+    click.echo(
+        f"{outcome.summary()}\nThat took {outcome.seconds / 60:.1f} minutes. See report.html in {folder}"
+    )
+    if not outcome.complete:
+        raise SystemExit(EXIT_PARTIAL)

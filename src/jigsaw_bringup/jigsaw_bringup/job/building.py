@@ -1,0 +1,83 @@
+"""From a solution to a checked puzzle on the table."""
+
+from jigsaw_bringup.job.assembling import MAX_FAILURES_IN_A_ROW, Assembler
+from jigsaw_bringup.job.checking import Checker
+from jigsaw_bringup.job.events import Phase, PieceState, Planned
+from jigsaw_bringup.job.journal import read_pose
+from jigsaw_bringup.job.ledger import Ledger
+from jigsaw_bringup.job.recovery import Recovery
+from jigsaw_bringup.job.site import Site
+from jigsaw_bringup.job.station import Station
+from jigsaw_core.solution import Solution
+from jigsaw_motion.plan import Plan, plan_assembly
+
+MAX_REPAIR_ROUNDS = 2
+
+
+class Build:
+    """Builds the solution's largest assembly. `run` may be called again after a machine fault."""
+
+    def __init__(self, station: Station, solution: Solution, clutter: list[complex]) -> None:
+        self._station = station
+        journal = station.journal
+        self._interrupted = bool(journal.read("plan"))
+        if not self._interrupted:
+            plan = plan_assembly(solution, station.machine)
+            journal.append("plan", frame=plan.frame, order=plan.order)
+        (record,) = journal.read("plan")
+        plan = Plan(read_pose(record["frame"]), tuple(record["order"]))
+        targets = {
+            placed.piece.id: placed.pose.then(plan.frame) for placed in solution.assemblies[0].placements
+        }
+        station.watch(Planned(solution, targets))
+        self._ledger = Ledger(solution.findings, journal, station.watch)
+        self._site = Site(solution.assemblies[0], plan, self._ledger, journal)
+        self._recovery = Recovery(station, self._ledger, self._site, clutter)
+        self._assembler = Assembler(station, self._ledger, self._site, self._recovery)
+        self._checker = Checker(station, self._ledger, self._site, self._recovery)
+        self._repair_rounds = 0
+
+    def run(self) -> None:
+        self._station.backdrop()
+        if self._interrupted:
+            self._station.report(Phase.RECOVERING)
+            self._retry_set_aside_pieces()
+            self._recovery.after_interruption()
+        self._interrupted = True
+        while True:
+            self._assembler.run()
+            self._checker.photograph()
+            if self._assembler.has_work():
+                continue
+            if (
+                not self._checker.unseen()
+                or self._assembler.gave_up
+                or self._repair_rounds == MAX_REPAIR_ROUNDS
+            ):
+                break
+            self._checker.repair()
+            self._repair_rounds += 1
+        self._station.hand.head.lift()
+        self._station.journal.append("finished")
+
+    def left(self) -> dict[int, str]:
+        """Say why each of the assembly's pieces that is not seen to be seated is not."""
+        seen = set(self._checker.seen())
+        return {piece: self._reason(piece) for piece in self._site.order if piece not in seen}
+
+    def _reason(self, piece: int) -> str:
+        entry = self._ledger[piece]
+        if entry.state is PieceState.SEATED:
+            return "it was placed, but the photos do not show it in its seat"
+        if entry.state is PieceState.SET_ASIDE:
+            return entry.reason
+        if self._assembler.gave_up:
+            return f"the job stopped after {MAX_FAILURES_IN_A_ROW} pieces in a row failed; run jigsaw check"
+        return "none of its neighbours is seated"
+
+    def _retry_set_aside_pieces(self) -> None:
+        """Resuming a job that has finished is how an operator asks for another try."""
+        last = self._station.journal.read("piece", "finished")[-1:]
+        if last and last[0]["kind"] == "finished":
+            for piece in self._ledger.having(PieceState.SET_ASIDE):
+                self._ledger.set(piece, PieceState.LOST)

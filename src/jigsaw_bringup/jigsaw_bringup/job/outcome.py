@@ -1,0 +1,45 @@
+"""How a job ended, for the terminal and as `job.json`."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from jigsaw_core.storage import write_atomically
+
+FORMAT = 1
+OUTCOME_NAME = "job.json"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    pieces: int
+    seated: int  # as seen in the final photos
+    left: dict[int, str]  # why each other piece is not
+    problems: tuple[str, ...]  # that are about no known piece
+    seconds: float  # by the machine's clock, since the job was started or last resumed
+
+    @property
+    def complete(self) -> bool:
+        return not (self.left or self.problems)
+
+    def summary(self) -> str:
+        by_reason: dict[str, list[str]] = {}
+        for piece, reason in sorted(self.left.items()):
+            by_reason.setdefault(reason, []).append(str(piece))
+        left = (
+            f"Piece{'s' * (len(ids) > 1)} {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()
+        )
+        headline = f"{self.seated} of {self.pieces} pieces are seated, as checked by camera."
+        return "\n".join([headline, *left, *self.problems])
+
+    def save(self, folder: Path) -> None:
+        document = {
+            "format": FORMAT,
+            "complete": self.complete,
+            "pieces": self.pieces,
+            "seated": self.seated,
+            "left": [{"id": piece, "reason": reason} for piece, reason in sorted(self.left.items())],
+            "problems": self.problems,
+            "seconds": round(self.seconds, 1),
+        }
+        write_atomically(folder / OUTCOME_NAME, json.dumps(document, indent=1).encode())

@@ -1,0 +1,130 @@
+"""A whole job, from homing to its outcome, carried on through the faults that homing again can cure."""
+
+from pathlib import Path
+
+from jigsaw_bringup.job.building import Build
+from jigsaw_bringup.job.controls import Controls
+from jigsaw_bringup.job.events import Phase, PiecesFound, Status, Watcher, ignore
+from jigsaw_bringup.job.journal import Journal
+from jigsaw_bringup.job.lock import hold_folder
+from jigsaw_bringup.job.outcome import Outcome
+from jigsaw_bringup.job.rig import Rig
+from jigsaw_bringup.job.scanning import Scan
+from jigsaw_bringup.job.station import Station
+from jigsaw_bringup.results import write_results
+from jigsaw_core.errors import Cancelled, Fault, MachineFault, NoPiecesFound
+from jigsaw_core.solution import Solution
+from jigsaw_core.solution_file import load_solution
+
+# An emergency stop or an alarm is not here: after one, only the operator may set the machine going.
+CURABLE = {Fault.TIMEOUT, Fault.DISCONNECTED, Fault.GARBLED_REPLY, Fault.CONTROLLER_RESET, Fault.SOFT_STOP}
+RETRY_WAITS = (0.5, 1, 1, 2, 2, 4, 4, 8)  # seconds before each homing, while no progress is made
+STOP_POLL_SECONDS = 2.0
+MAX_STOP_SECONDS = 3600.0
+
+
+def run_job(
+    rig: Rig, folder: Path, *, resume: bool = False, controls: Controls | None = None, watch: Watcher = ignore
+) -> Outcome:
+    """Scan, solve, assemble and check. Whatever this raises, the job in `folder` can be resumed."""
+    with hold_folder(folder):
+        try:
+            journal = Journal(folder, resume)
+            return _Job(Station(rig, folder.resolve(), journal, controls or Controls(), watch)).run()
+        except OSError as error:
+            message = f"cannot write to {folder}: {error.strerror}; put that right, then resume the job"
+            raise MachineFault(Fault.STORAGE, message) from error
+
+
+class _Job:
+    def __init__(self, station: Station) -> None:
+        self._station, self._journal = station, station.journal
+        self._clock = station.rig.devices.clock
+        self._start = self._clock.now()
+        self._solution: Solution | None = None
+        self._build: Build | None = None
+        self._retries, self._progress = 0, 0
+
+    def run(self) -> Outcome:
+        while True:
+            try:
+                self._home()
+                return self._work()
+            except Cancelled:
+                self._station.hand.head.lift_if_homed()
+                raise
+            except MachineFault as fault:
+                self._wait_to_retry(fault)
+
+    def _home(self) -> None:
+        """Home the machine, waiting for as long as a pressed soft stop plausibly means a pause."""
+        deadline = self._clock.now() + MAX_STOP_SECONDS
+        while True:
+            self._station.report(Phase.HOMING)
+            try:
+                return self._station.hand.head.home()
+            except MachineFault as fault:
+                if fault.code is not Fault.SOFT_STOP or self._clock.now() > deadline:
+                    raise
+                self._clock.sleep(STOP_POLL_SECONDS)
+
+    def _wait_to_retry(self, fault: MachineFault) -> None:
+        progress = len(self._journal.read("photo", "piece"))
+        self._retries = self._retries + 1 if progress == self._progress else 0
+        self._progress = progress
+        if fault.code not in CURABLE or self._retries >= len(RETRY_WAITS) or self._station.controls.ending:
+            raise fault
+        self._station.notice(f"{fault}; homing again")
+        self._clock.sleep(RETRY_WAITS[self._retries])
+
+    def _work(self) -> Outcome:
+        station = self._station
+        if self._solution is None:
+            self._solution = load_solution(station.folder) if self._journal.read("solved") else self._solve()
+            station.watch(PiecesFound(self._solution.findings))
+        solution = self._solution
+        clutter = [complex(*spot) for spot in self._journal.read("solved")[0]["clutter"]]
+        left = {loose.piece.id: loose.reason for loose in solution.loose}
+        for assembly in solution.assemblies:
+            left |= {
+                placed.piece.id: "it is not joined to the largest group" for placed in assembly.placements
+            }
+        if solution.assemblies:
+            for piece in solution.assemblies[0].placements:
+                del left[piece.piece.id]
+            left |= self._assemble(solution, clutter)
+        count = len(solution.findings.pieces)
+        problems = _problems(solution, [*clutter, *station.parking.spots])
+        outcome = Outcome(count, count - len(left), left, problems, self._clock.now() - self._start)
+        outcome.save(station.folder)
+        station.watch(Status(Phase.DONE, outcome.seated, count))
+        return outcome
+
+    def _solve(self) -> Solution:
+        station = self._station
+        findings, clutter = Scan(station).run()
+        if not findings.pieces:
+            raise NoPiecesFound(f"the photos in {station.folder / 'scan'} show no piece in the staging area")
+        solution = station.rig.solve(
+            findings, progress=lambda _, done, total: station.report(Phase.SOLVING, done, total)
+        )
+        write_results(solution, station.folder)
+        self._journal.append("solved", clutter=clutter)
+        for spot in list(station.parking.spots):
+            station.parking.recognise(spot)
+        return solution
+
+    def _assemble(self, solution: Solution, clutter: list[complex]) -> dict[int, str]:
+        if not self._station.machine.controller.can_turn:
+            reason = "this machine cannot turn a piece; assemble it by hand from report.html"
+            return {placed.piece.id: reason for placed in solution.assemblies[0].placements}
+        self._build = self._build or Build(self._station, solution, clutter)
+        self._build.run()
+        return self._build.left()
+
+
+def _problems(solution: Solution, unknown: list[complex]) -> tuple[str, ...]:
+    problems = [f"What lies at x = {at.real:.0f}, y = {at.imag:.0f} is no usable piece." for at in unknown]
+    if not solution.complete:
+        problems.append("The pieces found do not make a whole puzzle; see report.html.")
+    return tuple(problems)

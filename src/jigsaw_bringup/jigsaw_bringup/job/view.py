@@ -1,0 +1,102 @@
+"""A photo redrawn in the table's frame, to compare with what the job believes lies there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from jigsaw_core.calibration import Calibration
+from jigsaw_core.devices import Photo
+from jigsaw_core.geometry import Floats, Points, as_pairs
+from jigsaw_core.images import as_bgr, decode_image
+from jigsaw_core.machine import Area
+from jigsaw_core.pieces import Image
+from jigsaw_motion.scan import field_of_view
+
+PIXELS_PER_PIECE = 270  # enough to show a seam; the piece finder gets the full photo
+MAX_BLUR = 1.9  # σ in those pixels
+EDGE_SHARE = 0.002  # of the pixels, the steepest, from which blur is measured
+FAINTEST_EDGE = 4.0  # grey levels a pixel; below it there is nothing to judge sharpness by
+
+
+@dataclass(frozen=True, eq=False)
+class TableView:
+    """Columns run along +x and rows along +y."""
+
+    photo: Photo
+    gantry: complex
+    area: Area
+    scale: float  # pixels a millimetre
+    image: Image
+
+    def to_pixels(self, points: Points) -> Points:
+        return (points - self.area.low) * self.scale
+
+    def shows(self, points: Points, margin: float) -> np.ndarray:
+        return self.area.grown(-margin).encloses(points)
+
+    def sample(self, layer: np.ndarray, points: Points) -> np.ndarray:
+        """Read an image of this view's size at (m, n) table points."""
+        return sample_pixels(layer, self.to_pixels(points))
+
+    @cached_property
+    def grey(self) -> Floats:
+        return cv2.cvtColor(self.image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+
+    @cached_property
+    def edges(self) -> Floats:
+        """How steep the picture is, flattened so that a bold edge does not outweigh a faint seam."""
+        return cv2.GaussianBlur(cv2.sqrt(_steepness(self.grey)), (0, 0), 0.7)
+
+    def is_blurred(self) -> bool:
+        """A sharp edge loses much of its steepness to a known blur, and a blurred one little."""
+        steepest = [
+            _mean_of_largest(_steepness(grey))
+            for grey in (self.grey, cv2.GaussianBlur(self.grey, (0, 0), MAX_BLUR))
+        ]
+        return steepest[1] > FAINTEST_EDGE and steepest[0] < 2**0.5 * steepest[1]
+
+
+class Viewer:
+    """Turns photos into views. The mapping is the same wherever the gantry stands."""
+
+    def __init__(self, calibration: Calibration, piece_size: float) -> None:
+        self.field = field_of_view(calibration)
+        self._lens = calibration.lens
+        size = self.field.size
+        native = (self._lens.width * self._lens.height / (size.real * size.imag)) ** 0.5
+        self._scale = min(native, PIXELS_PER_PIECE / piece_size)
+        self._shrink = max(1, int(native / self._scale))
+        x, y = (np.arange(int(length * self._scale)) / self._scale for length in (size.real, size.imag))
+        pixels = calibration.to_pixels(self.field.low + x + 1j * y[:, None], 0j)
+        shrunk = as_pairs((pixels + 0.5 + 0.5j) / self._shrink - 0.5 - 0.5j).astype(np.float32)
+        self._maps = cv2.convertMaps(shrunk, None, cv2.CV_16SC2)
+
+    def area_seen_from(self, gantry: complex) -> Area:
+        return Area.between(self.field.low + gantry, self.field.high + gantry)
+
+    def view(self, photo: Photo) -> TableView:
+        assert photo.position is not None
+        image = as_bgr(decode_image(photo.data, photo.name))
+        self._lens.check_size(image.shape[1], image.shape[0], photo.name)
+        image = cv2.resize(
+            image, None, fx=1 / self._shrink, fy=1 / self._shrink, interpolation=cv2.INTER_AREA
+        )
+        redrawn = cv2.remap(image, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return TableView(photo, photo.position, self.area_seen_from(photo.position), self._scale, redrawn)
+
+
+def sample_pixels(image: np.ndarray, pixels: Points) -> np.ndarray:
+    where = as_pairs(pixels).astype(np.float32)
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _steepness(grey: Floats) -> Floats:
+    return cv2.magnitude(*(cv2.Sobel(grey, -1, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
+
+
+def _mean_of_largest(values: Floats) -> float:
+    sample = values[::2, ::2].ravel()
+    count = max(1, int(sample.size * EDGE_SHARE))
+    return float(np.partition(sample, -count)[-count:].mean())
