@@ -1,0 +1,41 @@
+"""`jigsaw emulate`: serve a machine's boards and camera with no hardware."""
+
+import shlex
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from jigsaw_bringup.emulation import MACHINE_NAME, open_emulation
+from jigsaw_bringup.job.mock import MockPuzzle
+from jigsaw_bringup.machine_option import machine_option
+from jigsaw_bringup.terminal import out_option, parse_grid
+from jigsaw_core.machine import load_machine
+from jigsaw_core.storage import claim_output_folder
+from jigsaw_sim.emulators.grbl_dialects import DIALECTS
+
+
+@click.command(context_settings={"show_default": True})
+@machine_option
+@click.option("--firmware", type=click.Choice(list(DIALECTS)), default="grblhal", help="Of a GRBL machine.")
+@click.option("--grid", default="4x6", metavar="ROWSxCOLS", help="The puzzle on the mock table.")
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Of the puzzle and its scatter.")
+@out_option
+def emulate(machine_file: Path, firmware: str, grid: str, seed: int, out: Path | None) -> None:
+    """Emulate a machine's boards and phone, to rehearse without hardware.
+
+    It writes a machine file for `jigsaw check`, `manual` and `run` to use from another terminal, and serves
+    until Ctrl-C.
+    """
+    machine, puzzle = load_machine(machine_file), MockPuzzle(parse_grid(grid), seed)
+    folder = claim_output_folder(out, "emulate")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with open_emulation(machine, puzzle, folder, firmware) as emulation, suppress(KeyboardInterrupt):
+        click.echo("Emulating until Ctrl-C. In another terminal:")
+        click.echo(f"  jigsaw run --machine {shlex.quote(str(folder.absolute() / MACHINE_NAME))}")
+        while True:
+            time.sleep(1)
+    verdict = emulation.table.verdict()
+    click.echo(f"{verdict.seated} of {verdict.pieces} pieces seated (simulated); see {folder}")

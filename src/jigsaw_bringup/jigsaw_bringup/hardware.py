@@ -1,0 +1,55 @@
+"""Opening the devices that a machine file names."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+
+from jigsaw_core.devices import Camera, Devices, Gantry, Gripper, WallClock
+from jigsaw_core.errors import InputError
+from jigsaw_core.machine import Machine
+from jigsaw_motion.drivers.controller import open_controller
+from jigsaw_vision.cameras.adb import AdbCamera
+from jigsaw_vision.cameras.folder import FolderCamera
+from jigsaw_vision.cameras.usb import UsbCamera
+
+_HALF_MOCK = "controller.driver and camera.driver must both be mock, or both be real"
+
+
+@contextmanager
+def open_devices(machine: Machine) -> Iterator[Devices]:
+    """Open everything, and move nothing. A mock controller gets a fresh table, and that table's camera."""
+    if machine.controller.driver != "mock":
+        with open_motion(machine) as (gantry, gripper), open_camera(machine) as camera:
+            yield Devices(camera, gantry, gripper, WallClock())
+        return
+    if machine.camera.driver != "mock":
+        raise InputError(_HALF_MOCK)
+    # Imported here, so that a real machine never loads the simulator.
+    from jigsaw_sim.devices import mock_devices
+    from jigsaw_sim.table import MockTable
+
+    yield mock_devices(MockTable.create(machine))
+
+
+@contextmanager
+def open_motion(machine: Machine) -> Iterator[tuple[Gantry, Gripper]]:
+    if machine.controller.driver == "mock":
+        raise InputError(_HALF_MOCK)
+    with open_controller(machine.controller) as controller:
+        yield controller.gantry, controller.gripper
+
+
+def open_camera(machine: Machine) -> AbstractContextManager[Camera]:
+    camera = machine.camera
+    if camera.driver == "adb" and camera.adb:
+        return nullcontext(AdbCamera(camera, camera.adb))
+    if camera.driver == "usb" and camera.usb:
+        return closing(UsbCamera(camera, camera.usb))
+    if camera.driver == "folder" and camera.folder:
+        return nullcontext(FolderCamera(camera.folder.path))
+    if camera.driver == "ros" and camera.ros:
+        try:
+            from jigsaw_vision.ros.topic_camera import open_topic_camera
+        except ImportError as error:
+            raise InputError("camera.driver is ros, but ROS 2 is not sourced in this shell") from error
+        return open_topic_camera(camera.ros.topic, camera)
+    raise InputError(_HALF_MOCK)

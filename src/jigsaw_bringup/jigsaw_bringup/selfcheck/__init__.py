@@ -1,0 +1,1 @@
+"""`jigsaw check`: tests of a machine, each of which names its fix."""

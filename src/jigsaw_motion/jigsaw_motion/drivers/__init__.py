@@ -1,0 +1,1 @@
+"""Drivers for motion controllers. They convert units and name faults; the safe-motion layer limits moves."""

@@ -1,0 +1,211 @@
+import time
+
+import pytest
+
+from jigsaw_core.errors import Fault
+from support.emulated import IMPATIENT, quick_machine, raises_fault, wired
+
+FAR = 600 + 300j
+FIRMWARES = ["grbl", "grblhal", "fluidnc"]
+
+
+def machine_for(firmware, *timeout, **settings):
+    return quick_machine("grbl", *timeout, turn_axis="none" if firmware == "grbl" else "a", **settings)
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with wired(quick_machine("grbl"), tmp_path) as rig:
+        rig.home()
+        yield rig
+
+
+@pytest.mark.parametrize(
+    ("firmware", "name"), [(name.lower(), name) for name in ("Grbl", "grblHAL", "FluidNC")]
+)
+@pytest.mark.parametrize("report", ["1", "0"], ids=["MPos", "WPos"])
+def test_a_move_has_ended_when_it_returns(tmp_path, firmware, name, report):
+    with wired(machine_for(firmware), tmp_path, firmware, start=(200 + 100j, 0.3)) as rig:
+        rig.board.settings["10"] = report
+        assert rig.controller.check_firmware() == name
+        rig.home()
+        assert rig.gantry.position() == (900 + 600j, 80.0)
+        rig.gantry.move_to(FAR, 12.5)
+        assert rig.table.position() == rig.gantry.position() == (FAR, 12.5)
+        assert b"\r" not in rig.board.port.transcript
+        assert ("$HZ" in rig.sent()) == (firmware == "fluidnc")
+
+
+@pytest.mark.parametrize(("axis", "units"), [("a", 1.0), ("c", -0.5)])
+def test_a_turn_shares_the_next_move(tmp_path, axis, units):
+    with wired(quick_machine("grbl", turn_axis=axis, turn_units_per_degree=units), tmp_path) as rig:
+        rig.home()
+        rig.board.port.transcript.clear()
+        rig.gripper.start_turn(-2.0)
+        rig.gantry.move_to(FAR, 10.0)
+        rig.gripper.finish_turn()
+        assert rig.table.angle() == pytest.approx(-2.0, abs=1e-4)
+        assert sum(" G0 " in line for line in rig.sent()) == 1
+
+
+@pytest.mark.parametrize("output", ["flood", "mist", "digital"])
+def test_the_vacuum_has_switched_when_the_call_returns(tmp_path, output):
+    with wired(quick_machine("grbl", vacuum=output, vacuum_pin=2), tmp_path) as rig:
+        rig.home()
+        rig.pick()
+        assert rig.table.sealed()
+        rig.gripper.set_vacuum(False)
+        assert not rig.table.sealed()
+
+
+def test_the_switch_measures_a_piece_and_leaves_the_head_where_it_was(rig):
+    at = complex(rig.table.surface.centres[0])
+    rig.gantry.move_to(at, 8.0)
+    assert rig.gripper.cup_lift() == 0
+    rig.gantry.move_to(at, 0.3)
+    assert rig.gripper.cup_lift() == pytest.approx(rig.table.surface_height() - 0.3, abs=0.002)
+    assert rig.table.position()[1] == pytest.approx(0.3)
+
+
+def test_a_switch_that_reads_closed_in_the_air_is_named(rig):
+    rig.board.pins = "P"
+    with raises_fault(Fault.CONTROLLER_ERROR, r"closed in mid-air.*\$6"):
+        rig.gripper.cup_lift()
+
+
+def test_a_three_axis_board_says_what_it_cannot_do(tmp_path):
+    with wired(quick_machine("grbl"), tmp_path, "grbl") as rig:
+        with raises_fault(Fault.CONTROLLER_ERROR, "three axes, so it cannot turn pieces"):
+            rig.home()
+        assert "$H" not in rig.sent()
+    with wired(machine_for("grbl"), tmp_path, "grbl") as rig:
+        rig.home()
+        assert not rig.machine.controller.can_turn
+        with raises_fault(Fault.CONTROLLER_ERROR, "scan and solve but not assemble"):
+            rig.gripper.start_turn(1.0)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "fix"), [("13", "1", "13=0"), ("44", "3", "44=4"), ("22", "0", "22=1")]
+)
+def test_a_wrong_setting_is_named_before_anything_moves(tmp_path, name, value, fix):
+    with wired(quick_machine("grbl"), tmp_path, start=(FAR, 1.0)) as rig:
+        rig.board.settings[name] = value
+        with raises_fault(Fault.CONTROLLER_ERROR, fix):
+            rig.home()
+        assert rig.table.position() == (FAR, 1.0)
+
+
+MISHAPS = {
+    "hard limit": (lambda b: b.alarm(1), None, Fault.ALARM, "ALARM:1 .a limit switch"),
+    "reset": (lambda b: b.reset(), None, Fault.CONTROLLER_RESET, "reset while moving"),
+    "restart": (lambda b: b.restart(), None, Fault.CONTROLLER_RESET, "has restarted"),
+    "hold": (lambda b: b.hold(True), lambda b: b.hold(False), Fault.SOFT_STOP, "cycle start"),
+    "garbage": (lambda b: b.port.say("o\xffk"), None, Fault.GARBLED_REPLY, "no GRBL reply"),
+    "error": (lambda b: b.port.say("error:2"), None, Fault.CONTROLLER_ERROR, "error:2"),
+    "unplugged": (lambda b: b.port.unplug(), lambda b: b.port.plug_in(), Fault.DISCONNECTED, "cable"),
+    "silence": (
+        lambda b: setattr(b.port, "silent", True),
+        lambda b: setattr(b.port, "silent", False),
+        Fault.TIMEOUT,
+        "no answer",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    ("firmware", "name"),
+    [
+        (firmware, name)
+        for firmware in FIRMWARES
+        for name in MISHAPS
+        if name != "silence" or firmware == "grbl"
+    ],
+)
+def test_a_mishap_mid_move_stops_the_machine_until_it_is_mended_and_homed(tmp_path, firmware, name):
+    strike, mend, code, message = MISHAPS[name]
+    with wired(machine_for(firmware, IMPATIENT), tmp_path, firmware) as rig:
+        rig.home()
+        rig.board.midway = lambda: strike(rig.board)
+        with raises_fault(code, f"the GRBL board on .*grbl-port .*{message}"):
+            rig.gantry.move_to(100 + 100j, 70.0)
+        with raises_fault(Fault.NOT_HOMED, "home the machine"):
+            rig.gantry.move_to(FAR, 20.0)
+        if mend:
+            with raises_fault(code, message):
+                rig.gantry.home()
+            assert rig.sent().count("$H") == 1
+            mend(rig.board)
+        rig.home()
+        rig.gantry.move_to(FAR, 20.0)
+        assert rig.table.position() == pytest.approx((FAR, 20.0))
+
+
+def test_a_soft_limit_is_named(rig):
+    with raises_fault(Fault.ALARM, r"ALARM:2 .*\$130"):
+        rig.gantry.move_to(-50 + 0j, 20.0)
+
+
+def test_an_ok_for_a_move_that_fell_short_is_no_success(rig):
+    rig.board.midway = rig.board._moves.clear
+    with raises_fault(Fault.CONTROLLER_ERROR, "stopped at X-151.000, not X-301.000"):
+        rig.gantry.move_to(FAR, 20.0)
+
+
+def test_a_move_that_outlasts_its_timeout_is_held(tmp_path):
+    machine = quick_machine("grbl", move_timeout=IMPATIENT)
+    with wired(machine, tmp_path) as rig:
+        rig.home()
+        rig.board.midway = lambda: time.sleep(2 * IMPATIENT)
+        with raises_fault(Fault.TIMEOUT, "did not finish"):
+            rig.gantry.move_to(FAR, 20.0)
+        rig.home()
+        assert b"!" in rig.board.port.transcript
+        assert rig.gantry.position() == (900 + 600j, 80.0)
+
+
+def test_recovery_keeps_a_held_piece_where_the_firmware_allows(tmp_path):
+    with wired(quick_machine("grbl"), tmp_path, "fluidnc") as rig:
+        rig.home()
+        rig.pick()
+        rig.board.port.say("garbage")
+        with raises_fault(Fault.GARBLED_REPLY, "garbage"):
+            rig.gantry.move_to(FAR, 20.0)
+        rig.home()
+        assert rig.table.sealed()
+
+
+# The tests below hold what grblHAL's own simulator showed.
+
+
+def test_an_error_is_not_repeated_for_the_next_command(rig):
+    with raises_fault(Fault.CONTROLLER_ERROR, "refused 'M99' with error:20"):
+        rig.gantry.board.command("M99")
+    rig.gripper.set_vacuum(True)
+
+
+@pytest.mark.parametrize(
+    ("pins", "code"), [("H", Fault.SOFT_STOP), ("SD", Fault.SOFT_STOP), ("R", Fault.EMERGENCY_STOP)]
+)
+def test_a_button_held_in_the_alarm_state_shows_only_as_a_pin_and_prevents_homing(tmp_path, pins, code):
+    with wired(quick_machine("grbl"), tmp_path) as rig:
+        rig.board.pins = pins
+        with raises_fault(code, "release it"):
+            rig.home()
+        assert "$H" not in rig.sent()
+
+
+def test_alarm_10_is_an_emergency_stop(rig):
+    rig.board.midway = lambda: rig.board.alarm(10)
+    with raises_fault(Fault.EMERGENCY_STOP, "emergency stop"):
+        rig.gantry.move_to(FAR, 20.0)
+
+
+def test_the_vacuum_is_locked_until_homing_and_homing_cuts_it(tmp_path):
+    with wired(quick_machine("grbl"), tmp_path) as rig:
+        with raises_fault(Fault.NOT_HOMED, "locked until it is homed"):
+            rig.gripper.set_vacuum(True)
+        rig.home()
+        rig.pick()
+        rig.home()
+        assert not rig.table.sealed()
