@@ -2,14 +2,17 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 
+from jigsaw_bringup.emulation import MACHINE_NAME, open_emulation
+from jigsaw_bringup.job.mock import MockPuzzle
 from jigsaw_bringup.machine_option import SHIPPED_MACHINES
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.machine import load_machine
 from jigsaw_motion.drivers.controller import open_controller
-from jigsaw_sim.emulators.rig import emulate_machine
+from jigsaw_sim.emulators.rig import Emulation, emulate_machine
 from jigsaw_sim.table import MockTable
 
 PATIENT = 20.0  # a reply timeout that no load on the test computer reaches
@@ -31,23 +34,20 @@ def quick_machine(name, reply_timeout=PATIENT, **driver_settings):
 
 @dataclass
 class EmulatedJob:
-    machine_file: object
-    emulation: object
+    machine_file: Path
+    emulation: Emulation
 
     def verdict(self):
         return self.emulation.table.verdict()
 
 
 @contextmanager
-def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal", machine=None):
+def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal"):
     """Serve a machine from threads, for `jigsaw run` or a launch file in any process."""
-    from jigsaw_bringup.job.mock import MockPuzzle
-
-    from jigsaw_bringup.emulation import MACHINE_NAME, open_emulation
 
     folder = tmp_path / "emulators"
     folder.mkdir()
-    with open_emulation(machine or quick_machine(name), MockPuzzle(grid), folder, firmware) as emulation:
+    with open_emulation(quick_machine(name), MockPuzzle(grid), folder, firmware) as emulation:
         yield EmulatedJob(folder / MACHINE_NAME, emulation)
 
 

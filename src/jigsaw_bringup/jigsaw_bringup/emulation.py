@@ -1,17 +1,14 @@
 """A machine file's twin, whose ports and camera lead to emulators on a mock table."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
-import yaml
-
-from jigsaw_bringup.job.mock import MockPuzzle, open_mock
+from jigsaw_bringup.job.mock import MockPuzzle, fit_machine, open_mock
 from jigsaw_core.calibration_file import save_calibration
-from jigsaw_core.machine import Machine
-from jigsaw_core.storage import write_atomically
+from jigsaw_core.errors import InputError
+from jigsaw_core.machine import Machine, save_machine
 from jigsaw_sim.careful import careful_calibration
 from jigsaw_sim.emulators.rig import Emulation, emulate_machine
 
@@ -22,14 +19,14 @@ CALIBRATION_NAME = "calibration.yaml"
 @contextmanager
 def open_emulation(machine: Machine, puzzle: MockPuzzle, folder: Path, firmware: str) -> Iterator[Emulation]:
     """Serve the emulators, and write their own machine file and calibration into the folder."""
+    machine = replace(machine, calibration=folder.absolute() / CALIBRATION_NAME)
+    if fit_machine(machine, puzzle).travel != machine.travel:
+        raise InputError("that puzzle does not fit this machine's staging and assembly areas")
     with (
-        open_mock(replace(machine, calibration=folder.absolute() / CALIBRATION_NAME), puzzle, folder) as mock,
+        open_mock(machine, puzzle, folder) as mock,
         emulate_machine(mock.machine, mock.table, folder, firmware) as emulation,
     ):
         twin = emulation.machine
         save_calibration(careful_calibration(twin), twin, twin.calibration)
-        plain = json.loads(json.dumps(asdict(twin), default=str))  # paths become text
-        write_atomically(
-            folder / MACHINE_NAME, yaml.safe_dump(plain, default_flow_style=None, sort_keys=False).encode()
-        )
+        save_machine(twin, folder / MACHINE_NAME)
         yield emulation

@@ -74,7 +74,7 @@ def _split(line: str) -> list[str]:
         raise InputError(f"cannot read {line!r}: {error}") from error
 
 
-@click.group(chain=True, context_settings={**NEGATIVE_NUMBERS, "help_option_names": []})
+@click.group(chain=True, context_settings={"help_option_names": []})
 def _steps() -> None:
     pass
 
@@ -99,7 +99,7 @@ def jog(bench: Bench, axis: str, mm: float) -> None:
     _show_position(bench)
 
 
-@_steps.command()
+@_steps.command(context_settings=NEGATIVE_NUMBERS)
 @click.argument("x", type=float)
 @click.argument("y", type=float)
 @click.pass_obj
@@ -108,7 +108,7 @@ def goto(bench: Bench, x: float, y: float) -> None:
     _show_position(bench)
 
 
-@_steps.command()
+@_steps.command(context_settings=NEGATIVE_NUMBERS)
 @click.argument("degrees", type=float)
 @click.pass_obj
 def turn(bench: Bench, degrees: float) -> None:

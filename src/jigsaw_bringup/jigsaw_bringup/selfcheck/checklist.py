@@ -18,6 +18,7 @@ from jigsaw_vision.finder import PieceFinder
 
 VIEW_SHIFT = 10 + 10j  # mm each way from the middle, for two views of the same pieces
 MAX_DISAGREEMENT = 0.2  # mm between them; a camera knocked by 0.4° or moved 1% nearer exceeds it
+PHOTO_NAME = "the camera's photo"
 NO_PIECE = "needs a piece in the middle of the staging area"
 
 
@@ -36,7 +37,7 @@ class Checklist:
             ("encoder", lambda: check_encoder(self._bench), {"homing"}),
             ("camera", self._check_camera, set()),
             ("focus", self._check_focus, {"camera", "homing"}),
-            ("lighting", self._check_lighting, {"camera"}),
+            ("lighting", self._check_lighting, {"camera", "homing"}),
             ("calibration", self._check_calibration, set()),
             ("vacuum", self._check_vacuum, {"encoder", "calibration"}),
         ]
@@ -88,6 +89,8 @@ class Checklist:
         """Confirm that it still describes the camera: pieces must not seem to move when the gantry does."""
         calibration = self._calibration
         self._require({"camera", "homing"})
+        height, width = self._images[0].shape[:2]
+        calibration.lens.check_size(width, height, PHOTO_NAME)
         self._look_at_staging(-2 * VIEW_SHIFT)  # so that backlash is the same in both views
         first, second = (self._find_pieces(calibration, shift) for shift in (-VIEW_SHIFT, VIEW_SHIFT))
         gaps = sorted(min(abs(_middle(a) - _middle(b)) for b in second) for a in first if second)
@@ -113,12 +116,12 @@ class Checklist:
     def _images(self) -> list[Image]:
         if "homing" in self._passed:
             self._look_at_staging(0j)
-        return [decode_image(self._bench.capture(), "the camera's photo") for _ in range(2)]
+        return [decode_image(self._bench.capture(), PHOTO_NAME) for _ in range(2)]
 
     def _find_pieces(self, calibration: Calibration, shift: complex) -> tuple[Piece, ...]:
         self._look_at_staging(shift)
         finder = PieceFinder(calibration)
-        finder.add(Photo("the camera's photo", self._bench.capture(), self._bench.head.xy))
+        finder.add(Photo(PHOTO_NAME, self._bench.capture(), self._bench.head.xy))
         return finder.finish().pieces
 
     def _look_at_staging(self, shift: complex) -> None:

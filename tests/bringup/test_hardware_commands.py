@@ -1,0 +1,205 @@
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from jigsaw_bringup.cli import main
+from jigsaw_bringup.hardware import open_devices
+from jigsaw_core.calibration_file import load_calibration, save_calibration
+from jigsaw_core.device_settings import CameraSettings, ControllerSettings
+from jigsaw_core.errors import InputError
+from jigsaw_core.images import decode_image, encode_image, read_image
+from jigsaw_core.settings import parse_settings
+from support.emulated import emulated_job, quick_machine
+
+CHECKS = ["ports", "firmware", "homing", "encoder", "camera", "focus", "lighting", "calibration", "vacuum"]
+
+
+def jigsaw(command, rig, *arguments, **options):
+    arguments = [command, "--machine", rig.machine_file, *arguments]
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def check(rig):
+    result = jigsaw("check", rig)
+    lines = {line.split()[1]: line for line in result.output.splitlines()[1:]}
+    assert list(lines) == CHECKS
+    return result.exit_code, lines
+
+
+@pytest.fixture
+def rig(tmp_path):
+    with emulated_job("grbl", tmp_path, grid=(2, 2)) as rig:
+        yield rig
+
+
+@pytest.mark.parametrize("name", ["reference", "grbl"])
+def test_run_assembles_24_pieces_through_the_real_drivers(tmp_path, name):
+    with emulated_job(name, tmp_path) as rig:
+        result = jigsaw("run", rig, "--out", tmp_path / "job")
+        verdict = rig.verdict()
+    assert result.exit_code == 0, result.output
+    assert (verdict.pieces, verdict.seated, verdict.drags, verdict.limit_breaches) == (24, 24, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["reference", "grbl"])
+def test_check_passes_a_sound_machine_and_harms_nothing(tmp_path, name):
+    with emulated_job(name, tmp_path, grid=(2, 2)) as rig:
+        before = rig.emulation.table.surface.centres.copy()
+        status, lines = check(rig)
+        assert status == 0, lines
+        assert np.abs(rig.emulation.table.surface.centres - before).max() < 0.5
+        assert rig.verdict().drags == rig.verdict().limit_breaches == rig.verdict().on_cup == 0
+
+
+def test_check_goes_on_to_the_camera_when_a_port_is_missing(rig):
+    rig.emulation.boards[0].port.unplug()
+    status, lines = check(rig)
+    assert status == 4
+    assert [lines[name][:4] for name in ("ports", "homing", "camera")] == ["FAIL", "skip", "ok  "]
+
+
+def release_motors(rig, monkeypatch):
+    rig.emulation.boards[0].settings["1"] = "25"
+
+
+def kill_pump(rig, monkeypatch):
+    monkeypatch.setattr(rig.emulation.table, "set_vacuum", lambda on: None)
+
+
+def block_vent(rig, monkeypatch):
+    switch = rig.emulation.table.set_vacuum
+    monkeypatch.setattr(rig.emulation.table, "set_vacuum", lambda on: on and switch(True))
+
+
+def cut_sensor_wire(rig, monkeypatch):
+    monkeypatch.setattr(rig.emulation.table, "surface_height", lambda: -100.0)
+
+
+def raise_table(rig, monkeypatch):
+    monkeypatch.setattr(rig.emulation.table, "surface_height", lambda: 4.0)
+
+
+def knock_camera(rig, monkeypatch):
+    machine = rig.emulation.machine
+    calibration, turn = (
+        load_calibration(machine),
+        np.vstack([cv2.getRotationMatrix2D((0, 0), 1, 1), [0, 0, 1]]),
+    )
+    save_calibration(
+        replace(calibration, homography=turn @ calibration.homography), machine, machine.calibration
+    )
+
+
+def lose_calibration(rig, monkeypatch):
+    rig.emulation.machine.calibration.unlink()
+
+
+def shrink_photos(rig, monkeypatch):
+    phone, photograph = rig.emulation.phone, rig.emulation.table.photograph
+    phone.photograph = lambda: encode_image(decode_image(photograph(), "photo")[::2, ::2], ".jpg")
+
+
+@pytest.mark.parametrize(
+    ("spoil", "name", "fix"),
+    [
+        (release_motors, "firmware", "$1=255"),
+        (kill_pump, "vacuum", "check the pump"),
+        (block_vent, "vacuum", "valve that vents"),
+        (cut_sensor_wire, "encoder", "check its sensor"),
+        (raise_table, "encoder", "landed at z = 4.00"),
+        (knock_camera, "calibration", "fix the camera firmly"),
+        (lose_calibration, "calibration", "jigsaw calibrate machine"),
+        (shrink_photos, "calibration", "×"),
+    ],
+)
+def test_check_names_the_fix(rig, monkeypatch, spoil, name, fix):
+    spoil(rig, monkeypatch)
+    status, lines = check(rig)
+    assert status == 4
+    assert [each for each, line in lines.items() if line.startswith("FAIL")] == [name]
+    assert fix in lines[name]
+
+
+def test_manual_steps_run_in_order(rig, tmp_path):
+    photo = tmp_path / "my view.jpg"
+    steps = "home goto 300 200 jog z -70 jog x -12.5 turn -90 vacuum on where photo"
+    result = jigsaw("manual", rig, *steps.split(), photo)
+    assert result.exit_code == 0, result.output
+    assert "x 287.50  y 200.00  z 10.00  angle -90.0°  cup lift 0.00 mm" in result.output
+    assert rig.emulation.table.position() == (287.5 + 200j, 10.0)
+    assert read_image(photo).ndim == 3
+
+
+def test_manual_reads_steps_from_its_input_and_stops_at_a_fault(rig):
+    result = jigsaw("manual", rig, input="home\n\njog y -5  # a little\njog z 50\njog y -5\n")
+    assert result.exit_code == 4
+    assert "outside the travel" in result.output
+    assert rig.emulation.table.position() == (900 + 595j, 80.0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "status", "message"),
+    [
+        ("jog x 5", 4, "must be homed"),
+        ("home jog w 5", 2, "'w' is not one of"),
+        ("home jgo x 5", 2, "jgo"),
+        ("home goto 5", 2, "Missing argument"),
+    ],
+)
+def test_manual_moves_nothing_on_bad_steps(rig, steps, status, message):
+    result = jigsaw("manual", rig, *steps.split())
+    assert (result.exit_code, rig.emulation.table.position()[0]) == (status, 0)
+    assert message in result.output
+
+
+def test_manual_never_overwrites_a_photo(rig, tmp_path):
+    (tmp_path / "old.jpg").write_text("mine")
+    assert jigsaw("manual", rig, "photo", tmp_path / "old.jpg").exit_code == 2
+    assert (tmp_path / "old.jpg").read_text() == "mine"
+
+
+def test_emulate_serves_another_process_and_gives_its_verdict(tmp_path):
+    command = [sys.executable, "-m", "jigsaw_bringup", "emulate", "--machine", "reference", "--grid", "2x2"]
+    with subprocess.Popen([*command, "--out", tmp_path], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert "Emulating" in server.stdout.readline()
+            arguments = [
+                "manual",
+                "--machine",
+                f"{tmp_path}/machine.yaml",
+                "home",
+                "photo",
+                f"{tmp_path}/a.jpg",
+            ]
+            assert CliRunner().invoke(main, arguments).exit_code == 0
+        finally:
+            server.send_signal(signal.SIGTERM)
+        assert "0 of 4 pieces seated" in server.stdout.read()
+    assert json.loads((tmp_path / "mock.json").read_text())["photos"] == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "message"),
+    [
+        (ControllerSettings, {"driver": "grbl"}, "controller.grbl is missing"),
+        (ControllerSettings, {"driver": "grbl", "grbl": {"origin": [0, 0, 0]}}, "grbl.port is missing"),
+        (ControllerSettings, {"clearcore": {"gantry_port": "a", "gripper_port": "a"}}, "different ports"),
+        (CameraSettings, {"driver": "adb"}, "camera.adb is missing"),
+    ],
+)
+def test_no_port_or_camera_is_ever_assumed(kind, values, message):
+    with pytest.raises(InputError, match=message):
+        parse_settings(kind, values)
+
+
+def test_a_mock_controller_takes_no_real_camera():
+    half = replace(quick_machine("grbl"), controller=ControllerSettings())
+    with pytest.raises(InputError, match="both be mock"), open_devices(half):
+        pass
