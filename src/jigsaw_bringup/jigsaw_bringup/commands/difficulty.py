@@ -1,0 +1,61 @@
+"""`jigsaw difficulty`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+import numpy as np
+
+from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_core.images import encode_image, read_image
+from jigsaw_core.storage import claim_output_folder, write_atomically
+from jigsaw_solver.difficulty.estimate import DEFAULT_GRID, Difficulty, estimate_difficulty
+from jigsaw_solver.difficulty.maps import draw_maps
+
+FORMAT = 1
+FIGURES_NAME = "difficulty.json"
+
+
+@click.command()
+@click.argument("picture", type=PATH)
+@click.option("--grid", default="{}x{}".format(*DEFAULT_GRID), show_default=True, metavar="ROWSxCOLS")
+@click.option(
+    "--nuclei",
+    type=click.IntRange(1),
+    default=1,
+    show_default=True,
+    metavar="N",
+    help="Groups grown at once.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@out_option
+def difficulty(picture: Path, grid: str, nuclei: int, seed: int, out: Path | None) -> None:
+    """Estimate how hard PICTURE is for people to assemble, by simulating them with the nucleation model.
+
+    The paper does not list its 16 colours; this uses the 16 basic colours of HTML.
+    """
+    image = read_image(picture)
+    with progress_bars() as progress:
+        result = estimate_difficulty(image, parse_grid(grid), nuclei, seed, progress)
+    folder = claim_output_folder(out, "difficulty")
+    figures = {"format": FORMAT, "nuclei": nuclei, "seed": seed} | asdict(result)
+    write_atomically(folder / FIGURES_NAME, json.dumps(figures, default=np.ndarray.tolist).encode())
+    for name, drawing in draw_maps(image, result).items():
+        write_atomically(folder / f"{name}.png", encode_image(drawing, ".png"))
+    click.echo(_summary(result, folder))
+
+
+def _summary(result: Difficulty, folder: Path) -> str:
+    rows, cols = result.order.shape
+    colourful, plain, common = result.class_shares
+    return (
+        f"Expected attempts for {rows}×{cols} pieces (simulated): {result.attempts:.0f}, "
+        f"± {result.attempts_spread:.0f} between people\n"
+        f"Exponent λ: {result.exponent:.3f} ± {result.exponent_spread:.3f} "
+        "(attempts grow as pieces^λ; a blank picture has about 1.85)\n"
+        f"Edges: {colourful:.0%} distinctive and colourful (A), {plain:.0%} distinctive (B), "
+        f"{common:.0%} common (C)\n"
+        f"Where people start: {folder / 'start.png'}\n"
+        f"What comes last: {folder / 'last.png'}"
+    )
