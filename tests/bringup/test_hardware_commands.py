@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import cv2
@@ -48,6 +49,23 @@ def test_run_assembles_24_pieces_through_the_real_drivers(tmp_path, name):
     assert (verdict.pieces, verdict.seated, verdict.drags, verdict.limit_breaches) == (24, 24, 0, 0)
 
 
+def test_run_outlasts_a_cable_pulled_with_a_piece_on_the_cup(tmp_path):
+    with emulated_job("reference", tmp_path, grid=(2, 2)) as rig:
+        board = rig.emulation.boards[0]
+
+        def pull_cable_once_carrying():
+            if rig.emulation.table.sealed():
+                board.port.unplug()
+                threading.Timer(0.2, board.port.plug_in).start()
+            else:
+                board.midway = pull_cable_once_carrying
+
+        board.midway = pull_cable_once_carrying
+        result = jigsaw("run", rig, "--out", tmp_path / "job")
+        assert (result.exit_code, rig.verdict().seated, rig.verdict().drags) == (0, 4, 0)
+    assert "was disconnected" in result.output
+
+
 @pytest.mark.parametrize("name", ["reference", "grbl"])
 def test_check_passes_a_sound_machine_and_harms_nothing(tmp_path, name):
     with emulated_job(name, tmp_path, grid=(2, 2)) as rig:
@@ -56,6 +74,11 @@ def test_check_passes_a_sound_machine_and_harms_nothing(tmp_path, name):
         assert status == 0, lines
         assert np.abs(rig.emulation.table.surface.centres - before).max() < 0.5
         assert rig.verdict().drags == rig.verdict().limit_breaches == rig.verdict().on_cup == 0
+
+
+def test_check_passes_the_mock():
+    result = CliRunner().invoke(main, ["check", "--machine", "mock"])
+    assert result.exit_code == 0, result.output
 
 
 def test_check_goes_on_to_the_camera_when_a_port_is_missing(rig):

@@ -70,6 +70,15 @@ def test_a_board_started_with_its_head_down_is_jogged_up_before_homing(tmp_path,
         assert (rig.table.verdict().drags == 0) == (jogs > 0)
 
 
+def test_homing_that_was_stopped_during_its_jogs_never_lowers_the_head(tmp_path):
+    with wired(quick_machine("reference"), tmp_path, start=(FAR, 0.35)) as rig:
+        rig.board.midway = rig.board.tap_soft_stop
+        with raises_fault(Fault.SOFT_STOP, "soft stop"):
+            rig.home()
+        rig.home()
+        assert [line for line in rig.sent() if line not in ("", "p")][:4] == ["o", "o", "o", "h"]
+
+
 def test_a_running_board_is_lifted_to_the_top_and_keeps_its_piece(rig):
     rig.pick()
     rig.board.port.transcript.clear()
@@ -154,6 +163,12 @@ def test_a_silent_restart_is_caught_before_the_next_move(rig):
     with raises_fault(Fault.CONTROLLER_RESET, "has restarted"):
         rig.gantry.move_to(FAR + 100, 20.0)
     assert rig.table.position()[0] == pytest.approx(FAR, abs=0.003)
+
+
+def test_a_restart_mid_move_is_a_timeout(impatient):
+    impatient.board.midway = impatient.board.restart
+    with raises_fault(Fault.TIMEOUT, "no answer"):
+        impatient.gantry.move_to(60 + 70j, 150.0)
 
 
 def test_a_stop_between_moves_is_a_fault(rig):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from jigsaw_bringup.hardware import open_camera, open_devices
 from jigsaw_bringup.job.lock import hold_machine
+from jigsaw_bringup.job.mock import MockPuzzle, fit_machine
 from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.machine import Machine, load_machine
 from jigsaw_motion.drivers.controller import Controller, open_controller
@@ -44,5 +45,7 @@ class Bench:
 @contextmanager
 def open_bench(machine_file: Path) -> Iterator[Bench]:
     machine = load_machine(machine_file)
+    if machine.controller.driver == "mock":
+        machine = fit_machine(machine, MockPuzzle())  # so that its pieces lie together, in view
     with hold_machine(machine_file), ExitStack() as opened:
         yield Bench(machine, opened)

@@ -66,12 +66,12 @@ class ClearCoreGantry:
 
     def _lift(self) -> None:
         counts = self._read_position()
-        if counts != START_POSITION:
-            top = _move_seconds(TOP_COUNTS)
-            self._board.ask(f"z {TOP_COUNTS}", "moveAbsoluteZ", busy_seconds=top)
+        jogged = counts[2] - TOP_COUNTS  # positive if an earlier homing was cut short
+        if counts != START_POSITION and jogged <= 0:
+            self._board.ask(f"z {TOP_COUNTS}", "moveAbsoluteZ", busy_seconds=_move_seconds(TOP_COUNTS))
             return
         # A board that has just started believes the head to be at the top, so only a jog raises it.
-        for _ in range(self._settings.blind_lift_jogs):
+        for _ in range(self._settings.blind_lift_jogs - jogged // JOG_COUNTS):
             self._board.ask("o", "moveRelativeZ", busy_seconds=_move_seconds(JOG_COUNTS))
 
     def _move(self, counts: tuple[int, int, int]) -> None:

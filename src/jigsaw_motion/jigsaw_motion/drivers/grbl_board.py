@@ -76,6 +76,7 @@ class GrblBoard:
     def synchronise(self) -> None:
         """Bring the board to rest and in step. A reset drops a held piece, so it is the last resort."""
         self._in_step = False
+        self._work_offset = None
         self.line.start_afresh()
         status = self._ask_status()
         if status is None or self._held_by_us or status.state not in ("Idle", *HELD_STATES, *MOVING_STATES):
@@ -107,7 +108,6 @@ class GrblBoard:
     def _reset(self) -> Status | None:
         self.line.send(SOFT_RESET)
         self._held_by_us = False
-        self._work_offset = None
         self._await(lambda reply: isinstance(reply, Banner))
         return self._ask_status()
 

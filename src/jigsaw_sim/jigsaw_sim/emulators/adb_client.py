@@ -6,7 +6,8 @@ import sys
 
 def main(phone: str, *arguments: str) -> int:
     with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(phone)
+        if connection.connect_ex(phone):
+            sys.exit("adb: the emulation has ended")
         connection.sendall("\0".join(arguments).encode())
         connection.shutdown(socket.SHUT_WR)
         answer = connection.makefile("rb").read()

@@ -61,7 +61,7 @@ class GantryBoard(_Sketch):
     def restart(self) -> None:
         """Say nothing, switch the vacuum on, and believe the head to be home."""
         self._believed = np.array(HOME)
-        self._cut_short = True
+        self._cut_short = self._request_lost = True
         self._table.set_vacuum(True)
 
     def soft_stop(self, engaged: bool) -> None:
@@ -106,9 +106,10 @@ class GantryBoard(_Sketch):
         return f"ERROR: Invalid command: {command}"
 
     def _motion(self, name: str, move: Callable[[], None]) -> str | None:
+        self._request_lost = False
         if not (self._emergency_stop or self.alerts):
             move()
-        if self._soft_stop or self._emergency_stop:
+        if self._soft_stop or self._emergency_stop or self._request_lost:
             return None
         return f"ERROR: Alerts present: {self.alerts}" if self.alerts else f"SUCCESS: {name}"
 

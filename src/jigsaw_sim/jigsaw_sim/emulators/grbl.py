@@ -37,6 +37,7 @@ class GrblBoard(Board):
         ]
         self._machine = GrblMachine(table, travel, settings)
         self._moves: deque[Floats] = deque()
+        self._held = False
         self.restart()
 
     def restart(self) -> None:

@@ -22,7 +22,7 @@ class GrblMachine:
         self._low, self._home = self._origin + np.transpose([travel.x, travel.y, travel.z, (0, 0)])
         xy, z = table.position()
         self._true = self._origin + np.array([xy.real, xy.imag, z, 0.0])
-        self.position = np.zeros(4)  # as the board believes
+        self.position: Floats = np.zeros(4)  # as the board believes
 
     def within_soft_limits(self, target: Floats) -> bool:
         slack = 1e-3

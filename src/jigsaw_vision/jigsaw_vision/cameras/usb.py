@@ -43,8 +43,8 @@ class UsbCamera:
     def _read_fresh_frame(self, video: cv2.VideoCapture, photo: Future[bytes]) -> None:
         queued = round(video.get(cv2.CAP_PROP_BUFFERSIZE))
         stale = (queued if queued > 0 else QUEUED_FRAMES) + 1  # and the one being exposed
-        found, frame = video.read() if all(video.grab() for _ in range(stale)) else (False, None)
-        if found:
+        frame = video.read()[1] if all(video.grab() for _ in range(stale)) else None
+        if frame is not None:
             photo.set_result(encode_image(frame, ".jpg", JPEG_QUALITY))
         else:
             video.release()
