@@ -13,5 +13,5 @@ class Case:
     feature: str
     interface: str  # "command line", "library" or "ROS"
     size: str  # such as "48 pieces"
-    run: Callable[[], Cost]  # called in a process of its own, so that peak memory is its own
+    run: Callable[[], Cost]
     floor: Callable[[], Cost]  # the work that nothing can avoid, such as decoding the images

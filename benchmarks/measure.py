@@ -1,6 +1,5 @@
 """Time and memory of a call or a command, and the table that every benchmark prints."""
 
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,15 @@ Result = TypeVar("Result")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
+_TIMER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(status)
+"""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -22,22 +30,24 @@ class Cost:
 
 
 def measure_call(call: Callable[[], Result]) -> tuple[Result, Cost]:
+    """Run a call. Its peak memory is the whole process's, counted afresh from now."""
+    Path("/proc/self/clear_refs").write_text("5")
     wall, cpu = time.perf_counter(), time.process_time()
     result = call()
-    return result, Cost(time.perf_counter() - wall, time.process_time() - cpu)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    peak_kb = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    return result, Cost(wall, cpu, int(peak_kb) / 1024)
 
 
 def measure_command(*command: object) -> Cost:
     """Run a command that ends complete or partial; CPU time includes the children that it waited for."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    assert process.stderr is not None
-    errors = process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 3):
-        raise RuntimeError(f"{command} ended with status {process.returncode}:\n{errors.decode()}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    # Linux starts a child's peak memory at its parent's, so a small process stands in between.
+    timer = subprocess.run(
+        [sys.executable, "-S", "-c", _TIMER, *map(str, command)], capture_output=True, text=True
+    )
+    if timer.returncode not in (0, 3):
+        raise RuntimeError(f"{command} ended with status {timer.returncode}:\n{timer.stderr}")
+    return Cost(*map(float, timer.stdout.split()))
 
 
 def measure_jigsaw(*arguments: object) -> Cost:

@@ -69,7 +69,10 @@ def encode_solution(solution: Solution) -> bytes:
             }
             for each in findings.rejects
         ],
-        "skipped_photos": [{"photo": names[each.photo], "reason": each.reason} for each in findings.skipped],
+        "skipped_photos": [
+            {"photo": names[each.photo], "reason": each.reason.replace(each.photo, names[each.photo])}
+            for each in findings.skipped
+        ],
     }
     return json.dumps(document).encode()
 
