@@ -83,6 +83,7 @@ class Calibration:
     backlash: complex  # lost motion in x and y: each axis stops half of it short of its target
     runout: Points  # the size and phase of each of RUNOUT_HARMONICS
     table: HeightMap
+    piece_thickness: float = 0.0  # of the pieces whose faces all this describes
 
     def to_table(self, pixels: Points, gantry: complex) -> Points:
         """Place a photo's pixels on the table, given where the gantry truly stood."""
@@ -106,6 +107,9 @@ class Calibration:
         return replace(
             self, homography=towards_centre @ self.homography, camera_height=self.camera_height - rise
         )
+
+    def for_thickness(self, thickness: float) -> "Calibration":
+        return replace(self.raised(thickness - self.piece_thickness), piece_thickness=thickness)
 
     def cup_offset(self, angle: float) -> complex:
         """Return how far from its commanded place the cup holds a piece, at this angle."""

@@ -89,6 +89,7 @@ class _MachineSection:
                 self.table_pitch,
                 heights.shaped("machine.table_heights", heights.rows, heights.cols),
             ),
+            self.piece_thickness,
         )
 
 
@@ -116,7 +117,7 @@ def load_calibration(machine: Machine) -> Calibration:
                 f"it is for photos at z = {section.photo_z:g}, but heights.photo is "
                 f"{machine.heights.photo:g}; set that back or calibrate again"
             )
-        return section.calibration(lens).raised(machine.piece_thickness - section.piece_thickness)
+        return section.calibration(lens).for_thickness(machine.piece_thickness)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -131,7 +132,7 @@ def save_calibration(calibration: Calibration, machine: Machine, path: Path) -> 
 
     section = _MachineSection(
         machine.heights.photo,
-        machine.piece_thickness,
+        float(calibration.piece_thickness),
         _Matrix.of(calibration.homography),
         pair(calibration.camera_centre),
         float(calibration.camera_height),

@@ -45,6 +45,7 @@ def hidden_machine(machine: Machine) -> HiddenMachine:
         errors.backlash * (1 + 1j),
         np.array([errors.runout * share * _direction(rng) for share in shares]),
         _uneven_table(machine.travel, errors.unevenness, rng),
+        machine.piece_thickness,
     )
     return HiddenMachine(geometry, errors.runout * _direction(rng), rng.random() * _direction(rng))
 

@@ -56,13 +56,16 @@ class Scene:
                 for piece, rise in zip(pieces[chosen], undersides[chosen], strict=True)
             ]
             for piece, pose, rise in layer:
-                fill(canvas, self._project(pose, rise, surface.puzzle.outlines[piece]), solid(_WALL))
+                fill(canvas, project_at(geometry, pose, rise, surface.puzzle.outlines[piece]), solid(_WALL))
             for piece, pose, rise in layer:
-                draw_face(canvas, surface.puzzle, piece, partial(self._project, pose, rise + self._thickness))
+                draw_face(
+                    canvas, surface.puzzle, piece, partial(project_at, geometry, pose, rise + self._thickness)
+                )
         return canvas
 
-    def _project(self, pose: Pose, rise: float, points: Points) -> Points:
-        return self._geometry.project(pose.apply(points), rise)
+
+def project_at(camera: Calibration, pose: Pose, rise: float, points: Points) -> Points:
+    return camera.project(pose.apply(points), rise)
 
 
 def _strew_dust(machine: Machine, rng: np.random.Generator) -> Points:

@@ -1,0 +1,102 @@
+"""Calibration: accuracy on random mock machines and on real chessboard photos, and the cost of cutting.
+
+Usage: python benchmarks/calibration.py [MACHINES]
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cases import Case
+from jigsaw_bringup.calibration.procedure import calibrate_machine
+from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_core.calibration_target import BOARD
+from jigsaw_core.images import list_images
+from jigsaw_core.machine import load_machine
+from jigsaw_sim.accuracy import placement_errors
+from jigsaw_sim.devices import mock_devices
+from jigsaw_sim.hidden import random_machine
+from jigsaw_sim.target import target_table, tilted_photos
+from jigsaw_vision.calibrate.lens import calibrate_lens
+from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
+
+PUBLISHED_FOCAL_LENGTH = 535.9157
+
+
+def random_machines(count: int) -> Iterator[dict[str, object]]:
+    shipped = load_machine(SHIPPED_MACHINES["mock"])
+    for seed in range(count):
+        machine = random_machine(replace(shipped, mock=replace(shipped.mock, computing="cpu")), seed)
+        with tempfile.TemporaryDirectory() as folder:
+            report = calibrate_machine(machine, mock_devices(target_table(machine)), Path(folder))
+        errors = machine.mock.errors
+        yield {
+            "machine (simulated)": seed,
+            "tilt, °": errors.tilt_degrees,
+            "distortion, %": 100 * errors.distortion,
+            "backlash, mm": errors.backlash,
+            "runout, mm": errors.runout,
+            "passed": report.passed,
+            "minutes": report.seconds / 60,
+            "reported error, mm": report.residuals[-1].mm,
+            "true error (95%), mm": float(np.percentile(placement_errors(machine, report.calibration), 95)),
+        }
+
+
+def chessboard() -> Iterator[dict[str, object]]:
+    fit = calibrate_lens(list_images([SHARED / "data" / "chessboard"]), BOARD, 25)
+    focal = float(fit.lens.matrix[0, 0])
+    yield {
+        "photos": fit.photos,
+        "focal length, px": focal,
+        "from the published, %": 100 * (focal / PUBLISHED_FOCAL_LENGTH - 1),
+        "RMS, px": fit.rms,
+    }
+
+
+def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
+    boards = folder / "boards"
+    boards.mkdir(parents=True)
+    shipped = load_machine(SHIPPED_MACHINES["mock"])
+    for number, photo in enumerate(tilted_photos(random_machine(shipped, seed), 10 * scale)):
+        (boards / f"{number}.jpg").write_bytes(photo)
+    cut = "cut", "--grid", f"10x{10 * scale}", "--seed", seed, "--out"
+    measure_jigsaw(*cut, folder / "sample")
+    return [
+        Case(
+            "calibrate lens",
+            "command line",
+            f"{10 * scale} photos",
+            partial(measure_jigsaw, "calibrate", "lens", boards, "--out", folder / "lens.yaml"),
+            partial(_decoding, boards),
+        ),
+        Case(
+            "cut",
+            "command line",
+            f"{100 * scale} pieces",
+            partial(measure_jigsaw, *cut, folder / "cut"),
+            partial(_encoding, folder / "sample" / "scan"),
+        ),
+    ]
+
+
+def _decoding(folder: Path) -> Cost:
+    return measure_call(lambda: [cv2.imread(str(path)).size for path in folder.iterdir()])[1]
+
+
+def _encoding(folder: Path) -> Cost:
+    images = [cv2.imread(str(path)) for path in folder.iterdir()]
+    return measure_call(lambda: [cv2.imencode(".jpg", image) for image in images])[1]
+
+
+if __name__ == "__main__":
+    print_table(random_machines(int(sys.argv[1]) if sys.argv[1:] else 20))
+    if SHARED.is_dir():
+        print()
+        print_table(chessboard())

@@ -1,0 +1,1 @@
+"""The mathematics of calibration. Nothing here moves a machine."""
