@@ -127,6 +127,13 @@ class Machine:
         self._check_areas()
         self._check_heights()
 
+    @property
+    def work_area(self) -> Area:
+        """The staging and assembly areas, and the table between them."""
+        return Area.around(
+            np.array([self.staging.low, self.staging.high, self.assembly.low, self.assembly.high])
+        )
+
     def _check_areas(self) -> None:
         for name, area in (("travel", self.travel), ("staging", self.staging), ("assembly", self.assembly)):
             for axis in fields(area):

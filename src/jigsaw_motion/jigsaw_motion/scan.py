@@ -31,6 +31,28 @@ def serpentine(area: Area, view: Area, overlap: float) -> list[complex]:
     return [complex(x, y) for row, y in enumerate(rows) for x in columns[:: -1 if row % 2 else 1]]
 
 
+def along_move(start: complex, end: complex, view: Area, overlap: float) -> list[complex]:
+    """Return the middles of photos that follow a move from its start, by either way that a gantry goes.
+
+    Axes with a drive each run diagonally until the one with less to do arrives. Others keep to a line.
+    """
+    across = end - start
+    knee = start + min(abs(across.real), abs(across.imag)) * complex(
+        np.sign(across.real), np.sign(across.imag)
+    )
+    reach = (view.size - overlap * (1 + 1j)) / 2
+    in_view = Area.between(-reach, reach)
+    spots = [start]
+    for first, last in ((start, knee), (knee, end), (start, end)):
+        points = np.linspace(first, last, int(abs(last - first) / overlap) + 2)
+        for spot in spots:
+            points = points[~in_view.grown(-overlap).encloses(points - spot)]
+        while len(points):
+            spots.append(complex(points[in_view.encloses(points - points[0])][-1]))
+            points = points[~in_view.encloses(points - spots[-1])]
+    return spots
+
+
 def _stops(span: tuple[float, float], width: float, overlap: float) -> list[float]:
     low, high = span
     if high - low <= width:

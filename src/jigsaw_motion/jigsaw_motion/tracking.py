@@ -41,6 +41,11 @@ def motion_about(point: complex, offset: Floats) -> Pose:
     return Pose(point + complex(x, y) - point * cmath.rect(1, angle), angle)
 
 
+def motion_model(arms: Points, normals: Points) -> Floats:
+    """Return how far each of a small motion's x, y and angle moves points along their normals."""
+    return np.stack([normals.real, normals.imag, (arms.conj() * normals).imag], axis=1)
+
+
 class FrameTracker:
     """All points are planned places on the table."""
 

@@ -53,8 +53,9 @@ def run_on_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool
         verdict = mock.table.verdict()
     click.echo(outcome.summary())
     click.echo(
-        f"Simulated: the mock table finds {verdict.seated} of {verdict.pieces} seated, {verdict.first_try} at the"
-        f" first try, after {verdict.photos} photos and {verdict.machine_seconds / 60:.1f} minutes."
+        f"Simulated: the mock table finds {verdict.seated} of {verdict.pieces} seated, "
+        f"{verdict.first_try} at the first try, after {verdict.photos} photos and "
+        f"{verdict.machine_seconds / 60:.1f} minutes."
     )
     click.echo(f"See {BEFORE_NAME}, {AFTER_NAME} and report.html in {folder}")
     if not outcome.complete:

@@ -7,6 +7,7 @@ import numpy as np
 from jigsaw_bringup.job.events import Phase, PieceState
 from jigsaw_bringup.job.ledger import Ledger
 from jigsaw_bringup.job.recovery import Recovery
+from jigsaw_bringup.job.searching import Searcher
 from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.station import Station
 from jigsaw_core.geometry import Floats, wrap_angle
@@ -25,8 +26,11 @@ STRIP_PUSH = 3  # times their accuracy, from clear of the strips to where they s
 
 
 class Assembler:
-    def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
+    def __init__(
+        self, station: Station, ledger: Ledger, site: Site, recovery: Recovery, searcher: Searcher
+    ) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
+        self._searcher = searcher
         self._hand, self._controls = station.hand, station.controls
         self._picks, self._searches = Counter[int](), Counter[int]()
         self._failures_in_a_row = 0
@@ -78,12 +82,8 @@ class Assembler:
     def _survey_if_in_doubt(self, piece: int, seated: int) -> None:
         doubt = self._site.tracker.drift(self._site.grips[piece]).spread
         if seated and doubt > DOUBTFUL_DRIFT * (1 if seated >= self._next_survey else 2):
-            self._survey(piece)
+            self._recovery.survey(self._site.grips[piece])
             self._next_survey = seated + min(seated, PIECES_PER_SURVEY)
-
-    def _survey(self, piece: int) -> None:
-        if self._site.measure(self._station.photographer.look(self._site.grips[piece])):
-            self._station.notice("the placed pieces have shifted; following them")
 
     def _place(self, piece: int) -> None:
         self._picks[piece] += 1
@@ -108,7 +108,7 @@ class Assembler:
             self._station.notice(f"piece {piece} is not on the cup; looking for it")
         else:
             self._take_back(piece)
-        self._recovery.find(piece)
+        self._searcher.find(piece)
 
     def _take_back(self, piece: int) -> None:
         self._recovery.empty_cup()
@@ -126,7 +126,7 @@ class Assembler:
         failed: list[Floats] = []
         for tries in TRIES:
             if failed:
-                self._survey(piece)
+                self._recovery.survey(self._site.grips[piece])
             search = self._start_search(piece, turn, failed)
             for number in range(tries):
                 x, y, angle = offset = search.next_try()

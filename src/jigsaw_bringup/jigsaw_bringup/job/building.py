@@ -6,6 +6,7 @@ from jigsaw_bringup.job.events import Phase, PieceState, Planned
 from jigsaw_bringup.job.journal import read_pose
 from jigsaw_bringup.job.ledger import Ledger
 from jigsaw_bringup.job.recovery import Recovery
+from jigsaw_bringup.job.searching import Searcher
 from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.station import Station
 from jigsaw_core.solution import Solution
@@ -32,21 +33,24 @@ class Build:
         station.watch(Planned(solution, targets))
         self._ledger = Ledger(solution.findings, journal, station.watch)
         self._site = Site(solution.assemblies[0], plan, self._ledger, journal)
-        self._recovery = Recovery(station, self._ledger, self._site, clutter)
-        self._assembler = Assembler(station, self._ledger, self._site, self._recovery)
-        self._checker = Checker(station, self._ledger, self._site, self._recovery)
+        recovery = Recovery(station, self._ledger, self._site, clutter)
+        self._searcher = Searcher(station, self._ledger, self._site, recovery)
+        self._assembler = Assembler(station, self._ledger, self._site, recovery, self._searcher)
+        self._checker = Checker(station, self._ledger, self._site, recovery)
         self._repair_rounds = 0
 
     def run(self) -> None:
         self._station.backdrop()
         if self._interrupted:
             self._station.report(Phase.RECOVERING)
-            self._retry_set_aside_pieces()
-            self._recovery.after_interruption()
+            self._reopen_if_finished()
+            self._searcher.after_interruption()
         self._interrupted = True
         while True:
             self._assembler.run()
-            self._checker.photograph()
+            self._searcher.find_all()
+            if not self._assembler.has_work():
+                self._checker.photograph()
             if self._assembler.has_work():
                 continue
             if (
@@ -62,7 +66,7 @@ class Build:
 
     def left(self) -> dict[int, str]:
         """Say why each of the assembly's pieces that is not seen to be seated is not."""
-        seen = set(self._checker.seen())
+        seen = self._checker.seen()
         return {piece: self._reason(piece) for piece in self._site.order if piece not in seen}
 
     def _reason(self, piece: int) -> str:
@@ -75,9 +79,10 @@ class Build:
             return f"the job stopped after {MAX_FAILURES_IN_A_ROW} pieces in a row failed; run jigsaw check"
         return "none of its neighbours is seated"
 
-    def _retry_set_aside_pieces(self) -> None:
-        """Resuming a job that has finished is how an operator asks for another try."""
-        last = self._station.journal.read("piece", "finished")[-1:]
-        if last and last[0]["kind"] == "finished":
+    def _reopen_if_finished(self) -> None:
+        """Resuming a job that has finished is how an operator asks for another try and another check."""
+        journal = self._station.journal
+        if len(journal.read("finished")) > len(journal.read("reopened")):
+            journal.append("reopened")
             for piece in self._ledger.having(PieceState.SET_ASIDE):
                 self._ledger.set(piece, PieceState.LOST)

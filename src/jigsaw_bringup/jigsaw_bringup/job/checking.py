@@ -1,7 +1,5 @@
 """The final check: a piece counts as seated only once a photo shows it so."""
 
-import numpy as np
-
 from jigsaw_bringup.job.events import Phase, PieceState
 from jigsaw_bringup.job.evidence import Evidence
 from jigsaw_bringup.job.ledger import Ledger
@@ -20,46 +18,58 @@ MAX_REPAIRS = 10  # a round; more than that is no accident, and is left to the o
 class Checker:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
-        self._seen: dict[int, object] = {}  # each piece's ledger entry when a photo showed it seated
 
-    def seen(self) -> list[int]:
-        return [piece for piece, entry in self._seen.items() if self._ledger[piece] is entry]
+    def seen(self) -> set[int]:
+        """Return the pieces that this check has seen seated, and that have not been touched since."""
+        seen: set[int] = set()
+        for record in self._station.journal.read("seen", "piece", "reopened"):
+            if record["kind"] == "seen":
+                seen.update(record["pieces"])
+            elif record["kind"] == "piece":
+                seen.discard(record["id"])
+            else:
+                seen.clear()
+        return seen
 
     def unseen(self) -> list[int]:
-        return sorted(set(self._ledger.having(PieceState.SEATED)) - set(self.seen()))
+        return sorted(set(self._ledger.having(PieceState.SEATED)) - self.seen())
 
     def photograph(self) -> None:
         """Look at every seated piece that no photo has confirmed yet."""
         self._recovery.empty_cup()
-        pieces = self.unseen()
-        spots = self._cover(pieces) if pieces else []
+        frames = self._cover(self.unseen())
+        last_frame = {piece: number for number, (_, pieces) in enumerate(frames) for piece in pieces}
         evidence = Evidence(self._site, self._station.backdrop())
-        for done, spot in enumerate(spots):
-            self._station.report(Phase.CHECKING, done, len(spots), PHOTO_SECONDS)
-            view = self._station.photographer.look(spot)
-            self._site.measure(view)
-            evidence.add(view, self._site.seated_in(view.area))
-        self._seen |= {piece: self._ledger[piece] for piece in pieces if evidence.shows_seated(piece)}
+        for number, (spot, pieces) in enumerate(frames):
+            self._station.report(Phase.CHECKING, number, len(frames), PHOTO_SECONDS)
+            evidence.add(self._recovery.survey(spot), pieces)
+            judged = [piece for piece in pieces if last_frame[piece] == number]
+            self._station.journal.append("seen", pieces=list(filter(evidence.shows_seated, judged)))
 
     def repair(self) -> None:
-        """Feel the seats that look wrong: find a piece that is missing, and lift off one that is askew."""
+        """Feel the seats that look wrong: note a piece that is missing, and lift off one that is askew."""
         for piece in self.unseen()[:MAX_REPAIRS]:
             self._station.obey()
             self._station.notice(f"the photos do not show piece {piece} in its seat; checking it by touch")
             grip = self._site.target_grip(piece)
             self._recovery.tidy(grip)
-            if self._ledger[piece].state is not PieceState.SEATED:
-                continue
-            touch = self._station.hand.press(grip)
-            if touch is Touch.STACK:
-                self._recovery.lift_away(grip)
-            elif touch is Touch.NOTHING:
-                self._ledger.set(piece, PieceState.LOST)
-                self._recovery.find(piece)
+            if self._ledger[piece].state is PieceState.SEATED:
+                touch = self._station.hand.press(grip)
+                if touch is Touch.STACK:
+                    self._recovery.lift_away(grip)
+                elif touch is Touch.NOTHING:
+                    self._ledger.set(piece, PieceState.LOST)
 
-    def _cover(self, pieces: list[int]) -> list[complex]:
-        field = self._station.photographer.viewer.field
-        points = self._site.target_sides(pieces).ravel()
-        spots = np.array(serpentine(Area.around(points).grown(OVERLAP / 2), field, OVERLAP))
-        frames = (Area.between(spot - field.size / 2, spot + field.size / 2) for spot in spots.tolist())
-        return [frame.centre for frame in frames if frame.encloses(points).any()]
+    def _cover(self, pieces: list[int]) -> list[tuple[complex, list[int]]]:
+        """Return the middle of each photo to take, and the pieces that it shows all or part of."""
+        if not pieces:
+            return []
+        field, sides = self._station.photographer.viewer.field, self._site.target_sides(pieces)
+        frames = []
+        for spot in serpentine(Area.around(sides).grown(OVERLAP / 2), field, OVERLAP):
+            shown = field.encloses(sides - spot + field.centre).any(axis=(1, 2))
+            if shown.any():
+                frames.append(
+                    (spot, [piece for piece, is_shown in zip(pieces, shown, strict=True) if is_shown])
+                )
+        return frames

@@ -10,6 +10,7 @@ import numpy as np
 
 from jigsaw_bringup.machine_option import SHIPPED_MACHINES
 from jigsaw_core.devices import Devices
+from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose
 from jigsaw_core.images import encode_image
 from jigsaw_core.machine import Area, Machine, load_machine, save_machine
@@ -24,6 +25,7 @@ from jigsaw_sim.table import MockTable
 
 MOCK_MACHINE = SHIPPED_MACHINES["mock"]
 TABLE_FOLDER = "mock"
+SAVED_MACHINE = f"{TABLE_FOLDER}/machine.yaml"
 VERDICT_NAME = "mock.json"
 BEFORE_NAME, AFTER_NAME = "before.jpg", "after.jpg"
 MARGIN = 10.0  # mm between the pieces and the edge of their area
@@ -46,30 +48,36 @@ class Mock:
     devices: Devices
 
 
-def fit_machine(machine: Machine, puzzle: MockPuzzle) -> Machine:
-    """Return the machine that `open_mock` would give."""
-    return _lay_out(machine, puzzle)[0]
+def fit_machine(machine: Machine, puzzle: MockPuzzle, resumed: Path | None = None) -> Machine:
+    """Return the machine that `open_mock` would give, for a new job or the one in the folder `resumed`."""
+    return (resumed and _saved_machine(machine, resumed)) or _lay_out(machine, puzzle)[0]
 
 
 @contextmanager
 def open_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool = False) -> Iterator[Mock]:
     """Give a new table, or with `resume` the folder's own as it was left. Leave pictures and its verdict."""
-    saved = folder / TABLE_FOLDER / "machine.yaml"
-    if resume and saved.exists():
-        earlier = load_machine(saved)
-        mock = replace(earlier.mock, speed=machine.mock.speed)
-        machine = replace(earlier, calibration=machine.calibration, mock=mock)
-        table = MockTable.open(machine, saved.parent)
+    saved = _saved_machine(machine, folder)
+    if saved and not resume:
+        raise InputError(f"{folder} already holds a mock table; resume its job, or choose a new folder")
+    if saved:
+        machine, table = saved, MockTable.open(saved, folder / TABLE_FOLDER)
     else:
         machine, pieces, poses = _lay_out(machine, puzzle)
-        table = MockTable.create(machine, pieces, saved.parent, poses)
+        table = MockTable.create(machine, pieces, folder / TABLE_FOLDER, poses)
         write_atomically(folder / BEFORE_NAME, encode_image(table.overview(), ".jpg"))
-        save_machine(machine, saved)
+        save_machine(machine, folder / SAVED_MACHINE)
     try:
         yield Mock(machine, table, mock_devices(table))
     finally:
         write_atomically(folder / VERDICT_NAME, json.dumps(asdict(table.verdict()), indent=1).encode())
         write_atomically(folder / AFTER_NAME, encode_image(table.overview(), ".jpg"))
+
+
+def _saved_machine(machine: Machine, folder: Path) -> Machine | None:
+    if not (folder / SAVED_MACHINE).exists():
+        return None
+    saved = load_machine(folder / SAVED_MACHINE)
+    return replace(saved, calibration=machine.calibration, mock=replace(saved.mock, speed=machine.mock.speed))
 
 
 def _lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list[Pose] | None]:

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from jigsaw_bringup.job.view import sample_pixels
-from jigsaw_core.geometry import Floats, Points, Pose, fit_pose
+from jigsaw_core.geometry import Floats, Points, Pose, fit_pose, outward_normals
 from jigsaw_core.pieces import Piece
+from jigsaw_motion.tracking import motion_about, motion_model
 
 STRIDE = 6
 # As shares of a piece's size.
-MAX_MISFIT = 0.02
+MAX_MISFIT = 0.01
 MISFIT_PER_GREY_LEVEL = 2e-4
-UNLIKELY_PENALTY = 0.003
-SHORTLIST = 12
+UNLIKELY_PENALTY = 0.002
+LIKELY_HEAD_START = 0.1
+SHORTLIST = 6
+FIT_STEPS = 4
 
 
 class Recogniser:
@@ -25,17 +28,17 @@ class Recogniser:
         """Return a piece and its motion since the scan. Among pieces cut alike, print and `likely` decide."""
         turned = [np.roll(seen.sides, turn, axis=0) for turn in range(4)]
         shapes = _centred(np.array([sides[:, ::STRIDE].ravel() for sides in turned]))
-        squares = _power(self._shapes)[:, None] + _power(shapes) - 2 * abs(self._shapes.conj() @ shapes.T)
-        misfits = np.sqrt(np.maximum(squares, 0) / shapes.shape[1]) / seen.size
-        costs = misfits + UNLIKELY_PENALTY * np.isin(np.arange(len(misfits)), likely, invert=True)[:, None]
+        rough = _power(self._shapes)[:, None] - 2 * abs(self._shapes.conj() @ shapes.T)
+        rough[list(likely)] -= LIKELY_HEAD_START * seen.size**2
         matches = []
-        for piece, turn in zip(
-            *np.unravel_index(costs.argsort(axis=None)[:SHORTLIST], costs.shape), strict=True
+        for number, turn in zip(
+            *np.unravel_index(rough.argsort(axis=None)[:SHORTLIST], rough.shape), strict=True
         ):
-            if misfits[piece, turn] < MAX_MISFIT:
-                pose = fit_pose(self._pieces[piece].sides.ravel(), turned[turn].ravel())
-                print_cost = MISFIT_PER_GREY_LEVEL * _print_difference(self._pieces[piece], seen, pose)
-                matches.append((costs[piece, turn] + print_cost, int(piece), pose))
+            piece = self._pieces[number]
+            pose, misfit = _fit_outline(piece, seen, fit_pose(piece.sides.ravel(), turned[turn].ravel()))
+            if misfit < MAX_MISFIT:
+                cost = misfit + MISFIT_PER_GREY_LEVEL * _print_difference(piece, seen, pose)
+                matches.append((cost + UNLIKELY_PENALTY * (number not in likely), int(number), pose))
         return min(matches, key=lambda match: match[0])[1:] if matches else None
 
 
@@ -49,6 +52,21 @@ def face_colours(piece: Piece, points: Points) -> Floats | None:
     if piece.face is None:
         return None
     return sample_pixels(piece.face.image, piece.face.to_pixels(points)).astype(np.float32)
+
+
+def _fit_outline(known: Piece, seen: Piece, pose: Pose) -> tuple[Pose, float]:
+    """Refine a pose by nearest points, deaf to a hair or a misplaced corner. Return it and its misfit."""
+    targets, normals = seen.sides.ravel(), outward_normals(seen.sides).ravel()
+    probes = known.sides[:, STRIDE // 2 :: STRIDE].ravel()
+    for _ in range(FIT_STEPS):
+        points = pose.apply(probes)
+        nearest = np.abs(points[:, None] - targets).argmin(axis=1)
+        apart = ((targets[nearest] - points) * normals[nearest].conj()).real
+        weights = 1 / np.hypot(1, apart / (2 * np.median(abs(apart)) + 1e-6))
+        model = motion_model(points - seen.grip, normals[nearest])
+        step = np.linalg.lstsq(model * weights[:, None], apart * weights, rcond=None)[0]
+        pose = pose.then(motion_about(seen.grip, step))
+    return pose, float(np.quantile(abs(apart), 0.85)) / seen.size
 
 
 def _print_difference(known: Piece, seen: Piece, motion: Pose) -> float:

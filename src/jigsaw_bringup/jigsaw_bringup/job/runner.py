@@ -69,7 +69,7 @@ class _Job:
                 self._clock.sleep(STOP_POLL_SECONDS)
 
     def _wait_to_retry(self, fault: MachineFault) -> None:
-        progress = len(self._journal.read("photo", "piece"))
+        progress = len(self._journal.read("photo", "piece", "searched", "seen"))
         self._retries = self._retries + 1 if progress == self._progress else 0
         self._progress = progress
         if fault.code not in CURABLE or self._retries >= len(RETRY_WAITS) or self._station.controls.ending:

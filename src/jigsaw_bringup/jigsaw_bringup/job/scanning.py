@@ -19,6 +19,7 @@ from jigsaw_motion.scan import serpentine
 SCAN_FOLDER = "scan"
 MAX_ROUNDS = 10
 MAX_LIFTS = 3  # at one spot
+EDGE_MARGIN = 3.0  # mm of bare table that a photo needs beyond a piece
 PHOTO_SECONDS = 3.5  # a first guess, with the move
 
 
@@ -41,19 +42,21 @@ class Scan:
             taken = np.array([*(piece.grip for piece in findings.pieces), *strays], complex)
             if cup_in_doubt:
                 self._station.parking.empty_cup(taken)
-            acted = [self._resolve(stray, taken) for stray in strays]
+            looked_at = [stray for stray in strays if self._count_near("closer", stray)]
+            acted = [self._separate(stray, taken) for stray in looked_at]
+            for stray in strays:
+                if not self._count_near("closer", stray):
+                    self._journal.append("closer", at=stray)
+                    acted.append(True)
             if not (any(acted) or cup_in_doubt):
                 break
             findings, strays = self._survey()
             cup_in_doubt = False
         return findings, strays
 
-    def _resolve(self, stray: complex, taken: Points) -> bool:
-        """Look straight at a thing that is no known piece; if that was not enough, pull it apart."""
+    def _separate(self, stray: complex, taken: Points) -> bool:
+        """Lift a piece out of what even a photo from straight above could not make out."""
         self._station.obey()
-        if not self._count_near("closer", stray):
-            self._journal.append("closer", at=stray)
-            return True
         if self._count_near("lifted", stray) >= MAX_LIFTS:
             return False
         self._station.notice(f"pieces touch at x = {stray.real:.0f}, y = {stray.imag:.0f}; moving one away")
@@ -68,7 +71,7 @@ class Scan:
         return True
 
     def _count_near(self, kind: str, spot: complex) -> int:
-        near = self._machine.piece_size
+        near = self._machine.piece_size / 2
         return sum(abs(complex(*record["at"]) - spot) < near for record in self._journal.read(kind))
 
     def _survey(self) -> tuple[Findings, list[complex]]:
@@ -96,7 +99,7 @@ class Scan:
     def _replay(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
         viewer, size = self._photographer.viewer, self._machine.piece_size
-        spots = serpentine(self._machine.staging, viewer.field, size)
+        spots = serpentine(self._machine.staging.grown(EDGE_MARGIN), viewer.field, size)
         stored = {}
         for record in self._journal.read("photo", "closer", "lifted", "parked"):
             if record["kind"] == "photo":

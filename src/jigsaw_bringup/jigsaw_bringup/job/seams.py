@@ -8,7 +8,7 @@ import numpy as np
 
 from jigsaw_bringup.job.view import TableView
 from jigsaw_core.geometry import Floats, Points, Pose, as_pairs, outward_normals
-from jigsaw_motion.tracking import Offset, motion_about
+from jigsaw_motion.tracking import Offset, motion_about, motion_model
 
 # Lengths are in a view's pixels.
 SEARCH_RANGE = 36
@@ -16,7 +16,7 @@ PROFILE = np.linspace(-3.5, 3.5, 8)
 BESIDE = np.array([-7.0, -5.0, 5.0, 7.0])
 FIT_STEPS = 8
 FEWEST_POINTS = 60
-CLEAR_SEAM = 1.25  # how much steeper the picture is on an outline than beside it
+CLEAR_SEAM = 1.5  # how much steeper the picture is on an outline than beside it
 
 PHOTO_ERROR = 0.03  # mm, from the gantry's repeatability and the calibration
 
@@ -43,8 +43,7 @@ def register(view: TableView, sides: Points) -> tuple[complex, Offset] | None:
     centre = complex(points.mean())
     shift = _coarse_shift(view, points)
     offset = np.array([shift.real, shift.imag, 0.0])
-    model = np.stack([normals.real, normals.imag, ((points - centre).conj() * normals).imag], axis=1)
-    solver = np.linalg.pinv(model)
+    solver = np.linalg.pinv(motion_model(points - centre, normals))
     for _ in range(FIT_STEPS):
         offset += solver @ _distances_to_edges(view, motion_about(centre, offset), points, normals)
     fitted = motion_about(centre, offset).apply(sides)

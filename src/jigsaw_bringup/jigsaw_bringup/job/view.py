@@ -16,7 +16,7 @@ from jigsaw_motion.scan import field_of_view
 
 PIXELS_PER_PIECE = 270  # enough to show a seam; the piece finder gets the full photo
 MAX_BLUR = 1.9  # σ in those pixels
-EDGE_SHARE = 0.002  # of the pixels, the steepest, from which blur is measured
+EDGE_SHARE = 0.001  # of the pixels, the steepest, from which blur is measured
 FAINTEST_EDGE = 4.0  # grey levels a pixel; below it there is nothing to judge sharpness by
 
 
@@ -47,15 +47,12 @@ class TableView:
     @cached_property
     def edges(self) -> Floats:
         """How steep the picture is, flattened so that a bold edge does not outweigh a faint seam."""
-        return cv2.GaussianBlur(cv2.sqrt(_steepness(self.grey)), (0, 0), 0.7)
+        return cv2.GaussianBlur(cv2.sqrt(cv2.magnitude(*_slopes(self.grey))), (0, 0), 0.7)
 
     def is_blurred(self) -> bool:
         """A sharp edge loses much of its steepness to a known blur, and a blurred one little."""
-        steepest = [
-            _mean_of_largest(_steepness(grey))
-            for grey in (self.grey, cv2.GaussianBlur(self.grey, (0, 0), MAX_BLUR))
-        ]
-        return steepest[1] > FAINTEST_EDGE and steepest[0] < 2**0.5 * steepest[1]
+        sharp, soft = map(_steepest_slopes, (self.grey, cv2.GaussianBlur(self.grey, (0, 0), MAX_BLUR)))
+        return bool(((soft > FAINTEST_EDGE) & (sharp < 2**0.5 * soft)).any())
 
 
 class Viewer:
@@ -92,11 +89,13 @@ def sample_pixels(image: np.ndarray, pixels: Points) -> np.ndarray:
     return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _steepness(grey: Floats) -> Floats:
-    return cv2.magnitude(*(cv2.Sobel(grey, -1, dx, 1 - dx, scale=1 / 8) for dx in (0, 1)))
+def _slopes(grey: Floats) -> list[Floats]:
+    return [cv2.Sobel(grey, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0)]
 
 
-def _mean_of_largest(values: Floats) -> float:
-    sample = values[::2, ::2].ravel()
-    count = max(1, int(sample.size * EDGE_SHARE))
-    return float(np.partition(sample, -count)[-count:].mean())
+def _steepest_slopes(grey: Floats) -> Floats:
+    """Measure in four directions, since a shake blurs along only one."""
+    x, y = (slope[::3, ::3].ravel() for slope in _slopes(grey))
+    slopes = np.abs([x, y, (x + y) * 0.5**0.5, (x - y) * 0.5**0.5])
+    count = max(1, int(len(x) * EDGE_SHARE))
+    return np.partition(slopes, -count)[:, -count:].mean(axis=1)
