@@ -40,7 +40,6 @@ class Build:
         self._repair_rounds = 0
 
     def run(self) -> None:
-        self._station.backdrop()
         if self._interrupted:
             self._station.report(Phase.RECOVERING)
             self._reopen_if_finished()

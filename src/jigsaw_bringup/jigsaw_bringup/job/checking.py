@@ -52,12 +52,13 @@ class Checker:
             self._station.obey()
             self._station.notice(f"the photos do not show piece {piece} in its seat; checking it by touch")
             grip = self._site.target_grip(piece)
-            self._recovery.tidy(grip)
+            evidence = Evidence(self._site, self._station.backdrop())
+            evidence.add(self._recovery.tidy(grip), [piece])
             if self._ledger[piece].state is PieceState.SEATED:
                 touch = self._station.hand.press(grip)
                 if touch is Touch.STACK:
                     self._recovery.lift_away(grip)
-                elif touch is Touch.NOTHING:
+                elif touch is Touch.NOTHING or not evidence.shows_face(piece):
                     self._ledger.set(piece, PieceState.LOST)
 
     def _cover(self, pieces: list[int]) -> list[tuple[complex, list[int]]]:

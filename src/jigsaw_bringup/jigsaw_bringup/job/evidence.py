@@ -41,9 +41,11 @@ class Evidence:
 
     def shows_seated(self, piece: int) -> bool:
         """A hole has the right outline but no face, and a misplaced piece the face but not the outline."""
+        return self.shows_face(piece) and bool(seam_clarity(self._seams[piece]) > CLEAR_SEAM)
+
+    def shows_face(self, piece: int) -> bool:
         wrong = self._wrong_colour[piece]
-        has_face = sum(wrong) < MAX_WRONG_COLOUR * len(wrong)
-        return has_face and bool(seam_clarity(self._seams[piece]) > CLEAR_SEAM)
+        return sum(wrong) < MAX_WRONG_COLOUR * len(wrong)
 
 
 def covered_spots(view: TableView, site: Site) -> list[complex]:

@@ -9,12 +9,10 @@ from jigsaw_bringup.job.journal import Journal
 from jigsaw_bringup.job.lock import hold_folder
 from jigsaw_bringup.job.outcome import Outcome
 from jigsaw_bringup.job.rig import Rig
-from jigsaw_bringup.job.scanning import Scan
+from jigsaw_bringup.job.solving import scan_and_solve, unplaced
 from jigsaw_bringup.job.station import Station
-from jigsaw_bringup.results import write_results
-from jigsaw_core.errors import Cancelled, Fault, MachineFault, NoPiecesFound
+from jigsaw_core.errors import Cancelled, Fault, MachineFault
 from jigsaw_core.solution import Solution
-from jigsaw_core.solution_file import load_solution
 
 # An emergency stop or an alarm is not here: after one, only the operator may set the machine going.
 CURABLE = {Fault.TIMEOUT, Fault.DISCONNECTED, Fault.GARBLED_REPLY, Fault.CONTROLLER_RESET, Fault.SOFT_STOP}
@@ -41,7 +39,7 @@ class _Job:
         self._station, self._journal = station, station.journal
         self._clock = station.rig.devices.clock
         self._start = self._clock.now()
-        self._solution: Solution | None = None
+        self._solved: tuple[Solution, list[complex]] | None = None
         self._build: Build | None = None
         self._retries, self._progress = 0, 0
 
@@ -79,40 +77,17 @@ class _Job:
 
     def _work(self) -> Outcome:
         station = self._station
-        if self._solution is None:
-            self._solution = load_solution(station.folder) if self._journal.read("solved") else self._solve()
-            station.watch(PiecesFound(self._solution.findings))
-        solution = self._solution
-        clutter = [complex(*spot) for spot in self._journal.read("solved")[0]["clutter"]]
-        left = {loose.piece.id: loose.reason for loose in solution.loose}
-        for assembly in solution.assemblies:
-            left |= {
-                placed.piece.id: "it is not joined to the largest group" for placed in assembly.placements
-            }
-        if solution.assemblies:
-            for piece in solution.assemblies[0].placements:
-                del left[piece.piece.id]
-            left |= self._assemble(solution, clutter)
+        if self._solved is None:
+            self._solved = scan_and_solve(station)
+            station.watch(PiecesFound(self._solved[0].findings))
+        solution, clutter = self._solved
+        left = unplaced(solution) | (self._assemble(solution, clutter) if solution.assemblies else {})
         count = len(solution.findings.pieces)
         problems = _problems(solution, [*clutter, *station.parking.spots])
         outcome = Outcome(count, count - len(left), left, problems, self._clock.now() - self._start)
         outcome.save(station.folder)
         station.watch(Status(Phase.DONE, outcome.seated, count))
         return outcome
-
-    def _solve(self) -> Solution:
-        station = self._station
-        findings, clutter = Scan(station).run()
-        if not findings.pieces:
-            raise NoPiecesFound(f"the photos in {station.folder / 'scan'} show no piece in the staging area")
-        solution = station.rig.solve(
-            findings, progress=lambda _, done, total: station.report(Phase.SOLVING, done, total)
-        )
-        write_results(solution, station.folder)
-        self._journal.append("solved", clutter=clutter)
-        for spot in list(station.parking.spots):
-            station.parking.recognise(spot)
-        return solution
 
     def _assemble(self, solution: Solution, clutter: list[complex]) -> dict[int, str]:
         if not self._station.machine.controller.can_turn:

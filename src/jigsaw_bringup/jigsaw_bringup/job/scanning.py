@@ -1,17 +1,18 @@
 """Photographing the staging area until every piece has been seen whole and alone."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from jigsaw_bringup.job.events import Phase
 from jigsaw_bringup.job.station import Station
-from jigsaw_bringup.job.strays import strays_within
+from jigsaw_bringup.job.strays import strays_in_view
 from jigsaw_core.batch import BATCH_NAME, encode_batch
 from jigsaw_core.devices import Photo
-from jigsaw_core.geometry import Points
-from jigsaw_core.pieces import Findings
+from jigsaw_core.geometry import Points, signed_area
+from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.storage import read_bytes, write_atomically
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
@@ -19,6 +20,7 @@ from jigsaw_motion.scan import serpentine
 SCAN_FOLDER = "scan"
 MAX_ROUNDS = 10
 MAX_LIFTS = 3  # at one spot
+SMALLEST_STRAY = 0.03  # of the square of piece_size
 EDGE_MARGIN = 3.0  # mm of bare table that a photo needs beyond a piece
 PHOTO_SECONDS = 3.5  # a first guess, with the move
 
@@ -33,42 +35,50 @@ class Scan:
         self._folder.mkdir(exist_ok=True)
         self._finder = station.rig.new_finder()
         self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
+        self._found: Findings | None = None
 
-    def run(self) -> tuple[Findings, list[complex]]:
-        """Return the pieces, and where things lie that could not be made out."""
+    def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
+        """Return the pieces, and where other things lie. `doubted` pieces are moved and seen afresh."""
+        self._station.backdrop()
         findings, strays = self._survey()
-        cup_in_doubt = bool(self._journal.read("lifted"))
+        if self._journal.read("lifted"):
+            self._station.parking.empty_cup(_taken(findings, strays))
+        for piece in doubted:
+            self._move_away(piece.grip, findings, strays)
         for _ in range(MAX_ROUNDS):
-            taken = np.array([*(piece.grip for piece in findings.pieces), *strays], complex)
-            if cup_in_doubt:
-                self._station.parking.empty_cup(taken)
-            looked_at = [stray for stray in strays if self._count_near("closer", stray)]
-            acted = [self._separate(stray, taken) for stray in looked_at]
-            for stray in strays:
-                if not self._count_near("closer", stray):
-                    self._journal.append("closer", at=stray)
-                    acted.append(True)
-            if not (any(acted) or cup_in_doubt):
-                break
             findings, strays = self._survey()
-            cup_in_doubt = False
-        return findings, strays
+            unseen = [stray for stray in strays if not self._count_near("closer", stray)]
+            tangled = [
+                stray
+                for stray in strays
+                if stray not in unseen and self._count_near("lifted", stray) < MAX_LIFTS
+            ]
+            if not (unseen or tangled):
+                return findings, strays
+            for stray in unseen:
+                self._journal.append("closer", at=stray)
+            for stray in tangled:
+                self._move_away(stray, findings, strays)
+        return self._survey()
 
-    def _separate(self, stray: complex, taken: Points) -> bool:
-        """Lift a piece out of what even a photo from straight above could not make out."""
-        self._station.obey()
-        if self._count_near("lifted", stray) >= MAX_LIFTS:
-            return False
-        self._station.notice(f"pieces touch at x = {stray.real:.0f}, y = {stray.imag:.0f}; moving one away")
+    def _move_away(self, spot: complex, findings: Findings, strays: list[complex]) -> None:
+        """Lift a piece out of what lies at a spot, such as two that touch, and set it down by itself."""
+        station, size = self._station, self._machine.piece_size
+        station.obey()
+        station.notice(f"no piece is clear at x = {spot.real:.0f}, y = {spot.imag:.0f}; moving what is there")
+        others = (piece.outline for piece in findings.pieces if size / 4 < abs(piece.grip - spot) < 3 * size)
+        grips = strays_in_view(self._photographer.look(spot), station.backdrop(), others, size)
+        grip = min(grips, key=lambda grip: abs(grip - spot), default=None)
+        if grip is None or abs(grip - spot) > size or not station.hand.reaches(grip):
+            self._journal.append("lifted", at=spot, way=[spot])
+            return
         # The piece may fall anywhere on its way, so that whole stretch is photographed again.
-        way = self._station.parking.choose(stray, taken) - stray
-        steps = math.ceil(abs(way) / self._machine.piece_size)
-        self._journal.append(
-            "lifted", at=stray, way=[stray + way * step / steps for step in range(steps + 1)]
-        )
-        if self._station.hand.pick(stray) is not Touch.NOTHING:
-            self._station.parking.empty_cup(taken)
-        return True
+        taken = _taken(findings, strays)
+        end = station.parking.choose(grip, taken)
+        way = np.linspace(grip, end, math.ceil(abs(end - grip) / size) + 1)
+        self._journal.append("lifted", at=spot, way=[spot, *way.tolist()])
+        if station.hand.pick(grip) is not Touch.NOTHING:
+            station.parking.empty_cup(taken)
 
     def _count_near(self, kind: str, spot: complex) -> int:
         near = self._machine.piece_size / 2
@@ -76,6 +86,17 @@ class Scan:
 
     def _survey(self) -> tuple[Findings, list[complex]]:
         spots, stored = self._replay()
+        if not (self._found and len(spots) == len(stored) == len(self._studied)):
+            self._photograph(spots, stored)
+            self._found = self._finder.finish()
+        findings = self._found
+        smallest = SMALLEST_STRAY * self._machine.piece_size**2
+        strays = (
+            complex(r.outline.mean()) for r in findings.rejects if abs(signed_area(r.outline)) > smallest
+        )
+        return findings, [stray for stray in strays if self._machine.work_area.contains(stray)]
+
+    def _photograph(self, spots: list[complex], stored: dict[int, tuple[Path, complex]]) -> None:
         if not self._studied.keys() <= stored.keys():
             self._finder, self._studied = self._station.rig.new_finder(), {}
         for number in sorted(stored.keys() - self._studied.keys()):
@@ -91,10 +112,6 @@ class Scan:
         write_atomically(
             self._folder / BATCH_NAME, encode_batch(dict(self._studied[n] for n in sorted(self._studied)))
         )
-        findings = self._finder.finish()
-        size, staging = self._machine.piece_size, self._machine.staging
-        strays = (spot for reject in findings.rejects for spot in strays_within(reject.outline, size))
-        return findings, [spot for spot in strays if staging.contains(spot)]
 
     def _replay(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
@@ -120,3 +137,7 @@ class Scan:
                 if not viewer.area_seen_from(gantry).grown(size / 2).encloses(np.array(changed)).any()
             }
         return spots, stored
+
+
+def _taken(findings: Findings, strays: list[complex]) -> Points:
+    return np.array([*(piece.grip for piece in findings.pieces), *strays], complex)

@@ -7,7 +7,6 @@ import numpy as np
 
 from jigsaw_bringup.job.view import TableView
 from jigsaw_core.geometry import Floats, Points, as_pairs
-from jigsaw_core.machine import Area
 
 CELLS_PER_PIECE = 64  # things are found on a grid this coarse
 KNOWN_MARGIN = 2  # cells around a known outline, for its shadow and its side wall
@@ -37,23 +36,10 @@ def strays_in_view(
     origin = view.area.low + (1 + 1j) * (cell - 1 / view.scale) / 2
     unknown = covered.copy()
     for outline in known:
-        polygon = _polygon((outline - origin) / cell)
+        polygon = [as_pairs((outline - origin) / cell).round().astype(np.int32)]
         cv2.fillPoly(unknown, polygon, 0)
         cv2.polylines(unknown, polygon, True, 0, 2 * KNOWN_MARGIN + 1)
     return [origin + spot * cell for spot in _grips(covered, unknown)]
-
-
-def strays_within(outline: Points, piece_size: float) -> list[complex]:
-    """Return a point to grip inside an outline, unless it is too thin or too thick to be pieces."""
-    cell = piece_size / CELLS_PER_PIECE
-    box = Area.around(outline)
-    covered = np.zeros((int(box.size.imag / cell) + 2, int(box.size.real / cell) + 2), np.uint8)
-    cv2.fillPoly(covered, _polygon((outline - box.low) / cell), 1)
-    return [box.low + spot * cell for spot in _grips(covered, covered)]
-
-
-def _polygon(cells: Points) -> list[np.ndarray]:
-    return [as_pairs(cells).round().astype(np.int32)]
 
 
 def _grips(covered: np.ndarray, unknown: np.ndarray) -> list[complex]:
