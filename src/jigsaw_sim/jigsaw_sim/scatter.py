@@ -14,6 +14,7 @@ from jigsaw_sim.surface import Surface
 _CLEARANCES = (12, 9, 7, 5, 4, 3, 2)  # mm; the widest that fits is used
 _COMFORTABLE_CLEARANCE = 5
 _PACKING = 0.8  # the area that a piece takes, over the square of its diameter and clearance
+_WIDEST_HEAP = 1.3  # times the width that it needs
 _TOUCH_STEPS = 40
 _TOUCHING = 0.3  # mm between the nearest points of two outlines, which are about that far apart
 
@@ -24,21 +25,19 @@ def staging_side(puzzle: Puzzle) -> float:
 
 
 def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator) -> list[Pose]:
-    """Return a pose in the area for each piece."""
+    """Return a pose for each piece, in a heap in the middle of the area."""
     order = rng.permutation(len(puzzle))
     angles = rng.uniform(-np.pi, np.pi, len(puzzle))
     outlines = puzzle.outlines[order] * np.exp(1j * angles[order, None])
+    side, room = staging_side(puzzle), area.size
+    box = complex(min(room.real, _WIDEST_HEAP * max(side, side**2 / room.imag)), room.imag)
     for clearance in _CLEARANCES:
-        hopeful = _area_needed(puzzle, clearance) < area.size.real * area.size.imag
-        shifts = pack(outlines, area.size, clearance) if hopeful or clearance == _CLEARANCES[-1] else []
+        hopeful = _area_needed(puzzle, clearance) < box.real * box.imag or clearance == _CLEARANCES[-1]
+        shifts = np.array(pack(outlines, box, clearance) if hopeful else [])
         if len(shifts) == len(puzzle):
-            return [
-                Pose(area.low + shifts[at], angle) for at, angle in zip(order.argsort(), angles, strict=True)
-            ]
-    side = staging_side(puzzle)
-    raise InputError(
-        f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} × {side:.0f} mm"
-    )
+            shifts += area.centre - Area.around(outlines + shifts[:, None]).centre
+            return list(map(Pose, shifts[order.argsort()].tolist(), angles.tolist()))
+    raise InputError(f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} mm each way")
 
 
 def pack(outlines: Sequence[Points] | Points, size: complex, clearance: int) -> list[complex]:

@@ -25,11 +25,12 @@ def close_seams(puzzle: Puzzle) -> Points:
         normals = np.take_along_axis(outward_normals(edges), nearest, axis=1)
         widths = ((probes - np.take_along_axis(edges, nearest, axis=1)) * normals.conj()).real
         widening = _widening(puzzle, piece, probes, normals) - _widening(puzzle, other, probes, normals)
-        stiffness = widening.T @ widening + _DAMPING * scipy.sparse.identity(3 * len(puzzle))
-        steps = scipy.sparse.linalg.spsolve(
-            stiffness.tocsc(), widening.T @ (np.median(widths) - widths).ravel()
-        )
-        x, y, turn = steps.reshape(-1, 3).T[..., None, None]
+        effects = scipy.sparse.hstack(
+            [widening, np.ones((widths.size, 1))], "csr"
+        )  # the last is the common gap
+        stiffness = effects.T @ effects + _DAMPING * scipy.sparse.identity(effects.shape[1])
+        steps = scipy.sparse.linalg.spsolve(stiffness.tocsc(), effects.T @ (widths.mean() - widths).ravel())
+        x, y, turn = steps[:-1].reshape(-1, 3).T[..., None, None]
         sides = (sides - centres) * np.exp(1j * turn) + centres + x + 1j * y
     return sides
 
