@@ -1,0 +1,110 @@
+"""The `job` node: it takes one job or calibration at a time, and the operator's controls for it."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jigsaw_msgs.action import Calibrate, RunJob
+from jigsaw_msgs.msg import JobStatus
+from jigsaw_msgs.srv import Command
+from rclpy.action import CancelResponse
+from rclpy.action.server import ServerGoalHandle
+
+from jigsaw_bringup.job.controls import Controls
+from jigsaw_bringup.ros.job_parameters import JobParameters
+from jigsaw_bringup.ros.tasks import Tasks
+from jigsaw_core.errors import EXIT_PARTIAL, Fault, InputError, MachineFault
+from jigsaw_core.progress import no_progress
+from jigsaw_core.ros.parameters import read_parameters
+from jigsaw_core.ros.process import run_nodes
+from jigsaw_core.ros.robot_node import RobotNode
+
+WORKERS = 32  # one for the job, and one for each process that is waiting for it to stop
+
+
+class JobNode(RobotNode):
+    def __init__(self) -> None:
+        super().__init__("job", workers=WORKERS)
+        self._settings = read_parameters(self, JobParameters)
+        self._tasks = Tasks(self, self._settings)
+        self._changed = threading.Condition()
+        self._controls: Controls | None = None
+        self._goal: ServerGoalHandle | None = None
+        self.serve_action(RunJob, "~/run", self._run)
+        self.serve_action(Calibrate, "~/calibrate", self._calibrate)
+        self.serve(Command, "~/pause", lambda *_: self._running().pause())
+        self.serve(Command, "~/resume", lambda *_: self._running().resume())
+        self.serve(Command, "~/skip", lambda *_: self._running().skip())
+        self.serve(Command, "~/cancel", lambda *_: self._cancel_and_wait())
+        if self._settings.autostart:
+            self._workers.submit(self._autostart)
+
+    def readings(self) -> dict[str, object]:
+        return {"phase": self._tasks.monitor.status.phase}
+
+    def accept_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
+        if goal is self._goal and (controls := self._controls):
+            controls.cancel()
+        return CancelResponse.ACCEPT
+
+    def close(self) -> None:
+        self._tasks.robot.disconnect()
+        self._cancel_and_wait()
+        super().close()
+
+    @contextmanager
+    def _alone(self, goal: ServerGoalHandle | None = None) -> Iterator[Controls]:
+        controls = Controls()
+        with self._changed:
+            if self._controls is not None:
+                raise MachineFault(Fault.BUSY, "the machine is busy; let its job end, or cancel it")
+            self._controls, self._goal = controls, goal
+        if goal is not None and goal.is_cancel_requested:
+            controls.cancel()
+        try:
+            yield controls
+        finally:
+            with self._changed:
+                self._controls = self._goal = None
+                self._changed.notify_all()
+
+    def _running(self) -> Controls:
+        if (controls := self._controls) is None:
+            raise InputError("no job is running; to carry on a stopped one, send a goal with `resume: true`")
+        return controls
+
+    def _cancel_and_wait(self) -> None:
+        with self._changed:
+            if (controls := self._controls) is not None:
+                controls.cancel()
+                self._changed.wait_for(lambda: self._controls is not controls)
+
+    def _run(self, goal: ServerGoalHandle, result: RunJob.Result) -> None:
+        def feed_back(status: JobStatus) -> None:
+            goal.publish_feedback(RunJob.Feedback(status=status))
+
+        with self._alone(goal) as controls:
+            self._tasks.run_job(goal.request, result, controls, feed_back)
+
+    def _calibrate(self, goal: ServerGoalHandle, result: Calibrate.Result) -> None:
+        with self._alone(goal) as controls:
+            self._tasks.calibrate(goal.request, result, controls, self.progress_of(goal, Calibrate))
+
+    def _autostart(self) -> None:
+        result = RunJob.Result(complete=True)
+
+        def work() -> None:
+            with self._alone() as controls:
+                if self._settings.calibrate:
+                    self._tasks.calibrate(Calibrate.Goal(), Calibrate.Result(), controls, no_progress)
+                else:
+                    self._tasks.run_job(RunJob.Goal(resume=self._settings.resume), result, controls)
+
+        # The error codes below the machine faults are the command line's exit statuses.
+        status = min(self.attempt(work).code, MachineFault.exit_status)
+        self.exit_status = status or (0 if result.complete else EXIT_PARTIAL)
+        self.finished = self._settings.exit_when_done
+
+
+def main() -> None:
+    run_nodes(lambda: [JobNode()])

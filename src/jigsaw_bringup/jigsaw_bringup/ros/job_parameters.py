@@ -1,0 +1,50 @@
+"""The parameters of the job and mock_table nodes. Launch arguments are made from the same declarations."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jigsaw_bringup.job.mock import MockPuzzle, fit_machine
+from jigsaw_bringup.terminal import parse_grid
+from jigsaw_core.errors import InputError
+from jigsaw_core.machine import Machine
+from jigsaw_core.ros.parameters import MachineParameters
+from jigsaw_core.settings import setting
+
+
+@dataclass(frozen=True)
+class RobotParameters(MachineParameters):
+    use_mock_hardware: bool = setting("use the simulated table instead of the machine's drivers", True)
+    out: str = setting("the first job's folder; a new one under ./out if empty", "")
+    resume: bool = setting("carry on the job in `out` instead of starting a new one", False)
+    grid: str = setting("the mock puzzle's size, such as 6x8; the machine file's if empty", "")
+    seed: int = setting("the mock puzzle's seed; the machine file's if -1", -1, low=-1, high=2**32 - 1)
+    picture: str = setting("a picture to print on the mock puzzle", "")
+    pieces_from: str = setting("a solved scan whose pieces lie on the mock table", "")
+    speed: float = setting("mock seconds for each real one; 0 is flat out", 0.0, low=0, high=10_000)
+
+    def puzzle(self) -> MockPuzzle:
+        picture, pieces_from = (Path(text) if text else None for text in (self.picture, self.pieces_from))
+        grid = parse_grid(self.grid) if self.grid else None
+        return MockPuzzle(grid, self.seed if self.seed >= 0 else None, picture, pieces_from)
+
+    def load_machine(self) -> Machine:
+        machine = super().load_machine()
+        is_mock = machine.controller.driver == "mock"
+        if self.use_mock_hardware and not is_mock:
+            raise InputError(f"{self.machine} describes real hardware; add use_mock_hardware:=false")
+        if is_mock and not self.use_mock_hardware:
+            raise InputError("use_mock_hardware:=false needs machine:=FILE, describing real hardware")
+        return replace(machine, mock=replace(machine.mock, speed=self.speed))
+
+    def working_machine(self) -> Machine:
+        """Return the machine, with a mock's areas fitted to its puzzle."""
+        if not self.use_mock_hardware:
+            return self.load_machine()
+        return fit_machine(self.load_machine(), self.puzzle(), Path(self.out) if self.resume else None)
+
+
+@dataclass(frozen=True)
+class JobParameters(RobotParameters):
+    autostart: bool = setting("start at once instead of waiting for a goal", False)
+    calibrate: bool = setting("have autostart calibrate the machine instead of running a job", False)
+    exit_when_done: bool = setting("exit with the status of what autostart started", False)

@@ -1,0 +1,84 @@
+"""The job and the calibration procedure, from a goal to its result, on the other nodes' devices."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from jigsaw_msgs.action import Calibrate, RunJob
+from jigsaw_msgs.msg import JobStatus, Loose, Residual
+from rclpy.node import Node
+
+from jigsaw_bringup.calibration.install import install_calibration
+from jigsaw_bringup.calibration.procedure import calibrate_machine
+from jigsaw_bringup.job.controls import Controls
+from jigsaw_bringup.job.rig import Rig
+from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.ros.job_parameters import JobParameters
+from jigsaw_bringup.ros.monitor import Monitor
+from jigsaw_bringup.ros.remote_robot import RemoteRobot
+from jigsaw_core.calibration_file import load_calibration
+from jigsaw_core.errors import InputError
+from jigsaw_core.progress import Progress
+from jigsaw_core.ros.messages import MM
+from jigsaw_core.storage import claim_output_folder
+
+
+class Tasks:
+    def __init__(self, node: Node, settings: JobParameters) -> None:
+        self._settings, self._machine = settings, settings.working_machine()
+        self.monitor = Monitor(node, self._machine)
+        self.robot = RemoteRobot(node, settings.use_mock_hardware, self.monitor.scene.add_sightings)
+        self._log = node.get_logger()
+        self._first_out = self._job_to_resume = settings.out
+
+    def run_job(
+        self,
+        goal: RunJob.Goal,
+        result: RunJob.Result,
+        controls: Controls,
+        feed_back: Callable[[JobStatus], None] | None = None,
+    ) -> None:
+        calibration = load_calibration(self._machine)
+        folder = self._folder_to_resume(goal.out) if goal.resume else self._new_folder(goal.out, "job")
+        result.out = self._job_to_resume = str(folder)
+        machine = replace(self._settings, out=result.out, resume=goal.resume).working_machine()
+        robot = self.robot
+        rig = Rig(machine, calibration, robot.devices, robot.finder.restarted, robot.solve)
+        with self.monitor.following(folder, feed_back), robot.running(controls, folder, resume=goal.resume):
+            outcome = run_job(rig, folder, resume=goal.resume, controls=controls, watch=self.monitor.watch)
+        result.complete, result.summary = bool(outcome.complete), outcome.summary()
+        result.pieces, result.seated = int(outcome.pieces), int(outcome.seated)
+        result.left = [Loose(piece=int(piece), reason=reason) for piece, reason in outcome.left.items()]
+        self._log.info(f"{result.summary}\nResults are in {folder}")
+
+    def calibrate(
+        self, goal: Calibrate.Goal, result: Calibrate.Result, controls: Controls, progress: Progress
+    ) -> None:
+        def report(phase: str, done: int, total: int) -> None:
+            controls.wait_while_paused()
+            controls.raise_if_ending()
+            self.monitor.set_phase(phase, done, total)
+            progress(phase, done, total)
+
+        folder = self._new_folder(goal.out, "calibration")
+        result.out = str(folder)
+        with self.monitor.following(folder), self.robot.running(controls, folder, target=True):
+            found = calibrate_machine(self._machine, self.robot.devices, folder, report)
+            result.residuals = [
+                Residual(name=each.name, value=float(each.mm) * MM, limit=float(each.limit) * MM)
+                for each in found.residuals
+            ]
+            self._log.info(found.summary())
+            self._log.info(f"The calibration is in {install_calibration(self._machine, found, folder)}")
+
+    def _new_folder(self, requested: str, kind: str) -> Path:
+        if not requested:
+            requested, self._first_out = self._first_out, ""
+        return claim_output_folder(Path(requested) if requested else None, kind).absolute()
+
+    def _folder_to_resume(self, requested: str) -> Path:
+        name = requested or self._job_to_resume
+        if not name or not Path(name).is_dir():
+            raise InputError("to resume, set `out` to the folder of the job that stopped")
+        self._first_out = ""
+        return Path(name).absolute()

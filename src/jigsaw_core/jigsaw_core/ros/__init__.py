@@ -1,0 +1,1 @@
+"""What all the ROS 2 nodes share."""

@@ -1,0 +1,76 @@
+"""Lengths, images and errors as ROS messages.
+
+Every number is cast here, because an int in a float field, or a numpy integer anywhere, aborts the process.
+"""
+
+from array import array
+
+import numpy as np
+from geometry_msgs.msg import Point
+from jigsaw_msgs.msg import Curve, Error, Progress
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Header
+
+from jigsaw_core.errors import Cancelled, Fault, InputError, JigsawError, MachineFault
+from jigsaw_core.geometry import Points
+
+MM = 0.001  # in metres
+PIXEL = 1.0  # pixels travel unscaled
+EXACT_DIGITS = (
+    9  # so that a height from the machine file comes back as written, and passes a check against it
+)
+
+TABLE_FRAME = "table"
+GANTRY_FRAME = "gantry"
+CUP_FRAME = "cup"
+CAMERA_FRAME = "camera_optical"
+
+
+def from_ros_length(length: float, unit: float = MM) -> float:
+    return round(length / unit, EXACT_DIGITS)
+
+
+def to_point(xy: complex, z: float = 0.0, unit: float = MM) -> Point:
+    return Point(x=float(xy.real) * unit, y=float(xy.imag) * unit, z=float(z) * unit)
+
+
+def from_point(point: Point, unit: float = MM) -> complex:
+    return complex(from_ros_length(point.x, unit), from_ros_length(point.y, unit))
+
+
+def to_curve(points: Points, unit: float = MM) -> Curve:
+    scaled = np.asarray(points, np.complex128) * unit
+    return Curve(x=array("d", scaled.real.tobytes()), y=array("d", scaled.imag.tobytes()))
+
+
+def from_curve(curve: Curve, unit: float = MM) -> Points:
+    if len(curve.x) != len(curve.y):
+        raise InputError(f"a curve has {len(curve.x)} x values but {len(curve.y)} y values")
+    return (np.asarray(curve.x) + 1j * np.asarray(curve.y)) / unit
+
+
+def to_compressed_image(data: bytes, header: Header | None = None) -> CompressedImage:
+    kind = "png" if data.startswith(b"\x89PNG") else "jpeg"
+    return CompressedImage(header=header or Header(), format=kind, data=array("B", data))
+
+
+def to_progress(phase: str, done: int, total: int) -> Progress:
+    return Progress(phase=str(phase), done=int(done), total=int(total))
+
+
+def to_error(error: Exception) -> Error:
+    if isinstance(error, MachineFault):
+        return Error(code=int(error.code), message=str(error))
+    if isinstance(error, JigsawError):
+        code = Error.CANCELLED if isinstance(error, Cancelled) else Error.BAD_INPUT
+        return Error(code=code, message=str(error))
+    return Error(code=Error.INTERNAL, message=f"{type(error).__name__}: {error}")
+
+
+def raise_error(error: Error) -> None:
+    """Raise what `to_error` was given at the other end, if anything."""
+    kinds = {Error.INTERNAL: RuntimeError, Error.BAD_INPUT: InputError, Error.CANCELLED: Cancelled}
+    if error.code in kinds:
+        raise kinds[error.code](error.message)
+    if error.code != Error.NONE:
+        raise MachineFault(Fault(error.code), error.message)

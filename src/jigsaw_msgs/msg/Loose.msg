@@ -1,0 +1,3 @@
+# A piece that was left out.
+uint32 piece
+string reason

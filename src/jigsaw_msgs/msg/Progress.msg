@@ -1,0 +1,3 @@
+string phase
+uint64 done
+uint64 total

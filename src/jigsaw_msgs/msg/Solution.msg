@@ -1,0 +1,6 @@
+# Piece ids and units are those of the Findings that were solved.
+Assembly[] assemblies  # largest first
+Loose[] loose
+Join[] doubtful  # likely joins that were left unmade
+float64 gap  # between the outlines of neighbours
+bool complete
