@@ -25,7 +25,7 @@ class Target:
     @property
     def dark_squares(self) -> Points:
         """The corner of each that is nearest to 0."""
-        col, row = np.indices(np.add(BOARD, 1)).reshape(2, -1) + 1
+        col, row = np.indices([count + 1 for count in BOARD]).reshape(2, -1) + 1
         return self.square * (col + 1j * row)[(col + row) % 2 == 0]
 
 

@@ -21,6 +21,7 @@ MAX_PIECES = 100_000
 _PIXELS_A_CELL = 110
 _PICTURE_PIXELS = 4e6  # at most, in a generated picture
 _FINEST_PRINT = 0.125  # mm a pixel; finer detail would alias in photos
+_LONGEST_PRINT = 30_000  # pixels; OpenCV warps no larger image
 _SMOOTHINGS = 3
 _EDGE_POINTS = 160
 
@@ -70,7 +71,7 @@ def cut_puzzle(
     for chunk in chunks(len(cells)):
         row, col = cells[chunk].T
         edges = across[row, col], down[col + 1, row], across[row + 1, col, ::-1], down[col, row, ::-1]
-        curves = np.stack(edges, axis=1) * pitch
+        curves: Points = pitch * np.stack(edges, axis=1)
         curves = _round_off(curves) if die.rounded else spread_evenly(curves, _EDGE_POINTS)
         sides[chunk] = inset(curves, gap / 2, SIDE_POINTS)
     return Puzzle(
@@ -86,7 +87,9 @@ def puzzle_for(mock: MockSettings, gap: float = GAP) -> Puzzle:
     if mock.picture is not None:
         picture = as_bgr(read_image(mock.picture))
     elif mock.printed:
-        cell = min(_PIXELS_A_CELL, math.sqrt(_PICTURE_PIXELS / (rows * cols)))
+        cell = min(
+            _PIXELS_A_CELL, math.sqrt(_PICTURE_PIXELS / (rows * cols)), _LONGEST_PRINT / max(rows, cols)
+        )
         picture = paint_picture(round(cols * cell), round(rows * cell), mock.seed)
     return cut_puzzle(rows, cols, mock.seed, mock.style, picture, gap=gap)
 
@@ -140,7 +143,10 @@ def _round_off(controls: Points) -> Points:
 
 def print_to_cover(picture: Image, width: float, height: float) -> Face:
     """Centre a picture on a puzzle of this size, and scale it to leave no margin."""
-    shrink = max(width / picture.shape[1], height / picture.shape[0]) / _FINEST_PRINT
+    shrink = min(
+        max(width / picture.shape[1], height / picture.shape[0]) / _FINEST_PRINT,
+        _LONGEST_PRINT / max(picture.shape),
+    )
     if shrink < 1:
         picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     rows, cols = picture.shape[:2]

@@ -32,7 +32,7 @@ class _View:
     puzzle: Puzzle
     piece: int
     decoy: bool
-    angle: float
+    angle: float = 0.0
     shift: complex = 0j  # in pixels
 
     def project(self, points: Points) -> Points:
@@ -83,12 +83,12 @@ def write_cutouts(
 
 
 def _shuffle(puzzle: Puzzle, decoys: Sequence[Decoy], upright: bool, rng: np.random.Generator) -> list[_View]:
-    heap = [(puzzle, piece, False) for piece in range(len(puzzle))]
-    heap += [(decoy.puzzle, decoy.piece, True) for decoy in decoys]
-    return [
-        _View(*heap[index], 0 if upright else rng.uniform(-np.pi, np.pi))
-        for index in rng.permutation(len(heap))
-    ]
+    views = [_View(puzzle, piece, decoy=False) for piece in range(len(puzzle))]
+    views += [_View(decoy.puzzle, decoy.piece, decoy=True) for decoy in decoys]
+    if not upright:
+        for view in views:
+            view.angle = rng.uniform(-np.pi, np.pi)
+    return [views[index] for index in rng.permutation(len(views))]
 
 
 def _photos(views: list[_View], sheet: complex, rng: np.random.Generator) -> Iterator[File]:

@@ -44,7 +44,9 @@ class Puzzle:
     @cached_property
     def radii(self) -> Floats:
         """How far each piece reaches from its centre."""
-        return np.abs(self.outlines - self.centres[:, None]).max(axis=1)
+        return np.array(
+            [np.abs(sides - centre).max() for sides, centre in zip(self.sides, self.centres, strict=True)]
+        )
 
     @cached_property
     def neighbours(self) -> Indices:

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class HeadState:
     lifted_again: int = 0
 
 
-_HEAD = np.dtype([(field.name, field.type) for field in fields(HeadState)])  # type: ignore[misc]
+_HEAD = np.dtype([(field.name, field.type) for field in fields(HeadState)])
 
 
 class TableState:
@@ -116,7 +117,9 @@ def _map(folder: Path) -> np.ndarray:
 
 
 def _encode_puzzle(puzzle: Puzzle) -> bytes:
-    arrays = {field.name: getattr(puzzle, field.name) for field in fields(puzzle)} | {"format": FORMAT}
+    arrays: dict[str, Any] = {field.name: getattr(puzzle, field.name) for field in fields(puzzle)} | {
+        "format": FORMAT
+    }
     if picture := arrays.pop("picture"):
         arrays |= vars(picture)
     encoded = io.BytesIO()

@@ -37,8 +37,8 @@ def calibrate_machine(
         raise InputError("calibration finds the cup by turning it, and this machine has no turning axis")
     started, head = devices.clock.now(), Head(machine, devices)
     (folder / "photos").mkdir(parents=True)
+    devices.gripper.set_vacuum(False)  # an interrupted run may have left the target on the cup
     head.home()
-    devices.gripper.set_vacuum(False)
     survey = Survey(machine, devices, head, folder / "photos", lens)
     survey.find_target(progress)
     survey.sweep(progress)

@@ -1,6 +1,7 @@
 """Photographing the target from many places, and turning it with the cup."""
 
 import math
+from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
 
@@ -70,7 +71,7 @@ class Survey:
         self.still = [first]
         for axis in (1, 1j):
             looks = (self._look(first.commanded + sign * axis * _FIRST_STEP) for sign in (1, -1))
-            self.still.append(self._required(next(filter(None, looks), None)))
+            self.still.append(self._first_seen(looks))
         self._step = rough_scale(self.still)
         self._overhead = first.commanded + self._to_mm(first.corners.mean() - complex(*self.size) / 2)
         diagonal = abs(first.corners[-1] - first.corners[0]) + 2 * math.sqrt(2) * self._border(first.corners)
@@ -99,10 +100,10 @@ class Survey:
         heights = self._machine.heights
         for approach in _APPROACHES:
             drop = min(_DROP, heights.photo - heights.hop)
-            self.still.append(self._required(self._look(self._overhead, approach, drop)))
+            self.still.append(self._look_from_overhead(approach, drop))
 
     def turn_target(self, progress: Progress) -> None:
-        before = self._required(self._look(self._overhead))
+        before = self._look_from_overhead()
         self.still.append(before)
         for done in range(_TURNS):
             progress("turning the target", done, _TURNS)
@@ -112,7 +113,7 @@ class Survey:
                 (start, wrap_angle(start + _TURN)),
             )
             self._carry(spots, angles)
-            after = self._required(self._look(self._overhead))
+            after = self._look_from_overhead()
             self.turns.append(Turn(before, after, spots, _FORWARD, angles))
             before = after
 
@@ -167,8 +168,11 @@ class Survey:
                     raise
         return self._devices.camera.capture()
 
-    def _required(self, shot: Shot | None) -> Shot:
-        if shot is None:
+    def _look_from_overhead(self, approach: complex = _FORWARD, drop: float = 0.0) -> Shot:
+        return self._first_seen(self._look(self._overhead, approach, drop) for _ in range(_PHOTO_TRIES))
+
+    def _first_seen(self, looks: Iterable[Shot | None]) -> Shot:
+        if (shot := next(filter(None, looks), None)) is None:
             raise InputError(
                 f"the target has gone from view, or out of focus; see photo {self._photos} in {self._folder}"
             )
