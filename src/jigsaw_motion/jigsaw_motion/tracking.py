@@ -14,7 +14,7 @@ from jigsaw_core.geometry import Floats, Points, Pose
 from jigsaw_core.machine import Area
 
 # Standard deviations before anything is seen, in mm, radians or mm per mm.
-SHIFT, TURN, STRAIN, BULGE = 0.05, 0.002, 3e-4, 0.05
+SHIFT, TURN, STRAIN, BULGE = 0.05, 0.002, 6e-4, 0.05
 CUP_ERROR = 0.02
 NUDGE_SHIFT, NUDGE_TURN = 1.0, 0.003
 

@@ -46,7 +46,7 @@ class Assembler:
     def run(self) -> None:
         """Place every loose piece that can be reached from those that are seated."""
         while (piece := self._next_piece()) is not None:
-            seated = len(self._ledger.having(PieceState.SEATED))
+            seated = self._ledger.count(PieceState.SEATED)
             self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds())
             if self._controls.take_skip():
                 self._set_aside(piece, "the operator skipped it")
@@ -65,7 +65,7 @@ class Assembler:
     def _next_piece(self) -> int | None:
         if self.gave_up:
             return None
-        is_first = not self._ledger.having(PieceState.SEATED)
+        is_first = self._ledger.count(PieceState.SEATED) == 0
         loose = (piece for piece in self._site.order if self._ledger[piece].state is PieceState.LOOSE)
         return next((piece for piece in loose if is_first or self._site.seated_neighbours(piece)), None)
 
@@ -77,7 +77,7 @@ class Assembler:
 
     def _set_aside(self, piece: int, reason: str) -> None:
         self._station.notice(f"piece {piece} is set aside: {reason}")
-        self._ledger.set(piece, PieceState.SET_ASIDE, reason=reason)
+        self._ledger.set_aside(piece, reason)
 
     def _survey_if_in_doubt(self, piece: int, seated: int) -> None:
         doubt = self._site.tracker.drift(self._site.grips[piece]).spread
@@ -95,14 +95,14 @@ class Assembler:
             self._recovery.look(source)
             return
         if touch is Touch.ONE_PIECE:
-            self._ledger.set(piece, PieceState.HELD)
+            self._ledger.mark_held(piece)
             touch = self._seat(piece)
         if touch is Touch.ONE_PIECE:
             self._hand.release()
-            self._ledger.set(piece, PieceState.SEATED, self._site.target(piece))
+            self._ledger.mark_seated(piece, self._site.target(piece))
             self._failures_in_a_row = 0
             return
-        self._ledger.set(piece, PieceState.LOST)
+        self._ledger.mark_lost(piece)
         if touch is Touch.NOTHING:
             self._hand.release()
             self._station.notice(f"piece {piece} is not on the cup; looking for it")

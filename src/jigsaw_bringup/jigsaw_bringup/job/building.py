@@ -10,6 +10,7 @@ from jigsaw_bringup.job.searching import Searcher
 from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.station import Station
 from jigsaw_core.solution import Solution
+from jigsaw_motion.grips import with_firm_grips
 from jigsaw_motion.plan import Plan, plan_assembly
 
 MAX_REPAIR_ROUNDS = 2
@@ -31,8 +32,11 @@ class Build:
             placed.piece.id: placed.pose.then(plan.frame) for placed in solution.assemblies[0].placements
         }
         station.watch(Planned(solution, targets))
-        self._ledger = Ledger(solution.findings, journal, station.watch)
-        self._site = Site(solution.assemblies[0], plan, self._ledger, journal)
+        assembly = with_firm_grips(solution.assemblies[0])
+        gripped = {placed.piece.id: placed.piece for placed in assembly.placements}
+        pieces = [gripped.get(piece.id, piece) for piece in solution.findings.pieces]
+        self._ledger = Ledger(pieces, journal, station.watch)
+        self._site = Site(assembly, plan, self._ledger, journal)
         recovery = Recovery(station, self._ledger, self._site, clutter)
         self._searcher = Searcher(station, self._ledger, self._site, recovery)
         self._assembler = Assembler(station, self._ledger, self._site, recovery, self._searcher)
@@ -84,4 +88,4 @@ class Build:
         if len(journal.read("finished")) > len(journal.read("reopened")):
             journal.append("reopened")
             for piece in self._ledger.having(PieceState.SET_ASIDE):
-                self._ledger.set(piece, PieceState.LOST)
+                self._ledger.mark_lost(piece)

@@ -59,7 +59,7 @@ class Checker:
                 if touch is Touch.STACK:
                     self._recovery.lift_away(grip)
                 elif touch is Touch.NOTHING or not evidence.shows_face(piece):
-                    self._ledger.set(piece, PieceState.LOST)
+                    self._ledger.mark_lost(piece)
 
     def _cover(self, pieces: list[int]) -> list[tuple[complex, list[int]]]:
         """Return the middle of each photo to take, and the pieces that it shows all or part of."""

@@ -88,7 +88,7 @@ class Recovery:
         if entry.state is PieceState.SEATED:
             self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
         if moved or entry.state is PieceState.LOST:
-            self._ledger.set(piece, PieceState.LOOSE, pose)
+            self._ledger.mark_loose(piece, pose)
 
     def _strays(self, view: TableView) -> list[complex]:
         return strays_in_view(view, self._station.backdrop(), self._known_outlines(view.area), self._size)

@@ -30,7 +30,7 @@ class Searcher:
         """Account for the piece in hand, which may be on the cup, in its seat, or anywhere on its way."""
         self._home = self._station.hand.head.xy
         for piece in self._ledger.having(PieceState.HELD):
-            self._ledger.set(piece, PieceState.LOST)
+            self._ledger.mark_lost(piece)
         self._recovery.empty_cup()
         if seated := set(self._ledger.having(PieceState.SEATED)):
             latest = self._site.grips[next(piece for piece in reversed(self._site.order) if piece in seated)]
@@ -48,6 +48,8 @@ class Searcher:
 
     def find_all(self) -> None:
         """As a last resort, search wherever the head has been. Set aside what is still lost."""
+        for piece in self._ledger.having(PieceState.LOST):
+            self.find(piece)
         machine, lost = self._station.machine, self._ledger.having(PieceState.LOST)
         if not lost:
             return
@@ -62,9 +64,7 @@ class Searcher:
             for piece in lost:
                 self._search(along_move(self._ledger.grip(piece), home, self._field, self._overlap), lost)
         for piece in self._ledger.having(PieceState.LOST):
-            self._ledger.set(
-                piece, PieceState.SET_ASIDE, reason="it was lost, and the camera did not find it"
-            )
+            self._ledger.set_aside(piece, "it was lost, and the camera did not find it")
 
     def _search(self, spots: Iterable[complex], pieces: list[int]) -> None:
         def all_found() -> bool:
@@ -103,4 +103,4 @@ class Searcher:
             evidence = Evidence(self._site, self._station.backdrop())
             evidence.add(self._recovery.survey(grip), [piece])
             if evidence.shows_seated(piece):
-                self._ledger.set(piece, PieceState.SEATED, self._site.target(piece))
+                self._ledger.mark_seated(piece, self._site.target(piece))
