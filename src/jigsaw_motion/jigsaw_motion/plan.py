@@ -15,7 +15,6 @@ from jigsaw_core.solution import STEPS, Assembly, Placement, Solution
 CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7
 SAMPLED_PIECES = 60  # enough to compare the travel to two sites
-FRONT_DEPTH = 4  # diagonals open at once: more cut travel, fewer keep the frame easy to track
 
 Cell = tuple[int, int]
 
@@ -117,7 +116,7 @@ def _carrying_seconds(assembly: Assembly, frame: Pose, speeds: Speeds) -> float:
 
 
 def _order(assembly: Assembly, frame: Pose, machine: Machine) -> tuple[int, ...]:
-    """Grow a staircase from one corner, so that each piece meets two neighbours at most."""
+    """Grow by diagonals from one corner, so that each piece meets two neighbours at most."""
     waiting = {(placed.row, placed.col): placed for placed in assembly.placements}
     first = _first_piece(assembly.placements, frame, machine)
     depth = {(row, col): abs(row - first.row) + abs(col - first.col) for row, col in waiting}
@@ -125,18 +124,13 @@ def _order(assembly: Assembly, frame: Pose, machine: Machine) -> tuple[int, ...]
     front = {(first.row, first.col)}
     order, head = [], middle
 
-    def is_next_step(cell: Cell) -> bool:
-        return not any(near in waiting and depth[near] < depth[cell] for near in neighbours(*cell))
-
     def detour(cell: Cell) -> float:
         # Every piece must be fetched some time, so what counts is how much nearer than usual it is now.
         pick = waiting[cell].piece.grip
         return machine.speeds.move_seconds(pick - head) - machine.speeds.move_seconds(pick - middle)
 
     while front:
-        limit = min(depth[cell] for cell in front) + FRONT_DEPTH
-        easy = [cell for cell in front if depth[cell] < limit and is_next_step(cell)]
-        cell = min(sorted(easy or front), key=detour)
+        cell = min(front, key=lambda cell: (depth[cell], detour(cell), cell))
         placed = waiting.pop(cell)
         front = (front - {cell}) | (waiting.keys() & neighbours(*cell))
         order.append(placed.piece.id)

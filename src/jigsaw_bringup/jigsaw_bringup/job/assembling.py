@@ -92,7 +92,7 @@ class Assembler:
         if touch is Touch.STACK:
             self._station.notice(f"something is on top of piece {piece}, or on the cup; moving it away")
             self._recovery.empty_cup()
-            self._recovery.look(source)
+            self._recovery.tidy(source)
             return
         if touch is Touch.ONE_PIECE:
             self._ledger.mark_held(piece)

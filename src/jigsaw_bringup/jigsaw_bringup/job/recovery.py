@@ -14,7 +14,7 @@ from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Piece
 
 UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
-MAX_LIFTS = 3  # at one spot
+RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j)  # of each lift at one spot, in piece sizes
 
 _LYING = PieceState.LOOSE, PieceState.SET_ASIDE
 
@@ -25,7 +25,8 @@ class Recovery:
         self._size = station.machine.piece_size
         self._recogniser = Recogniser(ledger.pieces)
         self._clutter = clutter  # what the scan could not make out
-        self._lifted_at = clutter * MAX_LIFTS
+        self._lifted_at = clutter * len(RETRY_OFFSETS)
+        self._puzzling: set[complex] = set()  # parking spots whose piece was looked at and not recognised
 
     def survey(self, spot: complex) -> TableView:
         """Photograph a spot, and correct the puzzle's drift if part of it is in view."""
@@ -57,9 +58,13 @@ class Recovery:
     def lift_away(self, spot: complex) -> None:
         """Move the top piece at a spot to bare table, where it can be recognised."""
         lifts = sum(abs(spot - earlier) < self._size / 4 for earlier in self._lifted_at)
-        if lifts < MAX_LIFTS and self._station.machine.work_area.contains(spot):
+        if lifts < len(RETRY_OFFSETS) and self._station.machine.work_area.grown(-self._size / 8).contains(
+            spot
+        ):
             self._lifted_at.append(spot)
-            self._station.hand.pick(spot)
+            # If the last try failed, the cup may have been on the piece's edge.
+            self._station.hand.pick(spot + RETRY_OFFSETS[lifts] * self._size)
+            self._puzzling -= {parked for parked in self._puzzling if abs(parked - spot) < self._size}
             self.empty_cup()
 
     def empty_cup(self) -> None:
@@ -67,9 +72,11 @@ class Recovery:
         parking = self._station.parking
         lying = self._ledger.having(*_LYING, PieceState.LOST)
         parking.empty_cup(np.array([*map(self._ledger.grip, lying), *self._clutter]), self._site.footprint)
-        for spot in list(parking.spots):
+        for spot in [spot for spot in parking.spots if spot not in self._puzzling]:
             if all(abs(stray - spot) > self._size for stray in self._strays(self.look(spot))):
                 parking.recognise(spot)
+            else:
+                self._puzzling.add(spot)
 
     def _lying_near(self, spot: complex) -> list[int]:
         return [p for p in self._ledger.having(*_LYING) if abs(self._ledger.grip(p) - spot) < self._size / 4]
@@ -87,7 +94,7 @@ class Recovery:
         moved = np.abs(pose.apply(corners) - entry.pose.apply(corners)).max() > UNMOVED
         if entry.state is PieceState.SEATED:
             self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
-        if moved or entry.state is PieceState.LOST:
+        if moved or entry.state not in _LYING:
             self._ledger.mark_loose(piece, pose)
 
     def _strays(self, view: TableView) -> list[complex]:

@@ -70,7 +70,7 @@ class Searcher:
         def all_found() -> bool:
             return all(self._ledger[piece].state is not PieceState.LOST for piece in pieces)
 
-        searched = self._searched()
+        searched = self._searched(pieces)
         for spot in spots:
             if all_found():
                 return
@@ -82,13 +82,13 @@ class Searcher:
                         self._recovery.lift_away(covered)
                 self._station.journal.append("searched", at=spot)
 
-    def _searched(self) -> list[complex]:
-        """Return the spots searched since a piece was last lost."""
+    def _searched(self, pieces: list[int]) -> list[complex]:
+        """Return the spots searched since any of the pieces was last lost."""
         spots: list[complex] = []
         for record in self._station.journal.read("searched", "piece"):
             if record["kind"] == "searched":
                 spots.append(complex(*record["at"]))
-            elif record["state"] == PieceState.LOST:
+            elif record["id"] in pieces:
                 spots = []
         return spots
 

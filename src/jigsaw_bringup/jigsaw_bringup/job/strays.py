@@ -22,7 +22,10 @@ def backdrop_colour(bare_table: TableView) -> Floats:
 def differs(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Say where two sets of colours are further apart than uneven light explains."""
     allowed = PLAIN_DIFFERENCE + LIGHT_CHANGE * expected.max(axis=-1)
-    return np.abs(colours.astype(np.float32) - expected).max(axis=-1) > allowed
+    return (
+        np.maximum.reduce([abs(expected[..., c] - colours[..., c].astype(np.float32)) for c in range(3)])
+        > allowed
+    )
 
 
 def strays_in_view(
@@ -31,7 +34,7 @@ def strays_in_view(
     """Return a point to grip on each thing that is neither backdrop nor within a `known` outline."""
     cell = piece_size / CELLS_PER_PIECE
     zoom = 1 / (cell * view.scale)
-    coarse = cv2.resize(view.image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    coarse = cv2.resize(cv2.blur(view.image, (3, 3)), None, fx=zoom, fy=zoom)
     covered = cv2.morphologyEx(differs(coarse, backdrop).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3)))
     origin = view.area.low + (1 + 1j) * (cell - 1 / view.scale) / 2
     unknown = covered.copy()
@@ -43,6 +46,8 @@ def strays_in_view(
 
 
 def _grips(covered: np.ndarray, unknown: np.ndarray) -> list[complex]:
+    if not unknown.any():
+        return []
     _, labels = cv2.connectedComponents(unknown)
     own_depth = _depth(unknown)
     # The grip is deep in the thing, even where most of that thing overlaps a known piece.

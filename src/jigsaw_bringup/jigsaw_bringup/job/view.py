@@ -15,8 +15,9 @@ from jigsaw_core.pieces import Image
 from jigsaw_motion.scan import field_of_view
 
 PIXELS_PER_PIECE = 270  # enough to show a seam; the piece finder gets the full photo
+MAP_STEP = 8  # pixels
 MAX_BLUR = 1.9  # σ in those pixels
-EDGE_SHARE = 0.001  # of the pixels, the steepest, from which blur is measured
+EDGE_SHARE = 0.1  # of the rows, those with the steepest edges, from which blur is measured
 FAINTEST_EDGE = 4.0  # grey levels a pixel; below it there is nothing to judge sharpness by
 
 
@@ -65,10 +66,13 @@ class Viewer:
         native = (self._lens.width * self._lens.height / (size.real * size.imag)) ** 0.5
         self._scale = min(native, PIXELS_PER_PIECE / piece_size)
         self._shrink = max(1, int(native / self._scale))
-        x, y = (np.arange(int(length * self._scale)) / self._scale for length in (size.real, size.imag))
+        width, height = int(size.real * self._scale), int(size.imag * self._scale)
+        # The mapping is smooth, so it is worked out on a coarse grid and interpolated.
+        x, y = (np.arange(0, count + MAP_STEP, MAP_STEP) / self._scale for count in (width, height))
         pixels = calibration.to_pixels(self.field.low + x + 1j * y[:, None], 0j)
-        shrunk = as_pairs((pixels + 0.5 + 0.5j) / self._shrink - 0.5 - 0.5j).astype(np.float32)
-        self._maps = cv2.convertMaps(shrunk, None, cv2.CV_16SC2)
+        coarse = as_pairs((pixels + 0.5 + 0.5j) / self._shrink - 0.5 - 0.5j).astype(np.float32)
+        fine = cv2.warpAffine(coarse, np.eye(2, 3) * MAP_STEP, (width, height))
+        self._maps = cv2.convertMaps(fine, None, cv2.CV_16SC2)
 
     def area_seen_from(self, gantry: complex) -> Area:
         return Area.between(self.field.low + gantry, self.field.high + gantry)
@@ -95,7 +99,6 @@ def _slopes(grey: Floats) -> list[Floats]:
 
 def _steepest_slopes(grey: Floats) -> Floats:
     """Measure in four directions, since a shake blurs along only one."""
-    x, y = (slope[::3, ::3].ravel() for slope in _slopes(grey))
+    x, y = (slope[::2, ::2] for slope in _slopes(grey))
     slopes = np.abs([x, y, (x + y) * 0.5**0.5, (x - y) * 0.5**0.5])
-    count = max(1, int(len(x) * EDGE_SHARE))
-    return np.partition(slopes, -count)[:, -count:].mean(axis=1)
+    return np.sort(slopes.max(axis=2))[:, -max(1, int(len(x) * EDGE_SHARE)) :].mean(axis=1)
