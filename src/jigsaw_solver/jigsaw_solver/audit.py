@@ -3,52 +3,57 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.board import Board
+from jigsaw_solver.board import Board, seams_of
+from jigsaw_solver.draft import SURE, Draft, Rated
 from jigsaw_solver.evidence import Evidence
 from jigsaw_solver.forest import Forest
-from jigsaw_solver.growth import SURE, Draft
-from jigsaw_solver.loops import Indices, previous_side
+from jigsaw_solver.loops import Flags, Indices, side_after
 from jigsaw_solver.odds import rank_by_side
+from jigsaw_solver.rivalry import against_rivals
 
 CHALLENGERS = 6  # for each neighbouring side of a place in doubt
 PEELINGS = 4
+MAX_SUSPECT_SEAMS = 30
 
 
-def keep_cores(draft: Draft, evidence: Evidence) -> Draft:
-    """Return a draft of the pieces that are sure of their place, held together by seams with closed ends."""
-    board = Board(draft.forest)
-    partner = board.partner.copy()
+def keep_cores(partner: Indices, evidence: Evidence) -> Draft:
+    """Return a draft of the pieces that are sure of their place, held together by well-held seams."""
+    partner = partner.copy()
     for _ in range(PEELINGS):
         margins = _piece_margins(partner, evidence)
         unsure = np.repeat(margins < SURE, 4) & (partner >= 0)
         if not unsure.any():
             break
         partner[partner[unsure]] = partner[unsure] = -1
-    seams = board.seams()
-    seams = seams[partner[seams[:, 0]] >= 0]
-    cores = Draft(Forest(len(margins)))
-    for first, second in seams[_ends_closed(partner, evidence)[seams].all(axis=1)].tolist():
-        cores.forest.join(first, second)
-    kept = Board(cores.forest).seams()
-    cores.log_odds = dict(
-        zip(map(tuple, kept.tolist()), margins[kept >> 2].min(axis=1).tolist(), strict=True)
-    )
-    return cores
+    seams = seams_of(partner)
+    forest = Forest(len(margins))
+    for first, second in seams[_well_held(partner, evidence)[seams[:, 0]]].tolist():
+        forest.join(first, second)
+    kept = seams_of(Board(forest).partner)
+    return Draft(forest, Rated(kept, margins[kept >> 2].min(axis=1)).likeliest_first())
 
 
-def _ends_closed(partner: Indices, evidence: Evidence) -> Floats:
-    """Say for each side whether the junction at its end is closed, by the border or by a loop that fits."""
+def suspect_pieces(draft: Draft, evidence: Evidence) -> set[int]:
+    """Return the pieces on the seams that lag furthest behind some other seam of their sides."""
+    rows = evidence.rows(seams_of(Board(draft.forest).partner))
+    leads = against_rivals(evidence.seams, evidence.values)[rows]
+    worst = np.argsort(leads)[: min(np.count_nonzero(leads < 0), MAX_SUSPECT_SEAMS)]
+    return set((evidence.seams[rows[worst]] >> 2).ravel().tolist())
+
+
+def _well_held(partner: Indices, evidence: Evidence) -> Flags:
+    """Say for each side whether its seam has a sound loop at both ends, or a sure one and the border."""
     sides = np.arange(len(partner))
-    values = _seam_values(sides, partner, evidence)
-    walk, total, weakest, whole = sides, np.zeros(len(sides)), np.full(len(sides), np.inf), partner >= 0
-    for _ in range(4):
-        whole &= partner[walk] >= 0
-        total, weakest = total + values[walk], np.minimum(weakest, values[walk])
-        walk = previous_side(np.maximum(partner[walk], 0))
-    border = (
-        evidence.straight[previous_side(sides ^ 2)] & evidence.straight[previous_side(np.maximum(partner, 0))]
-    )
-    return (values > 0) & (border | whole & (total > 2 * evidence.log_choices))
+    values = np.where(partner < 0, -np.inf, _seam_values(sides, partner, evidence))
+    walk = [sides]
+    for _ in range(3):
+        walk.append(side_after(np.maximum(partner[walk[-1]], 0), -1))
+    # The loop at a side's end would part at its two weakest seams.
+    at_end = np.sort(values[np.array(walk)], axis=0)[:2].sum(axis=0) - evidence.log_choices
+    at_start = at_end[partner]
+    ends_at_border = evidence.straight[side_after(sides, 1)] & evidence.straight[walk[1]]
+    by_border = ends_at_border & (at_start > SURE)
+    return (values > 0) & ((np.minimum(at_end, at_start) > 0) | by_border | by_border[partner])
 
 
 def _piece_margins(partner: Indices, evidence: Evidence) -> Floats:
@@ -65,7 +70,7 @@ def _piece_margins(partner: Indices, evidence: Evidence) -> Floats:
     contested = (margins < 2 * SURE) & (support - evidence.log_choices >= SURE)
     side, column = np.nonzero(valid & np.repeat(contested, 4)[:, None])
     rival = challengers[side, column]
-    place, aligned = np.unique(np.column_stack([side >> 2, rival & ~3 | (rival - side) & 3]), axis=0).T
+    place, aligned = np.unique(np.column_stack([side >> 2, side_after(rival, -side)]), axis=0).T
     gains = _support_in(place, aligned, partner, evidence) - support[place]
     hopeful = gains > -2 * SURE
     place, aligned, gains = place[hopeful], aligned[hopeful], gains[hopeful]
@@ -80,7 +85,7 @@ def _piece_margins(partner: Indices, evidence: Evidence) -> Floats:
 def _support_in(places: Indices, first_sides: Indices, partner: Indices, evidence: Evidence) -> Floats:
     """Return the evidence for other pieces in these pieces' places, with the given sides in side 0's."""
     around = np.arange(4)
-    sides = first_sides[:, None] & ~3 | (first_sides[:, None] + around) & 3
+    sides = side_after(first_sides[:, None], around)
     return (
         _seam_values(sides.ravel(), partner[4 * places[:, None] + around].ravel(), evidence)
         .reshape(-1, 4)

@@ -8,19 +8,21 @@ from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Piece
 from jigsaw_solver.colour import colour_costs, read_strips, sketch_strips
 from jigsaw_solver.curves import Curves, trace_curves
-from jigsaw_solver.fitting import Fit, fit_seams
-from jigsaw_solver.loops import Indices, previous_side
+from jigsaw_solver.fitting import Fit, fit_seams, refit_loosely
+from jigsaw_solver.loops import Indices, side_after
 from jigsaw_solver.shortlist import SAMPLE, Sketch, shortlist
 
 # Each cue's weight before a puzzle has taught better, and the mismatch below which it says nothing more.
-SHAPE_CUES = {"outline": (2.5, 2e-7), "corners": (0.5, 4e-6), "junctions": (0.3, 1e-4)}
+SHAPE_CUES = {"outline": (1.2, 2e-7), "form": (1.2, 2e-7), "corners": (0.7, 4e-6), "junctions": (0.4, 1e-4)}
 COLOUR_CUES = {
-    "tint": (0.7, 0.5),
-    "lightness": (0.2, 1.0),
-    "detail": (0.3, 0.5),
-    "pattern": (1.0, 0.01),
-    "extended": (0.3, 0.5),
-    "gradient": (0.3, 0.1),
+    "tint": (0.8, 0.05),
+    "tint at the rim": (0.3, 0.05),
+    "broad lightness": (0.2, 0.01),
+    "broad tint": (0.2, 0.01),
+    "extended lightness": (0.4, 0.05),
+    "extended gradient": (0.5, 0.01),
+    "pattern": (0.8, 0.01),
+    "fine pattern": (0.5, 0.05),
 }
 BATCH = 1024  # seams at a time, which keeps the arrays in the processor's cache
 SKETCH_STRIDE = 5
@@ -42,10 +44,10 @@ class Cues:
         self.sketches = [_shape_sketch(self.curves)]
         table = dict(SHAPE_CUES)
         if self._strips is not None:
-            colours = sketch_strips(self._strips)
-            self.sketches.append(
-                Sketch(colours.reshape(len(sides), -1), colours[:, ::-1].reshape(len(sides), -1))
-            )
+            self.sketches += [
+                Sketch(sketch.reshape(len(sides), -1), sketch[:, ::-1].reshape(len(sides), -1))
+                for sketch in sketch_strips(self._strips)
+            ]
             table |= COLOUR_CUES
         self.usual_weights, self.resolutions = np.array(list(table.values())).T
 
@@ -68,20 +70,21 @@ class Cues:
     def _shape_costs(self, seams: Indices, fit: Fit) -> list[Floats]:
         first, second = seams.T
         ends = self.curves.points[:, :: self.curves.points.shape[1] - 1]
-        corners = np.abs(ends[second, ::-1] * fit.spin + fit.shift - ends[first])
+        corners = ends[second, ::-1] * fit.spin + fit.shift - ends[first]
         # A die cuts on through each junction, so the sides that flank a seam continue each other.
         bends = np.angle(self._flanks[second, ::-1] * fit.spin * -self._flanks[first].conj())
-        return [
-            np.abs(fit.across).mean(axis=1) ** 2,
-            corners.mean(axis=1) ** 2,
-            np.abs(bends).mean(axis=1) ** 2,
-        ]
+        return [_squared_mean(errors) for errors in (fit.across, refit_loosely(fit)[1], corners, bends)]
+
+
+def _squared_mean(errors: Floats) -> Floats:
+    """Square after averaging, so that a bite or a speck counts in proportion to its length only."""
+    return np.abs(errors).mean(axis=1) ** 2
 
 
 def _flanks(curves: Curves) -> Points:
     """Return the (sides, 2) headings on which the neighbouring sides leave each side's ends, in its frame."""
     sides = np.arange(len(curves.points))
-    before, after = previous_side(sides), previous_side(sides ^ 2)
+    before, after = side_after(sides, -1), side_after(sides, 1)
     leaving_start = (curves.points[:, CORNER_REACH] - curves.points[:, 2]) * curves.axes
     leaving_end = (curves.points[:, -1 - CORNER_REACH] - curves.points[:, -3]) * curves.axes
     return np.column_stack([leaving_end[before], leaving_start[after]]) / curves.axes[:, None]
@@ -97,7 +100,7 @@ def _estimate_gap(sides: Points, size: float) -> float:
     gap, every = 0.0, np.arange(len(sides))
     for _ in range(GAP_ROUNDS if len(sides) > 4 else 0):
         curves = trace_curves(sides, size, gap)
-        fit = fit_seams(curves, shortlist([_shape_sketch(curves)], every[:SAMPLE], every, 4), free_gap=True)
-        best = np.argsort(np.abs(fit.across).mean(axis=1))[: 1 + len(fit.gap) // 12]
-        gap += float(np.median(fit.gap[best]))
+        seams = shortlist([_shape_sketch(curves)], every[:SAMPLE], every, 4)
+        extra, across = refit_loosely(fit_seams(curves, seams))
+        gap += float(np.median(extra[np.argsort(_squared_mean(across))[: 1 + len(seams) // 12]]))
     return gap

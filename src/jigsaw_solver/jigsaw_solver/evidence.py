@@ -3,19 +3,21 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
+from jigsaw_solver.crowding import Crowding
 from jigsaw_solver.cues import Cues
-from jigsaw_solver.loops import Indices, previous_side
+from jigsaw_solver.loops import Indices, side_after
 from jigsaw_solver.odds import Odds, learn_odds, rank_by_side
-from jigsaw_solver.rivalry import posterior_log_odds, probability
+from jigsaw_solver.rivalry import against_rivals, posterior_log_odds, probability
 from jigsaw_solver.shortlist import shortlist
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
 MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
 IMPOSSIBLE = -100.0
+CROWD = 8  # sides
 CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
 FIRST_LESSONS = 3
-LEAST_TRUST = 0.1
+LEAST_TRUST = 0.05
 
 
 class Evidence:
@@ -30,6 +32,8 @@ class Evidence:
         self._keys = np.zeros(0, np.intp)  # sorted
         self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
         self._odds: Odds | None = None
+        self._kinship = np.zeros(self.side_count)
+        self._crowding, self._discounts = Crowding(cues), np.zeros(self.side_count)
         self.seams = np.zeros((0, 2), np.intp)  # the lower side first
         self.values: Floats = np.zeros(0)
 
@@ -45,6 +49,10 @@ class Evidence:
         rows = self.rows(seams)
         return self.values[rows]
 
+    def kinship(self, seams: Indices) -> Floats:
+        """Return the evidence that a seam shares with a crowd, such as a sky. A merge counts it once."""
+        return self._kinship[seams].mean(axis=-1)
+
     def rows(self, seams: Indices) -> Indices:
         """Return where seams are in `seams` and `values`, until more are looked at."""
         keys = np.minimum(seams[:, 0], seams[:, 1]) * self.side_count + np.maximum(seams[:, 0], seams[:, 1])
@@ -55,29 +63,28 @@ class Evidence:
         self._add(np.unique(keys[unseen]))
         return np.searchsorted(self._keys, keys)
 
-    def learn_unaided(self) -> None:
-        """Learn from the seams that stand out, before any is known to be true."""
+    def learn_unaided(self, whole_box: bool) -> None:
+        """Learn before any seam is known to be true, each time from the seams that the last model trusts.
+
+        In a whole box every side has a partner, however poor. Otherwise only seams that stand out count.
+        """
         floors = np.quantile(self._mismatches, 0.05, axis=0) + self.cues.resolutions
-        self.values = -np.log1p(self._mismatches / floors) @ self.cues.usual_weights + self._structure(
-            self.seams
-        )
-        lead = self.leads()
-        trust = np.exp(np.minimum(lead - min(lead.max(), CLEAR_LEAD), 0)) * (lead >= min(lead.max(), 0))
+        costs = np.log1p(self._mismatches / floors) @ self.cues.usual_weights
+        self.values = np.median(costs) + self.log_choices - costs + self._structure(self.seams)
+        log_odds = against_rivals(self.seams, self.values)
+        if not whole_box:
+            log_odds -= min(log_odds.max(), CLEAR_LEAD)
         for _ in range(FIRST_LESSONS):
-            self._learn(trust)
-            trust = probability(posterior_log_odds(self.seams, self.values, self.inner_count))
-            trust *= trust >= min(trust.max(), LEAST_TRUST)
+            trust = probability(log_odds)
+            self._learn(trust * (trust >= LEAST_TRUST * trust.max()))
+            if whole_box:
+                log_odds = against_rivals(self.seams, self.values)
+            else:
+                log_odds = posterior_log_odds(self.seams, self.values, self.inner_count)
 
     def learn(self, true_seams: Indices) -> None:
         rows = self.rows(true_seams)
         self._learn(np.bincount(rows, minlength=len(self.seams)).astype(float))
-
-    def leads(self) -> Floats:
-        """Return how far each seam is ahead of the best other that either of its sides has."""
-        ranked = rank_by_side(self.seams, -self.values, self.side_count, 2)
-        best = np.where(ranked < 0, IMPOSSIBLE, self.values[ranked])
-        is_best = ranked[self.seams, 0] == np.arange(len(self.seams))[:, None]
-        return self.values - best[self.seams, is_best.astype(np.intp)].max(axis=1)
 
     def _learn(self, trust: Floats) -> None:
         self._odds = learn_odds(
@@ -88,7 +95,10 @@ class Evidence:
             self.cues.usual_weights,
             self.cues.resolutions,
         )
+        self._discounts = self._crowding.discounts(self._odds, self.seams, self._mismatches)
         self.values = self._weigh(self.seams, self._mismatches)
+        last = rank_by_side(self.seams, -self.values, self.side_count, CROWD)[:, -1]
+        self._kinship = np.where(last < 0, 0, np.maximum(self.values[last], 0))
 
     def _add(self, keys: Indices) -> None:
         seams, at = np.column_stack(np.divmod(keys, self.side_count)), np.searchsorted(self._keys, keys)
@@ -101,12 +111,12 @@ class Evidence:
     def _weigh(self, seams: Indices, mismatches: Floats) -> Floats:
         if self._odds is None:
             return np.zeros(len(seams))
-        fit = self._odds.log_odds(seams, mismatches) + self.log_choices
+        fit = self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
         return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + self._structure(seams)
 
     def _structure(self, seams: Indices) -> Floats:
         """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
-        before, after = self.straight[previous_side(seams)], self.straight[previous_side(seams ^ 2)[:, ::-1]]
+        before, after = self.straight[side_after(seams, -1)], self.straight[side_after(seams, 1)[:, ::-1]]
         inside = self.straight[seams].sum(axis=1)
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
         values = MISFLAGGED * ((before != after).sum(axis=1) + inside**2) + rarity * (before & after).sum(

@@ -25,10 +25,9 @@ class Fit:
     normals: Points  # (seams, probes) across the seam, in the first side's frame
     spin: Points  # (seams, 1) the turn, and then
     shift: Points  # (seams, 1) the shift, from the second side's frame to the first's
-    gap: Floats  # (seams,) how much further apart the outlines stand than the curves assume
 
 
-def fit_seams(curves: Curves, seams: Indices, free_gap: bool = False) -> Fit:
+def fit_seams(curves: Curves, seams: Indices) -> Fit:
     """Fit by point-to-line least squares, so that a misplaced corner or a local bite costs little."""
     count = curves.points.shape[1]
     probes, own_normals = curves.points[seams[:, 0], PROBES], curves.normals[seams[:, 0], PROBES]
@@ -36,7 +35,7 @@ def fit_seams(curves: Curves, seams: Indices, free_gap: bool = False) -> Fit:
     spacing = np.abs(curves.points[other, 1] - curves.points[other, 0])[:, None] + np.float32(1e-6)
     matched = np.broadcast_to(np.arange(count)[::-1][PROBES], probes.shape)
     spin, shift = np.full((len(seams), 1), -1, np.complex64), np.zeros((len(seams), 1), np.complex64)
-    weights, gap = np.ones(probes.shape, np.float32), np.zeros((len(seams), 1), np.float32)
+    weights = np.ones(probes.shape, np.float32)
     for _ in range(FIT_ROUNDS):
         sources = curves.points.take(rows + matched)
         points = sources * spin + shift
@@ -44,17 +43,27 @@ def fit_seams(curves: Curves, seams: Indices, free_gap: bool = False) -> Fit:
         normals = own_normals - curves.normals.take(rows + matched) * spin
         normals *= 1 / np.maximum(np.abs(normals), 1e-3)
         offsets = (points - probes) * normals.conj()
-        slopes = [normals.real, normals.imag, (normals * points.conj()).imag]
-        if free_gap:
-            slopes.append(np.full_like(weights, -1))
-        step, across = _least_squares(np.stack(slopes, axis=1), offsets.real, weights)
+        step, across = _least_squares(rigid_slopes(points, normals), offsets.real, weights)
         turn, move = np.exp(1j * step[:, 2:3]), step[:, :1] + 1j * step[:, 1:2]
-        spin, shift, gap = spin * turn, shift * turn + move, step[:, 3:].sum(axis=1)
+        spin, shift = spin * turn, shift * turn + move
         points = points * turn + move
         along = ((points - probes) * normals.conj()).imag
         matched = np.clip(matched - np.rint(along / spacing).astype(np.intp), 0, count - 1)
         weights = robust_weights(across)
-    return Fit(across, matched, sources, points, normals, spin, shift, gap)
+    return Fit(across, matched, sources, points, normals, spin, shift)
+
+
+def refit_loosely(fit: Fit) -> tuple[Floats, Floats]:
+    """Let each seam have its own gap and scale too. Return the extra gap, and the distances then left."""
+    gap, scale = np.full_like(fit.across, -1), (fit.normals * fit.points.conj()).real
+    slopes = np.concatenate([np.stack([gap, scale], axis=1), rigid_slopes(fit.points, fit.normals)], axis=1)
+    step, across = _least_squares(slopes, fit.across, robust_weights(fit.across))
+    return step[:, 0], across
+
+
+def rigid_slopes(points: Points, normals: Points) -> Floats:
+    """Return the (seams, 3, probes) rates at which points cross a seam as they move in x, y and angle."""
+    return np.stack([normals.real, normals.imag, (normals * points.conj()).imag], axis=1)
 
 
 def robust_weights(across: Floats) -> Floats:

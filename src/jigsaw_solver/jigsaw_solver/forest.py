@@ -22,6 +22,12 @@ class Forest:
         self.cell = [0j] * count
         self.top_side = [0] * count
 
+    def copy(self) -> "Forest":
+        twin, copies = Forest(0), {id(group): dict(group) for group in self.groups()}
+        twin.group_of = [copies[id(group)] for group in self.group_of]
+        twin.cell, twin.top_side = list(self.cell), list(self.top_side)
+        return twin
+
     def groups(self) -> list[Group]:
         """Return every group, single pieces included, largest first."""
         return sorted({id(group): group for group in self.group_of}.values(), key=len, reverse=True)

@@ -1,123 +1,95 @@
-"""Joining groups whose odds beat every rival's: closed loops first, then merges round after round."""
+"""Joining groups whose odds beat every rival's, by merges and by closed loops, round after round."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.board import Board
+from jigsaw_solver.board import Board, seams_of
+from jigsaw_solver.draft import SURE, Draft, Rated
 from jigsaw_solver.evidence import MISFLAGGED, Evidence
-from jigsaw_solver.forest import Forest, Seam
+from jigsaw_solver.frames import Grid
 from jigsaw_solver.loops import Indices, find_loops
+from jigsaw_solver.merges import find_merges
 from jigsaw_solver.odds import rank_by_side
 from jigsaw_solver.rivalry import against_rivals, posterior_log_odds
 
-SURE = 4.6  # log odds of 99 to 1
+LIKELY = 1.0  # the log odds at which a gamble closes a loop
+LONG_SHOT = -3.0  # and makes a merge
+BOLD_SHARE = 0.25  # of the possible merges, the best share that is risked in one round
+SHAKE = 1.5  # the largest error added to a seam's evidence in a gamble
 PLAUSIBLE = -2.0  # the least evidence for a seam that may suggest a merge
 SUGGESTIONS = 8  # for each side
-BOLD_SHARE = 0.25  # of the unsure merges, the best share that is risked in one round
-
-
-@dataclass
-class Draft:
-    """A solution in the making."""
-
-    forest: Forest
-    log_odds: dict[Seam, float] = field(default_factory=dict)  # of each seam made, the lower side first
-
-    def join_agreed(self, seams: Indices, log_odds: Floats) -> bool:
-        """Make the seams, likeliest first, but none that would bring about a seam outside the list."""
-        order = np.argsort(-log_odds, kind="stable")
-        listed = zip(np.sort(seams[order], axis=1).tolist(), log_odds[order].tolist(), strict=True)
-        agreed: dict[Seam, float] = {}
-        for (low, high), odds in listed:
-            agreed.setdefault((low, high), odds)
-        before = len(self.log_odds)
-        for seam, odds in agreed.items():
-            made = [(min(contact), max(contact)) for contact in self.forest.contacts(*seam) or ()]
-            if made and all(contact in agreed for contact in made):
-                self.forest.join(*seam)
-                self.log_odds |= dict.fromkeys(made, odds)
-        return len(self.log_odds) > before
 
 
 @dataclass(frozen=True)
 class Grower:
     evidence: Evidence
-    grid: tuple[int, int] | None
+    grid: Grid | None
+    phases: Floats | None = None  # (sides,) random numbers, from which each seam's error follows
 
     def grow(self, draft: Draft) -> None:
         """Make every join that is sure."""
         while True:
-            while draft.join_agreed(*_at_least(SURE, *self.rate_merges(Board(draft.forest)))):
-                pass
-            if not self.close_loops(draft, SURE):
-                return
-
-    def gamble(self, draft: Draft, rng: np.random.Generator, daring: float) -> None:
-        """Go on past the sure joins, a few of the best at a time. `daring` is the noise on their odds."""
-        self.close_loops(draft, 1.0)
-        while True:
-            seams, log_odds = self.rate_merges(Board(draft.forest), rng, daring)
-            seams, log_odds = _at_least(-3.0, seams, log_odds)
-            unsure = log_odds[log_odds < SURE]
-            bar = (
-                SURE
-                if 2 * len(unsure) < len(log_odds) or not len(unsure)
-                else np.quantile(unsure, 1 - BOLD_SHARE)
-            )
-            if not draft.join_agreed(
-                *_at_least(
-                    min(bar, max(log_odds.max(initial=-9) - 1e-9, -9)) if bar < SURE else bar, seams, log_odds
-                )
+            board = Board(draft.forest)
+            if not (
+                draft.join_from(SURE, self.rate_merges(board))
+                or draft.join_from(SURE, self.rate_loops(board))
             ):
                 return
 
-    def close_loops(self, draft: Draft, bar: float) -> bool:
-        """Join the 2×2 loops whose log odds against other loops at the same corners reach the bar."""
-        board = Board(draft.forest)
-        suggested = self._suggestions(board)
-        made = board.seams()
-        made = made[board.is_open.reshape(-1, 4).any(axis=1)[made >> 2].all(axis=1)]
-        seams = np.concatenate([suggested, made])
-        loops = find_loops(seams)
-        is_new = loops < len(suggested)
-        loops, is_new = loops[is_new.sum(axis=1) >= 3], is_new[is_new.sum(axis=1) >= 3]
-        values = self.evidence.of(seams)
-        choices = np.log(max((board.is_open & ~self.evidence.straight).sum(), 2))
-        scores = ((values[loops] - choices) * is_new).sum(axis=1) + choices
-        # A seam is as good as its best loop, and competes with the other seams of its sides.
-        support = np.full(len(seams), -np.inf)
-        np.maximum.at(support, loops[is_new], np.broadcast_to(scores[:, None], loops.shape)[is_new])
-        used = np.flatnonzero(np.isfinite(support))
-        log_odds = np.full(len(seams), np.inf)
-        log_odds[used] = against_rivals(seams[used], np.maximum(support, values - choices)[used])
-        loop_odds = np.minimum(log_odds[loops].min(axis=1), scores)
-        return draft.join_agreed(*_at_least(bar, seams[loops].reshape(-1, 2), np.repeat(loop_odds, 4)))
+    def gamble(self, draft: Draft, rng: np.random.Generator) -> None:
+        """Go on past the sure joins, a few of the best at a time, on evidence shaken by random errors."""
+        shaken = replace(self, phases=rng.uniform(0, 1000, self.evidence.side_count))
+        draft.join_from(LIKELY, shaken.rate_loops(Board(draft.forest)))
+        while len((rated := shaken.rate_merges(Board(draft.forest)).at_least(LONG_SHOT)).seams):
+            draft.join_from(min(SURE, float(np.quantile(rated.log_odds, 1 - BOLD_SHARE))), rated)
 
-    def rate_merges(
-        self, board: Board, rng: np.random.Generator | None = None, daring: float = 0.0
-    ) -> tuple[Indices, Floats]:
+    def rate_merges(self, board: Board) -> Rated:
         """Return the seams of every possible merge, each with its merge's log odds."""
-        merges = board.merges(self._suggestions(board), self.evidence.straight, self.grid)
-        count = len(merges.trespass)
-        scores = (
-            np.bincount(merges.merge, self.evidence.of(merges.seams), count) + MISFLAGGED * merges.trespass
-        )
-        if rng is not None:
-            scores += daring * rng.normal(size=count)
-        open_count = max((board.is_open & ~self.evidence.straight).sum(), 2)
-        log_odds = posterior_log_odds(merges.seams, scores[merges.merge], open_count)
+        merges = find_merges(board, self._suggestions(board), self.evidence.straight, self.grid)
+        merge, count = merges.merge, len(merges.trespass)
+        repeated = 1 - 1 / np.bincount(merge)[merge]
+        values = self._values(merges.seams) - repeated * self.evidence.kinship(merges.seams)
+        scores = np.bincount(merge, values, count) + MISFLAGGED * merges.trespass
         weakest = np.full(count, np.inf)
-        np.minimum.at(weakest, merges.merge, log_odds)
-        return merges.seams, weakest[merges.merge]
+        np.minimum.at(
+            weakest, merge, posterior_log_odds(merges.seams, scores[merge], self._open_count(board))
+        )
+        return Rated(merges.seams, weakest[merge])
+
+    def rate_loops(self, board: Board) -> Rated:
+        """Return the seams of each 2×2 loop of three or four groups, with the loop's log odds."""
+        suggested, made = self._suggestions(board), seams_of(board.partner)
+        on_rim = board.is_open.reshape(-1, 4).any(axis=1)
+        seams = np.concatenate([suggested, made[on_rim[made >> 2].all(axis=1)]])
+        loops = find_loops(seams)
+        loops = loops[(loops < len(suggested)).sum(axis=1) >= 3]
+        is_new, choices = loops < len(suggested), np.log(self._open_count(board))
+        alone = self._values(seams) - choices
+        # The seam that closes a loop is no choice, so its evidence comes free.
+        gains = alone[loops] * is_new
+        scores = gains.sum(axis=1) + choices - self.evidence.kinship(seams)[loops].mean(axis=1)
+        # A seam is as good as its best loop, and competes with the other seams of its sides.
+        support = alone.copy()
+        np.maximum.at(support, loops, scores[:, None])
+        log_odds = np.append(against_rivals(suggested, support[: len(suggested)]), np.full(len(made), np.inf))
+        # A loop must also beat the best two halves that it could be cut into.
+        halves = np.sort(np.where(is_new, np.maximum(gains, 0), np.inf), axis=1)[:, 2:]
+        uncut = scores - np.where(np.isfinite(halves), halves, 0).sum(axis=1)
+        return Rated(
+            seams[loops].reshape(-1, 2), np.repeat(np.minimum(log_odds[loops].min(axis=1), uncut), 4)
+        )
+
+    def _values(self, seams: Indices) -> Floats:
+        values = self.evidence.of(seams)
+        return values if self.phases is None else values + SHAKE * np.sin(self.phases[seams].prod(axis=1))
+
+    def _open_count(self, board: Board) -> int:
+        return max(np.count_nonzero(board.is_open & ~self.evidence.straight), 2)
 
     def _suggestions(self, board: Board) -> Indices:
         evidence = self.evidence
         rows = np.flatnonzero((evidence.values > PLAUSIBLE) & board.is_open[evidence.seams].all(axis=1))
         best = rank_by_side(evidence.seams[rows], -evidence.values[rows], evidence.side_count, SUGGESTIONS)
         return evidence.seams[rows[np.unique(best[best >= 0])]]
-
-
-def _at_least(bar: float, seams: Indices, log_odds: Floats) -> tuple[Indices, Floats]:
-    return seams[log_odds >= bar], log_odds[log_odds >= bar]

@@ -15,6 +15,7 @@ MAX_ROUNDS = 8
 SETTLED = 1e-3  # a step, in piece sizes or radians, whose square no longer matters
 DAMPING = 1e-7  # fixes the position of each assembly as a whole, which no seam does
 SLIDE_WEIGHT = 0.002  # of distance along a seam, against 1 across it
+SPOILT_MISFITS = 4.0  # a seam this many median misfits out has half the say
 BATCH = 4096
 
 
@@ -65,7 +66,10 @@ def _find_contacts(curves: Curves, centres: Points, seams: Indices) -> _Contacts
     other = curves.on_pieces(second, fit.sources)
     normals = fit.normals * curves.axes[first, None] / curves.size
     points = (np.stack([own, other], axis=1) - centres[seams >> 2, None]) / curves.size
-    return _Contacts(seams >> 2, points, normals, robust_weights(fit.across))
+    # A seam spoilt by a bad outline must not pull its sound neighbours out of place.
+    misfits = np.abs(fit.across).mean(axis=1, keepdims=True)
+    soundness = 1 / (1 + (misfits / (SPOILT_MISFITS * np.median(misfits) + 1e-6)) ** 4)
+    return _Contacts(seams >> 2, points, normals, robust_weights(fit.across) * np.maximum(soundness, 1e-3))
 
 
 def _gauss_newton_step(contacts: list[_Contacts], places: Points, spins: Points) -> tuple[Floats, float]:
@@ -91,6 +95,8 @@ def _normal_blocks(contacts: _Contacts, places: Points, spins: Points) -> Floats
     arms = contacts.points * spins[contacts.pieces, None]
     ends = arms + places[contacts.pieces, None]
     offsets, normals = ends[:, 1] - ends[:, 0], contacts.normals * spins[contacts.pieces[:, :1]]
+    # The normal turns with the first piece, so both levers reach to the second piece's point.
+    arms[:, 0] += offsets
 
     def products(directions: Points, gap_slope: float, weights: Floats) -> Floats:
         levers = (directions[:, None] * arms.conj()).imag

@@ -4,18 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 
 
-def previous_side(sides: Indices) -> Indices:
-    """Return the side before each, going clockwise round its piece."""
-    return sides & ~3 | (sides - 1) & 3
+def side_after(sides: Indices, steps: int | Indices) -> Indices:
+    """Return the side that is some steps further clockwise round the same piece."""
+    return sides & ~3 | (sides + steps) & 3
 
 
 def find_loops(seams: Indices) -> Indices:
     """Return each loop of four different pieces once, as (loops, 4) rows of the (n, 2) distinct `seams`."""
     # Crossing a seam and turning to the previous side walks round a corner; four such steps come home.
     start, crossed = np.concatenate([seams, seams[:, ::-1]]).T
-    end = previous_side(crossed)
+    end = side_after(crossed, -1)
     first, second = equal_pairs(end, start)
     # Each loop is walked from its lowest side only, so the halves out and back can be told apart.
     low, middle, far = start[first], start[second], end[second]

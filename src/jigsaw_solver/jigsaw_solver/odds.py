@@ -7,6 +7,7 @@ import numpy as np
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.loops import Indices
 
+FLOOR_SHARE = 0.25  # of true seams, which fit so well by a cue that a better fit says little more
 RIVALS = 4  # the runners-up of a side, which show how close chance alone comes
 LEAST_SPREAD = 1.2  # of true seams' costs, in nats; a few examples can look more alike than they are
 TAIL = 4.0  # degrees of freedom of the true seams' Student distribution; damage makes its tail heavy
@@ -19,7 +20,7 @@ MAX_EXAMPLES = 2000
 
 @dataclass(frozen=True)
 class Odds:
-    floors: Floats  # (cues,) the typical mismatch of a true seam
+    floors: Floats  # (cues,) the mismatch of a very good true seam
     weights: Floats  # (cues,) scaled so that chance matches become e times commoner with each unit of cost
     chance: Floats  # (sides,) the cost at which one chance match is to be expected
     typical: Floats  # (sides,) the cost of a true seam
@@ -38,7 +39,10 @@ def learn_odds(
 ) -> Odds:
     """Fit the model to measured seams, each trusted from 0 to 1 to be true."""
     examples = np.flatnonzero(trust > 0)
-    floors = np.array([_quantile(cue[examples], trust[examples], 0.5) for cue in mismatches.T]) + resolutions
+    floors = (
+        np.array([_quantile(cue[examples], trust[examples], FLOOR_SHARE) for cue in mismatches.T])
+        + resolutions
+    )
     features = np.log1p(mismatches / floors)
     ranked = rank_by_side(seams, features @ usual, side_count, 2 * RIVALS)
     weights = _separating_weights(features, seams, ranked, examples[:MAX_EXAMPLES], trust, usual)

@@ -1,15 +1,17 @@
 """The search for the best-supported assembly: grow, gamble, audit, learn, and again."""
 
-import copy
-
 import numpy as np
 
 from jigsaw_core.progress import Progress
-from jigsaw_solver.audit import keep_cores
-from jigsaw_solver.board import Board
+from jigsaw_solver.audit import keep_cores, suspect_pieces
+from jigsaw_solver.board import Board, seams_of
+from jigsaw_solver.draft import SURE, Draft
 from jigsaw_solver.evidence import Evidence
+from jigsaw_solver.filling import MAX_FREE, fill_frame
 from jigsaw_solver.forest import Forest
-from jigsaw_solver.growth import SURE, Draft, Grower
+from jigsaw_solver.frames import Grid, likely_grids
+from jigsaw_solver.growth import Grower
+from jigsaw_solver.loops import Indices
 
 FIRST_PARTNERS = 6  # looked at for each side
 WIDER_SEAMS = 20_000  # looked at among the sides that are left open
@@ -17,7 +19,7 @@ MOST_PARTNERS = 24
 MAX_ATTEMPTS = 12
 PATIENCE = 2  # attempts that may fail to improve
 LEAST_EXAMPLES = 8
-DARING = 1.0
+ANCHOR_SHARE = 0.4  # of the pieces; a smaller group is not built on
 
 
 def search(grower: Grower, progress: Progress) -> Draft:
@@ -28,37 +30,63 @@ def search(grower: Grower, progress: Progress) -> Draft:
     evidence.widen(np.arange(evidence.side_count), FIRST_PARTNERS)
     if not len(evidence.seams):
         return best
-    evidence.learn_unaided()
+    grids = likely_grids(evidence.straight, grower.grid)
+    evidence.learn_unaided(whole_box=bool(grids))
     progress("match", 1, 1)
-    grower.close_loops(best, SURE)
     grower.grow(best)
     failures = 0
     for attempt in range(MAX_ATTEMPTS):
         progress("assemble", attempt, MAX_ATTEMPTS)
-        draft = _attempt(copy.deepcopy(best), grower, rng, DARING * failures)
+        draft = _attempt(best, grower, rng)
         gain = _worth(draft, evidence) - _worth(best, evidence)
         failures = 0 if gain > 1 else failures + 1
         if attempt == 0 or gain > 0:
             best = draft
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
+    if grids:
+        best = _finish_in_frame(best, grower, grids)
     progress("assemble", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
 
 
-def _attempt(draft: Draft, grower: Grower, rng: np.random.Generator, daring: float) -> Draft:
+def _finish_in_frame(draft: Draft, grower: Grower, grids: list[Grid]) -> Draft:
+    """Fill the frame round the sound part of the largest group, or afresh if that is too little."""
+    count, suspects = len(draft.forest.cell), suspect_pieces(draft, grower.evidence)
+    anchor = {cell: piece for cell, piece in draft.forest.groups()[0].items() if piece not in suspects}
+    if ANCHOR_SHARE * count > len(anchor) and count <= MAX_FREE:
+        anchor = {}
+    found = fill_frame(draft.forest, anchor, grower.evidence, grids)
+    sure = {seam: log_odds for seam, log_odds in found.items() if log_odds >= SURE}
+    if not sure:
+        return draft
+    kept = set(anchor.values())
+    held = {seam: odds for seam, odds in draft.log_odds.items() if {seam[0] >> 2, seam[1] >> 2} <= kept}
+    filled = Draft(Forest(count))
+    filled.join_agreed(held | sure)
+    grower.grow(filled)
+    return filled
+
+
+def _attempt(best: Draft, grower: Grower, rng: np.random.Generator) -> Draft:
+    """Gamble twice on shaken evidence and build on what both agree about, which chance rarely repeats."""
     evidence = grower.evidence
-    sides = _open_sides(draft, evidence)
+    sides = _open_sides(best, evidence)
     evidence.widen(sides, int(np.clip(WIDER_SEAMS // max(len(sides), 1), FIRST_PARTNERS, MOST_PARTNERS)))
-    grower.gamble(draft, rng, daring)
-    cores = keep_cores(draft, evidence)
+    partners = []
+    for _ in range(2 if len(sides) else 0):
+        draft = best.copy()
+        grower.gamble(draft, rng)
+        partners.append(Board(draft.forest).partner)
+    agreed = np.where(partners[0] == partners[1], partners[0], -1) if partners else Board(best.forest).partner
+    cores = keep_cores(agreed, evidence)
     if len(cores.log_odds) >= LEAST_EXAMPLES:
         evidence.learn(np.array(list(cores.log_odds)))
     grower.grow(cores)
     return cores
 
 
-def _open_sides(draft: Draft, evidence: Evidence) -> np.ndarray:
+def _open_sides(draft: Draft, evidence: Evidence) -> Indices:
     return np.flatnonzero(Board(draft.forest).is_open & ~evidence.straight)
 
 
@@ -66,6 +94,6 @@ def _worth(draft: Draft, evidence: Evidence) -> float:
     """Return the evidence for a draft's seams, less the price of each choice that it made."""
     board = Board(draft.forest)
     return (
-        float(evidence.of(board.seams()).sum())
+        float(evidence.of(seams_of(board.partner)).sum())
         - (len(board.group) - len(board.sizes)) * evidence.log_choices / 2
     )

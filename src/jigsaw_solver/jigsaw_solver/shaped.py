@@ -1,5 +1,7 @@
 """Solving pieces with tabs and holes, and saying what was left undone and why."""
 
+from itertools import starmap
+
 import numpy as np
 
 from jigsaw_core.pieces import Findings
@@ -8,13 +10,15 @@ from jigsaw_core.solution import Assembly, Join, Loose, Solution, SolveOptions
 from jigsaw_solver.assembly import as_join
 from jigsaw_solver.board import Board
 from jigsaw_solver.cues import Cues
+from jigsaw_solver.draft import Draft
 from jigsaw_solver.evidence import Evidence
-from jigsaw_solver.growth import Draft, Grower
+from jigsaw_solver.forest import Seam
+from jigsaw_solver.growth import Grower
 from jigsaw_solver.placing import place_groups
 from jigsaw_solver.rivalry import probability
 from jigsaw_solver.search import search
 
-WORTH_MENTIONING = 0.2  # the least probability of a doubtful join
+WORTH_MENTIONING = -1.4  # the least log odds of a doubtful join, a chance of one in five
 BORDER_SHARE = 0.75  # of each edge of a whole puzzle that was seen to be straight
 
 
@@ -26,9 +30,7 @@ def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) 
     doubtful = _doubtful_joins(draft, grower)
     progress("lay out", 0, 1)
     groups = [group for group in draft.forest.groups() if len(group) > 1]
-    confidence = dict(
-        zip(draft.log_odds, probability(np.array(list(draft.log_odds.values()))).tolist(), strict=True)
-    )
+    confidence = _confidences(draft.log_odds)
     assemblies, gap = place_groups(
         pieces, cues.curves, draft.forest, groups, lambda seam: confidence[min(seam), max(seam)], options
     )
@@ -44,10 +46,12 @@ def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) 
 
 
 def _doubtful_joins(draft: Draft, grower: Grower) -> tuple[Join, ...]:
-    seams, log_odds = grower.rate_merges(Board(draft.forest))
-    chances = probability(log_odds)
-    likeliest = np.argsort(-chances, kind="stable")[: np.count_nonzero(chances >= WORTH_MENTIONING)]
-    return tuple(map(as_join, seams[likeliest].tolist(), chances[likeliest].tolist()))
+    likely = grower.rate_merges(Board(draft.forest)).at_least(WORTH_MENTIONING)
+    return tuple(starmap(as_join, _confidences(likely.likeliest_first()).items()))
+
+
+def _confidences(log_odds: dict[Seam, float]) -> dict[Seam, float]:
+    return dict(zip(log_odds, probability(np.array(list(log_odds.values()))).tolist(), strict=True))
 
 
 def _is_whole(assembly: Assembly, grid: tuple[int, int] | None) -> bool:

@@ -35,7 +35,10 @@ def shortlist(sketches: Sequence[Sketch], seekers: Indices, targets: Indices, co
         costs = np.where(rows[:, None] >> 2 == columns >> 2, np.float32(np.inf), np.float32(1))
         kept = min(count, len(columns))
         for sketch in sketches:
-            costs *= sketch.distances(rows, columns)
+            distances = sketch.distances(rows, columns)
+            # Below the usual distance to the nearest partner, a cue is noise and should not sway the others.
+            distances += np.median(distances[:SAMPLE].min(axis=1))
+            costs *= distances
             nearest = columns[np.argpartition(costs, kept - 1, axis=1)[:, :kept]]
             found.append(np.column_stack([np.repeat(rows, kept), nearest.ravel()]))
     seams = np.concatenate(found)
