@@ -9,33 +9,43 @@ from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Image
-from jigsaw_vision.pyramid import Pyramid, halve, to_level
+from jigsaw_vision.pyramid import Pyramid, halve, sample, to_level
 
 _SURVEY_SIDE = 1100
 _COARSEST_SURVEY = 3
 _MODEL_HALVINGS = 2  # the model is this many levels smaller than the survey
 _MODEL_BLUR = 1 / 70  # of the long side
+_MEDIAN_REACH = 1 / 10
 _MAX_CANDIDATES = 3
 _LEAST_SHARE = 0.02  # of the photo, for a smooth region to be tried as the backdrop
 _REGROWTHS = 2
 
 # Grey levels.
 _LEAST_STEP = 4.0  # between neighbouring pixels, to end a smooth region
+_BARE_SLACK = 0.5
 _LEAST_TINT = 6.0
 _LEAST_GLOW = 7.0
-_BLACK_LEVEL = 12.0  # added before dividing brightnesses, so that noise on black is no shadow
+BLACK_LEVEL = 12.0  # added before dividing brightnesses, so that noise on black is no shadow
 
 _NOISE_MARGIN = 4.0  # times the median departure
+_BARE_SHARE = 0.02
 _GLOW_SHARE = 0.08  # of the backdrop's brightness: uneven light that the model misses
 _SHADOW_TINT = 0.15  # a shadow changes hue by this share of what it darkens
+
+_MEAN = np.full((1, 3), 1 / 3, np.float32)
 
 
 @dataclass(frozen=True)
 class Contrast:
     """How pixels differ from the backdrop."""
 
-    foreign: Floats  # above 1 where neither noise nor a shadow explains the difference
+    tint: Floats  # change of hue; above 1 where neither noise nor a shadow explains it
+    glow: Floats  # gain in brightness, likewise
     shade: Floats  # brightness as a share of the backdrop's
+
+    @property
+    def foreign(self) -> Floats:
+        return np.maximum(self.tint, self.glow)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +54,6 @@ class Backdrop:
     level: int
     tint_noise: float = _LEAST_TINT
     glow_noise: float = _LEAST_GLOW
-
-    @property
-    def colour(self) -> Floats:
-        return np.median(self.colours[::4, ::4], axis=(0, 1))
 
     def at(self, points: Points) -> Floats:
         """Return the colour at each of (n, m) photo points."""
@@ -66,10 +72,10 @@ class Backdrop:
         )
 
     def contrast(self, pixels: Floats, behind: Floats) -> Contrast:
-        tint, glow, shade, brightness = _departures(pixels, behind)
+        tint, glow, shade, lit = _departures(pixels, behind)
         tint /= self.tint_noise - _SHADOW_TINT * np.minimum(glow, 0)
-        glow /= self.glow_noise + _GLOW_SHARE * brightness
-        return Contrast(np.maximum(tint, glow), shade)
+        glow /= self.glow_noise + _GLOW_SHARE * lit
+        return Contrast(tint, glow, shade)
 
 
 def find_backdrops(pyramid: Pyramid) -> Iterator[Backdrop]:
@@ -95,31 +101,32 @@ def find_backdrops(pyramid: Pyramid) -> Iterator[Backdrop]:
         yield backdrop
 
 
-def sample(image: NDArray, points: Points) -> NDArray:
-    """Interpolate an image at (n, m) points."""
-    pairs = points.astype(np.complex64)[..., None].view(np.float32)
-    return cv2.remap(image, pairs, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def brightness(colours: Floats) -> Floats:
+    return cv2.transform(colours, _MEAN)
 
 
-def channel_max(image: NDArray) -> NDArray:
+def magnitude(differences: Floats) -> Floats:
+    """Return the RMS of three channels."""
+    return cv2.sqrt(brightness(differences * differences))
+
+
+def _channel_max(image: NDArray) -> NDArray:
     first, second, third = cv2.split(image)
     return cv2.max(cv2.max(first, second), third)
 
 
 def _departures(pixels: Floats, behind: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the change of hue, the gain in brightness, the shade and the backdrop's brightness."""
-    mean = np.full((1, 3), 1 / 3, np.float32)
-    seen, brightness = cv2.transform(pixels, mean), cv2.transform(behind, mean)
-    shade = (seen + _BLACK_LEVEL) / (brightness + _BLACK_LEVEL)
-    dimming = cv2.merge([np.minimum(shade, 1)] * 3)
-    change = pixels - behind * dimming
-    hue_change = cv2.transform(change, np.eye(3, dtype=np.float32) - mean)
-    return channel_max(np.abs(hue_change)), seen - brightness, shade, brightness
+    seen, lit = brightness(pixels), brightness(behind)
+    shade = (seen + BLACK_LEVEL) / (lit + BLACK_LEVEL)
+    change = pixels - behind * cv2.merge([np.minimum(shade, 1)] * 3)
+    hue_change = cv2.transform(change, np.eye(3, dtype=np.float32) - _MEAN)
+    return _channel_max(np.abs(hue_change)), seen - lit, shade, lit
 
 
 def _smooth_pixels(survey: Image) -> Image:
     kernel = np.ones((3, 3), np.uint8)
-    steps = channel_max(cv2.morphologyEx(cv2.blur(survey, (3, 3)), cv2.MORPH_GRADIENT, kernel))
+    steps = _channel_max(cv2.morphologyEx(cv2.blur(survey, (3, 3)), cv2.MORPH_GRADIENT, kernel))
     limit = _LEAST_STEP + 2 * np.percentile(steps[::5, ::5], 35)
     return cv2.compare(steps, float(limit), cv2.CMP_LE)
 
@@ -131,21 +138,31 @@ def _model_size(image: Image) -> Image:
 
 
 def _grow_model(
-    pixels: Floats, level: int, bare: NDArray[np.bool_], smooth: NDArray[np.bool_]
+    pixels: Floats, level: int, seed: NDArray[np.bool_], smooth: NDArray[np.bool_]
 ) -> tuple[Backdrop, NDArray[np.bool_]]:
-    """Fit the bare pixels, then take as bare whatever the fit explains, such as the next sheet of paper."""
+    """Model the seed and whatever continues it, such as the next sheet of paper. Also return all that.
+
+    The seed may have leaked into print of nearly its colour, which a wide median leaves out.
+    """
+    filled = np.where(seed[..., None], pixels, _spread_colours(pixels, seed, _MEDIAN_REACH / 2))
+    window = 2 * max(1, round(_MEDIAN_REACH * max(seed.shape))) + 1
+    colours = cv2.medianBlur(cv2.convertScaleAbs(filled), window).astype(np.float32)
+    bare = seed
     for _ in range(_REGROWTHS):
-        tint, glow, _, _ = _departures(pixels, _spread_colours(pixels, bare))
-        tint_noise = _LEAST_TINT + _NOISE_MARGIN * float(np.median(tint[bare]))
-        glow_noise = _LEAST_GLOW + _NOISE_MARGIN * float(np.median(np.abs(glow[bare])))
-        bare = smooth & (tint < tint_noise) & (np.abs(glow) < glow_noise)
-    return Backdrop(_spread_colours(pixels, bare), level, tint_noise, glow_noise), bare
+        tint, glow, _, lit = _departures(pixels, colours)
+        tint_noise = _NOISE_MARGIN * float(np.median(tint[bare]))
+        glow_noise = _NOISE_MARGIN * float(np.median(np.abs(glow[bare])))
+        slack = _BARE_SLACK + _BARE_SHARE * lit
+        bare = smooth & (tint <= tint_noise + slack) & (np.abs(glow) <= glow_noise + slack)
+        colours = _spread_colours(pixels, bare, _MODEL_BLUR)
+    return Backdrop(colours, level, _LEAST_TINT + tint_noise, _LEAST_GLOW + glow_noise), bare
 
 
-def _spread_colours(pixels: Floats, known: NDArray[np.bool_]) -> Floats:
+def _spread_colours(pixels: Floats, known: NDArray[np.bool_], blur: float) -> Floats:
     """Average the known pixels nearby, reaching farther where there are few."""
     weighted = cv2.merge([*cv2.split(pixels), np.ones(known.shape, np.float32)]) * known[..., None]
-    filled = _fill_from_coarser(cv2.GaussianBlur(weighted, (0, 0), _MODEL_BLUR * max(known.shape)))
+    box = (2 * round(1.2 * blur * max(known.shape)) + 1,) * 2
+    filled = _fill_from_coarser(cv2.blur(cv2.blur(weighted, box), box))
     return filled[..., :3] / np.maximum(filled[..., 3:], 1e-20)
 
 

@@ -4,39 +4,42 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations, pairwise
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_vision.curves import breadth, perimeter, shifted, turning
+from jigsaw_vision.curves import breadth, peaks, perimeter, shifted, turning
 
 # Lengths are fractions of the outline's breadth.
-_SHORT_ARM = 0.07
-_LONG_ARM = 0.16
-_SHOULDER = 0.2
+_SHORT_ARM = 0.06
+_LONG_ARM = 0.12
+_SHOULDER = 0.1
+_TAB_DETOUR = 1.0  # how much longer than its chord a side with one tab may be
 _MAX_CANDIDATES = 14
-_LEAST_TURN = np.radians(22)
+_LEAST_TURN = 0.35  # radians
+_SHARP_TURN = 1.4
 
-# Each cost is a squared departure from the ideal piece, in units of what real pieces often show.
-_SHARP_TURN, _BLUNTNESS = np.radians(80), np.radians(30)
-_ROUNDNESS = np.radians(45)
-_SHOULDER_SLANT = np.radians(30)
-_SKEW = np.radians(20)
-_AREA_LOG_RATIO = 0.25
-_USUAL_WINDING, _EXTRA_WINDING = 2.2, 0.4  # a side's length over its chord's
+# The weights of the departures from an ideal piece, fitted to real and generated cuts with blur and skew.
+_BLUNTNESS = 1.1
+_ROUNDNESS = 1.5
+_ASKEW_POINTING = 1.0
+_SHOULDER_SLANT = 1.0
+_DETOUR = 0.8
+_SKEW = 0.9
+_SMALLNESS = 0.2
+_TAPER = 1.2
 
-_MAX_COST = 22.0
+MAX_COST = 10.0
 _MAX_ASPECT = 2.6
 _MAX_WINDING = 3.4
 _MAX_OVERHANG = 0.25  # of a side beyond its corners, in chords
-_FLAT_DEPTH = 0.06
+_FLAT_DEPTH = 0.09
 
 
 @dataclass(frozen=True, eq=False)
 class Corners:
     indices: NDArray[np.intp]  # (4,) rising, into the outline
-    cost: float  # 0 for a square with tabs
+    cost: float  # about 2 for a regular piece and 6 for an odd one
 
 
 def find_corners(outline: Points) -> Corners | None:
@@ -48,14 +51,13 @@ def find_corners(outline: Points) -> Corners | None:
     at = _sharpest_points(turn, short)
     if len(at) < 4:
         return None
-    corner_costs = (np.maximum(_SHARP_TURN - turn[at], 0) / _BLUNTNESS) ** 2
-    corner_costs += ((turning(outline, long)[at] - turn[at]) / _ROUNDNESS) ** 2
-    side_costs = _side_costs(outline, at, shoulder, size / per_breadth) + corner_costs
+    side_costs = _side_costs(outline, at, shoulder, per_breadth, size)
+    side_costs += _corner_costs(outline, at, turn[at], long)
     starts, ends = _quadruples(len(at))
     costs = side_costs[starts, ends].sum(axis=0) + _frame_costs(outline[at][starts], size)
     best = costs.argmin()
     corners = Corners(at[starts[:, best]], float(costs[best]))
-    return corners if corners.cost < _MAX_COST and _has_piece_sides(outline, corners, size) else None
+    return corners if corners.cost < MAX_COST and _has_piece_sides(outline, corners, size) else None
 
 
 def split_at(outline: Points, indices: NDArray[np.intp]) -> list[Points]:
@@ -65,30 +67,45 @@ def split_at(outline: Points, indices: NDArray[np.intp]) -> list[Points]:
 
 
 def _sharpest_points(turn: Floats, reach: int) -> NDArray[np.intp]:
-    wrapped = np.concatenate([turn[-reach:], turn, turn[:reach]])
-    highest = cv2.dilate(wrapped[None], np.ones((1, 2 * reach + 1), np.uint8))[0, reach:-reach]
-    peaks = np.flatnonzero((turn >= highest) & (turn > _LEAST_TURN))
-    return np.sort(peaks[np.argsort(-turn[peaks])[:_MAX_CANDIDATES]])
+    at = peaks(turn, reach, _LEAST_TURN)
+    return np.sort(at[np.argsort(-turn[at])[:_MAX_CANDIDATES]])
 
 
-def _side_costs(outline: Points, at: NDArray[np.intp], shoulder: int, spacing: float) -> Floats:
+def _corner_costs(outline: Points, at: NDArray[np.intp], turn: Floats, arm: int) -> Floats:
+    """A corner is sharp, has stopped turning farther out, and points away from the piece's middle."""
+    points = outline[at]
+    behind, ahead = points - outline[at - arm], outline[(at + arm) % len(outline)] - points
+    return (
+        _BLUNTNESS * np.maximum(_SHARP_TURN - turn, 0) ** 2
+        + _ROUNDNESS * np.maximum(np.angle(ahead * behind.conj()) - turn, 0)
+        + _ASKEW_POINTING * np.abs(np.angle((behind - ahead) * (points - outline.mean()).conj()))
+    )
+
+
+def _side_costs(
+    outline: Points, at: NDArray[np.intp], shoulder: int, per_breadth: float, size: float
+) -> Floats:
     """Cost each stretch from one candidate to another: a side leaves and arrives along its chord."""
     points = outline[at]
-    chords = points - points[:, None]
+    chords = (points - points[:, None]).conj()
     leaving = outline[(at + shoulder) % len(outline)] - points
     arriving = points - outline[at - shoulder]
-    slants = np.angle(leaving[:, None] * chords.conj()) ** 2 + np.angle(arriving * chords.conj()) ** 2
-    winding = (at - at[:, None]) % len(outline) * spacing / np.maximum(np.abs(chords), 1e-9)
-    return slants / _SHOULDER_SLANT**2 + (np.maximum(winding - _USUAL_WINDING, 0) / _EXTRA_WINDING) ** 2
+    slants = np.abs(np.angle(leaving[:, None] * chords)) + np.abs(np.angle(arriving * chords))
+    detours = (at - at[:, None]) % len(outline) / per_breadth - np.abs(chords) / size
+    return _SHOULDER_SLANT * slants + _DETOUR * np.maximum(detours - _TAB_DETOUR, 0)
 
 
 def _frame_costs(quads: Points, size: float) -> Floats:
     """Cost (4, n) corners by how far they are from a rectangle of the outline's area."""
     edges = quads[[1, 2, 3, 0]] - quads
     skews = np.angle(edges[[1, 2, 3, 0]] * edges.conj() * -1j)
+    lengths = np.log(np.abs(edges) + 1e-9)
     areas = ((quads[2] - quads[0]).conj() * (quads[3] - quads[1])).imag / 2
-    area_misfit = np.log(np.maximum(areas / size**2, 1e-3)) / _AREA_LOG_RATIO
-    return (skews**2).sum(axis=0) / _SKEW**2 + area_misfit**2
+    return (
+        _SKEW * (skews**2).sum(axis=0)
+        + _TAPER * ((lengths[:2] - lengths[2:]) ** 2).sum(axis=0)
+        + _SMALLNESS * np.log(np.clip(areas / size**2, 1e-3, 1)) ** 2
+    )
 
 
 @cache

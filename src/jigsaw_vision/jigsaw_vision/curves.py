@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, resample, signed_area
 
@@ -45,6 +45,13 @@ def turning(outline: Points, arm: int) -> Floats:
     return np.angle(ahead * shifted(ahead, -arm).conj())
 
 
+def peaks(values: Floats, reach: int, least: float) -> NDArray[np.intp]:
+    """Return the points whose value exceeds `least`, and is the highest within `reach` points."""
+    wrapped = np.concatenate([values[-reach:], values, values[:reach]])
+    highest = cv2.dilate(wrapped[None], np.ones((1, 2 * reach + 1), np.uint8))[0, reach:-reach]
+    return np.flatnonzero((values >= highest) & (values > least))
+
+
 def perimeter(outline: Points) -> float:
     return float(np.abs(shifted(outline, 1) - outline).sum())
 
@@ -61,14 +68,34 @@ def centroid(outline: Points) -> complex:
     return complex(outline[0] + (wedges * (local + following)).sum() / (3 * wedges.sum()))
 
 
+def tidy(outline: Points) -> Points:
+    """Cut out the loops and hairpins that moving points along crossing normals leaves."""
+    reach = len(outline) // 12
+    spacing = abs(signed_area(outline)) ** 0.5 / 80
+    twice = np.concatenate([outline, outline[:reach]]).astype(np.complex64)
+    ahead = np.lib.stride_tricks.sliding_window_view(twice, reach + 1)
+    steps = np.arange(reach + 1)
+    doubled_back = np.abs(ahead - ahead[:, :1]) < np.minimum(0.25 * steps, 3) * spacing
+    if not doubled_back.any():
+        return outline
+    keep = np.ones(len(outline), bool)
+    for start, length in zip(*np.nonzero(doubled_back), strict=True):
+        keep[np.arange(start + 1, start + length) % len(outline)] = False
+    return respace(outline[keep]) if keep.mean() > 0.5 else outline
+
+
 def bounds(points: Points) -> tuple[complex, complex]:
     x, y = points.real, points.imag
     return complex(x.min(), y.min()), complex(x.max(), y.max())
 
 
-def contains(outline: Points, point: complex) -> bool:
+def contains(outline: Points, points: ArrayLike) -> NDArray[np.bool_]:
+    """Say of a point, or of each of several, whether it lies inside."""
     polygon = as_pairs(outline).astype(np.float32)
-    return cv2.pointPolygonTest(polygon, (float(point.real), float(point.imag)), False) >= 0
+    inside = [
+        cv2.pointPolygonTest(polygon, pair, False) >= 0 for pair in as_pairs(points).reshape(-1, 2).tolist()
+    ]
+    return np.array(inside, bool).reshape(np.shape(points))
 
 
 def fill(canvas: NDArray[np.uint8], outline: Points, value: int) -> None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from jigsaw_core.calibration import Calibration
@@ -16,7 +17,7 @@ from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.storage import read_bytes
 from jigsaw_vision.blobs import Blob, blobs_of
-from jigsaw_vision.frames import photo_frames
+from jigsaw_vision.frames import calibrated_frame
 from jigsaw_vision.merge import merge_surveys
 from jigsaw_vision.survey import Survey, survey_photo
 
@@ -34,10 +35,10 @@ class PieceFinder:
         self._lock = threading.Lock()
 
     def add(self, photo: Photo) -> tuple[Blob, ...]:
-        survey = _survey(photo, self._calibration)
+        survey = survey_photo(photo, self._calibration)
         with self._lock:
             self._surveys.append(survey)
-        return blobs_of(survey, photo_frames([survey], self._calibration)[survey])
+        return blobs_of(survey, calibrated_frame(self._calibration, survey) if self._calibration else np.conj)
 
     def finish(self) -> Findings:
         """Return each piece in the photos so far, once."""
@@ -56,7 +57,9 @@ def find_pieces(
 
     def look_at(path: Path) -> Survey | SkippedPhoto:
         try:
-            return _survey(Photo(str(path), read_bytes(path), (positions or {}).get(path.name)), calibration)
+            return survey_photo(
+                Photo(str(path), read_bytes(path), (positions or {}).get(path.name)), calibration
+            )
         except InputError as error:
             return SkippedPhoto(str(path), str(error))
 
@@ -81,10 +84,6 @@ def find_pieces(
     if not findings.pieces:
         raise NoPiecesFound(_why_no_pieces(surveys))
     return findings
-
-
-def _survey(photo: Photo, calibration: Calibration | None) -> Survey:
-    return survey_photo(photo)
 
 
 def _check_count(count: int, limit: int, what: str) -> None:

@@ -6,32 +6,36 @@ import numpy as np
 
 from jigsaw_core.geometry import Points
 from jigsaw_core.pieces import Piece, Reject
-from jigsaw_vision.curves import breadth, contains, inward_normals, perimeter, respace
+from jigsaw_vision.curves import breadth, contains, inward_normals, perimeter, respace, smooth
 from jigsaw_vision.shapes import Shape
 from jigsaw_vision.survey import Survey
-from jigsaw_vision.views import Frame, View
+from jigsaw_vision.views import Frame
 
 _PROBES = 24
-_PROBE_DEPTH = 0.04  # of a piece's breadth, inside an outline
-_EXPLAINED = 0.7  # share of the probes
-_LEAST_BREADTH = 0.55  # of a piece's
+_UNEXPLAINED = 0.3  # share of the probes
+
+# Lengths are fractions of the usual piece's breadth.
+_PROBE_DEPTH = 0.04
+_LEAST_BREADTH = 0.55
 _CLUMP_BREADTH = 1.25
-_LEAST_WINDING = 4.8  # an outline's length over its breadth; a square's is 4
-_THICKNESS = (0.07, 0.45)  # its area over its length, in a piece's breadths
+_THICKNESS = (0.08, 0.4)  # area over the outline's length
+_LEAST_WINDING = 1.12  # an outline's length over what is left of it without tabs and sockets
+_TAB = 0.15
+
+Other = tuple[Survey, Shape]
 
 
-def table_rejects(frames: Mapping[Survey, Frame], pieces: Sequence[Piece]) -> tuple[Reject, ...]:
+def table_rejects(
+    others: Sequence[Other], frames: Mapping[Survey, Frame], pieces: Sequence[Piece], size: float
+) -> tuple[Reject, ...]:
     """Return, once each, whatever lies on the table where no photo shows a whole piece."""
-    shapes = [(survey, shape) for survey in frames for shape in survey.others]
-    shapes.sort(key=lambda entry: (entry[1].cut_off, -breadth(entry[1].outline)))
     known = [piece.outline for piece in pieces]
-    size = float(np.median([breadth(outline) for outline in known])) if known else 0.0
     circles = np.array([_circle(outline) for outline in known]).reshape(-1, 2)
     rejects = []
-    for survey, shape in shapes:
+    for survey, shape in sorted(others, key=lambda other: (other[1].cut_off, -breadth(other[1].outline))):
         outline = frames[survey](shape.outline)
         centre, radius = _circle(outline)
-        near = np.flatnonzero(np.abs(circles[:, 0] - centre) < (circles[:, 1] + radius).real)
+        near = np.flatnonzero(np.abs(circles[:, 0] - centre) < circles[:, 1].real + radius)
         if not _is_explained(outline, [known[index] for index in near], size):
             rejects.append(Reject(survey.name, shape.outline, outline, _reason(shape, outline, size)))
             known.append(outline)
@@ -39,15 +43,18 @@ def table_rejects(frames: Mapping[Survey, Frame], pieces: Sequence[Piece]) -> tu
     return tuple(rejects)
 
 
-def photo_rejects(frames: Mapping[Survey, Frame], views: Sequence[View]) -> tuple[Reject, ...]:
-    """Return what may be pieces, leaving out clutter."""
-    usual = float(np.median([view.breadth for view in views])) if views else 0.0
-    return tuple(
-        Reject(survey.name, shape.outline, frame(shape.outline), _reason(shape, shape.outline, usual))
-        for survey, frame in frames.items()
-        for shape in survey.others
-        if _may_be_pieces(shape, usual or breadth(shape.outline))
-    )
+def photo_rejects(
+    others: Sequence[Other], frames: Mapping[Survey, Frame], size: float, repeats: bool
+) -> tuple[Reject, ...]:
+    """Return what may be pieces, leaving out clutter. Where photos overlap, being cut off is no fault."""
+    rejects = []
+    for survey, shape in others:
+        outline = frames[survey](shape.outline)
+        if not (repeats and shape.cut_off) and _may_be_pieces(
+            outline, shape.cut_off, size or breadth(outline)
+        ):
+            rejects.append(Reject(survey.name, shape.outline, outline, _reason(shape, outline, size)))
+    return tuple(rejects)
 
 
 def _circle(outline: Points) -> tuple[complex, float]:
@@ -57,22 +64,19 @@ def _circle(outline: Points) -> tuple[complex, float]:
 
 def _is_explained(outline: Points, others: Sequence[Points], size: float) -> bool:
     dense = respace(outline, 8 * _PROBES)
-    probes = list((dense - inward_normals(dense) * _PROBE_DEPTH * size)[::8])  # the frame is mirrored
+    probes = (dense - inward_normals(dense) * _PROBE_DEPTH * size)[::8]  # y is up, so they point out
     for other in others:
-        probes = [probe for probe in probes if not contains(other, probe)]
-    return len(probes) <= (1 - _EXPLAINED) * _PROBES
+        probes = probes[~contains(other, probes)]
+    return len(probes) <= _UNEXPLAINED * _PROBES
 
 
-def _may_be_pieces(shape: Shape, size: float) -> bool:
-    extent, length = breadth(shape.outline), perimeter(respace(shape.outline))
-    if shape.cut_off and extent > _CLUMP_BREADTH * size:
+def _may_be_pieces(outline: Points, cut_off: bool, size: float) -> bool:
+    extent, length = breadth(outline) / size, perimeter(outline) / size
+    if not _LEAST_BREADTH < extent < (_CLUMP_BREADTH if cut_off else np.inf):
         return False
-    thickness = extent**2 / length / size
-    return (
-        extent > _LEAST_BREADTH * size
-        and length > _LEAST_WINDING * extent
-        and _THICKNESS[0] < thickness < _THICKNESS[1]
-    )
+    points = respace(outline, round(4 * length / _TAB))
+    winding = perimeter(points) / perimeter(smooth(points, 4))
+    return winding > _LEAST_WINDING and _THICKNESS[0] < extent**2 / length < _THICKNESS[1]
 
 
 def _reason(shape: Shape, outline: Points, size: float) -> str:

@@ -1,72 +1,112 @@
 """The ways to tell pieces from what is behind them: by a silhouette, or against a backdrop."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Image
 from jigsaw_vision.backdrop import Backdrop, find_backdrops
-from jigsaw_vision.edges import trace_edges, trace_silhouettes
-from jigsaw_vision.masks import colour_masks
+from jigsaw_vision.choosing import Candidate, choose, rate
+from jigsaw_vision.edges import seek_edges, trace_faces, trace_silhouettes
+from jigsaw_vision.masks import ContrastMaps
 from jigsaw_vision.pyramid import Pyramid
+from jigsaw_vision.regions import Reading, Region
 
 _SURVEY_SIDE = 600
 _COARSEST_SURVEY = 3
 _NEAR_EXTREME = 12  # grey levels from pure black or white
 _MIDTONE_SHARE = 0.002
+_BATCH = 100  # outlines traced at a time, to bound memory
 
 
 class Scene(Protocol):
-    @property
-    def pyramid(self) -> Pyramid: ...
+    pyramid: Pyramid
 
-    def masks(self, level: int) -> list[Image]:
-        """Return one or more readings of which pixels are not backdrop."""
+    def glance(self, level: int) -> Reading:
+        """Return a reading that is good enough to tell the pieces' size."""
 
-    def trace(self, outlines: Points, size: float) -> tuple[Points, Floats]:
-        """Move rough outlines onto their edges, and say from 0 to 1 how clear each edge is."""
+    def readings(self, level: int) -> list[Reading]: ...
+
+    def trace(self, regions: Sequence[Region], level: int, size: float) -> list[Candidate]:
+        """Keep one of the regions in each place, and move its outline onto the piece's edge."""
 
 
-@dataclass(frozen=True, eq=False)
 class Silhouette:
     """A black-and-white picture, or a transparency channel."""
 
-    pyramid: Pyramid
-    bright: bool  # the pieces are the white part
+    def __init__(self, pyramid: Pyramid, bright: bool) -> None:
+        self.pyramid, self._bright = pyramid, bright
 
-    def masks(self, level: int) -> list[Image]:
-        side = cv2.THRESH_BINARY if self.bright else cv2.THRESH_BINARY_INV
-        return [cv2.threshold(self.pyramid[level], 127, 1, side)[1]]
+    def glance(self, level: int) -> Reading:
+        side = cv2.THRESH_BINARY if self._bright else cv2.THRESH_BINARY_INV
+        return Reading(cv2.threshold(self.pyramid[level], 127, 1, side)[1], level, hair=0.035, solid=True)
 
-    def trace(self, outlines: Points, size: float) -> tuple[Points, Floats]:
-        return trace_silhouettes(self.pyramid, outlines, size, self.bright), np.ones(len(outlines))
+    def readings(self, level: int) -> list[Reading]:
+        return [self.glance(level)]
+
+    def trace(self, regions: Sequence[Region], level: int, size: float) -> list[Candidate]:
+        # The likeliest cut of each clump comes first.
+        chosen = choose(
+            [Candidate(region, region.outline, region.corners, rank) for rank, region in enumerate(regions)],
+            size,
+        )
+        traced: list[Candidate] = []
+        for batch in _batches(chosen):
+            outlines = trace_silhouettes(
+                self.pyramid, np.array([each.outline for each in batch]), size, self._bright
+            )
+            traced += map(Candidate.moved_to, batch, outlines)
+        return traced
 
 
-@dataclass(frozen=True, eq=False)
 class OnBackdrop:
-    pyramid: Pyramid
-    backdrop: Backdrop
+    def __init__(self, pyramid: Pyramid, backdrop: Backdrop) -> None:
+        self.pyramid, self.backdrop = pyramid, backdrop
+        self._maps: dict[int, ContrastMaps] = {}
 
-    def masks(self, level: int) -> list[Image]:
-        return colour_masks(self.pyramid[level], level, self.backdrop)
+    def glance(self, level: int) -> Reading:
+        return self._contrast(level).outlined()
 
-    def trace(self, outlines: Points, size: float) -> tuple[Points, Floats]:
-        return trace_edges(self.pyramid, self.backdrop, outlines, size)
+    def readings(self, level: int) -> list[Reading]:
+        return self._contrast(level).readings()
+
+    def trace(self, regions: Sequence[Region], level: int, size: float) -> list[Candidate]:
+        candidates = []
+        for batch in _batches(regions):
+            found = seek_edges(self.pyramid, self.backdrop, np.array([each.outline for each in batch]), size)
+            for region, points, doubts in zip(batch, *found, strict=True):
+                candidates.append(rate(region, points, doubts, self._contrast(level).worth(points), size))
+        traced: list[Candidate] = []
+        for chosen in _batches(choose(candidates, size)):
+            outlines = trace_faces(
+                self.pyramid, self.backdrop, np.array([each.outline for each in chosen]), size
+            )
+            traced += map(Candidate.moved_to, chosen, outlines)
+        return traced
+
+    def _contrast(self, level: int) -> ContrastMaps:
+        if level not in self._maps:
+            self._maps[level] = ContrastMaps.measure(self.pyramid[level], level, self.backdrop)
+        return self._maps[level]
+
+
+def _batches(items: Sequence) -> list[Sequence]:
+    count = -(-len(items) // _BATCH)
+    return [items[len(items) * index // count : len(items) * (index + 1) // count] for index in range(count)]
 
 
 def survey_level(pyramid: Pyramid) -> int:
     return min(pyramid.level_within(_SURVEY_SIDE), _COARSEST_SURVEY)
 
 
-def silhouettes(pyramid: Pyramid) -> list[Scene]:
+def silhouettes(image: Image) -> list[Scene]:
     """Return both readings of a black-and-white picture, the likelier first; none for any other."""
-    survey = pyramid[survey_level(pyramid)]
-    if survey.ndim != 2:
+    if image.ndim != 2:
         return []
+    pyramid = Pyramid(image)
+    survey = pyramid[survey_level(pyramid)]
     midtones = cv2.inRange(survey, _NEAR_EXTREME, 255 - _NEAR_EXTREME)
     if cv2.countNonZero(cv2.erode(midtones, np.ones((4, 4), np.uint8))) > _MIDTONE_SHARE * survey.size:
         return []

@@ -13,7 +13,7 @@ from jigsaw_vision.curves import bounds, breadth, fill, fit_line, intersect
 _DENT = 0.035  # this much of each side next to a corner is not trusted
 _ARM = 0.085  # the stretch after the dent that gives the side's direction
 _BLUR_PIXELS = 2.5  # a photo rounds every corner by about this much
-_STRAIGHT_RMS = 0.015
+_STRAIGHT_RMS = 0.022
 _ROUNDED_END = 0.18  # a puzzle's own corners may be rounded this far along its border
 _GRIP_RASTER = 96
 

@@ -1,86 +1,163 @@
-"""Cutting a clump of touching pieces apart, across the necks between sharp notches."""
+"""Taking touching pieces off a clump one at a time, by cutting the necks between facing notches."""
 
-import cv2
+from dataclasses import dataclass, field
+
 import numpy as np
+from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Points
-from jigsaw_vision.curves import bounds, fill, perimeter, respace, shifted, smooth, turning
-from jigsaw_vision.pyramid import to_level
-from jigsaw_vision.regions import Raster, Region, parts_of
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_vision.curves import peaks, perimeter, respace, shifted, smooth, turning
+from jigsaw_vision.regions import Region
 
-# Lengths are fractions of a piece's breadth.
+# Lengths are fractions of a piece's breadth, and angles radians.
 _SPACING = 0.012
-_NOTCH_ARM = 0.05
-_NOTCH_TURN = np.radians(60)
-_NECKS = (0.12, 0.25, 0.45, 0.8)  # the widest that each round cuts
+_NOTCH_ARM = 4  # points
+_NOTCH_TURN = 0.9
+_CUSP_TURN = 2.2  # where a tab meets a neighbour
+_BLUNT_NOTCH = 0.15  # added to a neck's width for each radian less
+_ROUND_NOTCH = 0.68  # a notch that makes less of its turn in half the arm may be a socket's curve
+_FACING = 0.2  # least cosine between a neck and the way that each of its notches bites
+_NARROW = 0.33  # only a neck this narrow may lie between round notches
+_WIDEST = 1.0
+_WIDEST_BRIDGE = 0.6  # to a pocket of backdrop that the clump surrounds
+_CORNER_WEIGHT = 0.05  # of a part's corner cost, against its neck's width
 _LEAST_LOBE = 2.2  # a cut must leave this much outline on both sides, or it would only take off a tab
-_PIECE_BREADTHS = (0.6, 1.5)
+_LEAST_CLUMP = 1.1
+_PIECE_BREADTHS = (0.7, 1.4)
 _MAX_NOTCHES = 2000
 
+Indices = NDArray[np.intp]
+Neck = tuple[int, int]
 
-def split_clump(clump: Region, raster: Raster, size: float) -> list[Region]:
-    """Return the clump's parts if any is a piece of about `size` photo pixels, or else nothing."""
+
+@dataclass(frozen=True)
+class Split:
+    parts: list[Region] = field(default_factory=list)  # the pieces, and last whatever is left
+    alternatives: list[Region] = field(default_factory=list)  # the pieces that other cuts would give
+
+
+def split_clump(clump: Region, size: float) -> Split:
+    """Cut off every part that is a piece about `size` photo pixels broad."""
+    if clump.breadth < _LEAST_CLUMP * size:
+        return Split()
+    rims = _Rims(clump, size)
     pieces: list[Region] = []
-    rest = [clump]
-    for widest in _NECKS:
-        parts = [part for region in rest for part in _cut(region, raster, size, widest * size)]
-        pieces += [part for part in parts if part is not clump and _is_piece(part, size)]
-        rest = [part for part in parts if part not in pieces]
-    return pieces + rest if pieces else []
+    while not (pieces and rims.is_one_piece()):
+        if cuts := rims.possible_cuts():
+            neck, piece = min(cuts, key=lambda cut: rims.necks[cut[0]] + _CORNER_WEIGHT * cut[1].corner_cost)
+            pieces.append(piece)
+            rims.cut(neck)
+        elif not rims.open_pocket():
+            break
+    if not pieces:
+        return Split()
+    return Split([*pieces, rims.rest()], [part for part in rims.tried if part.corners and part not in pieces])
 
 
-def _is_piece(part: Region, size: float) -> bool:
-    return _PIECE_BREADTHS[0] < part.breadth / size < _PIECE_BREADTHS[1] and part.corners is not None
+class _Rims:
+    """What is left of a clump's outline and of its pockets', as rings of indices into one array of points."""
+
+    def __init__(self, clump: Region, size: float) -> None:
+        self._clump, self._size = clump, size
+        curves = [
+            respace(rim, max(16, round(perimeter(rim) / (_SPACING * size))))
+            for rim in (clump.contour, *(hole[::-1] for hole in clump.holes))
+        ]
+        self._points = np.concatenate(curves)
+        self._outer, *self._pockets = np.split(
+            np.arange(len(self._points)), np.cumsum([len(curve) for curve in curves[:-1]], dtype=int)
+        )
+        self.necks = _find_necks([curve / size for curve in curves])
+        self._parts: dict[tuple[Neck, int], Region] = {}
+
+    @property
+    def tried(self) -> list[Region]:
+        return list(self._parts.values())
+
+    def rest(self) -> Region:
+        return self._clump.part(
+            self._points[self._outer], [self._points[ring][::-1] for ring in self._pockets]
+        )
+
+    def is_one_piece(self) -> bool:
+        rest = self.rest()
+        return rest.breadth < _PIECE_BREADTHS[1] * self._size and rest.corner_cost < 5
+
+    def possible_cuts(self) -> list[tuple[Neck, Region]]:
+        """Return each neck that leaves a piece on one side, with the piece. The piece is from first to second."""
+        ring, places = self._outer, self._places()
+        points = (self._points[ring] - self._points[0]) / self._size
+        swept = np.append(0, (points.conj() * shifted(points, 1)).imag.cumsum() / 2)
+        cuts = []
+        for neck in self.necks:
+            start, end = places[neck[0]], places[neck[1]]
+            count = (end - start) % len(ring)
+            if min(start, end) < 0 or min(count, len(ring) - count) * _SPACING < _LEAST_LOBE:
+                continue
+            area = (
+                swept[end]
+                - swept[start]
+                + swept[-1] * (end < start)
+                + (points[end].conj() * points[start]).imag / 2
+            )
+            if _PIECE_BREADTHS[0] ** 2 < area < _PIECE_BREADTHS[1] ** 2:
+                if (neck, count) not in self._parts:
+                    self._parts[neck, count] = self._clump.part(
+                        self._points[shifted(ring, start)[: count + 1]]
+                    )
+                cuts.append((neck, self._parts[neck, count]))
+        return [(neck, part) for neck, part in cuts if part.corners]
+
+    def cut(self, neck: Neck) -> None:
+        start, end = self._places()[list(neck)]
+        self._outer = shifted(self._outer, end)[: (start - end) % len(self._outer) + 1]
+
+    def open_pocket(self) -> bool:
+        """Join the nearest pocket to the outside, so that a ring of pieces becomes a chain."""
+        places = self._places()
+        for (outside, inside), width in self.necks.items():
+            for index, pocket in enumerate(
+                self._pockets if places[outside] >= 0 and width < _WIDEST_BRIDGE else ()
+            ):
+                if pocket[0] <= inside <= pocket[-1]:
+                    self._outer = np.insert(
+                        self._outer, places[outside] + 1, shifted(pocket, inside - pocket[0])
+                    )
+                    del self._pockets[index]
+                    return True
+        return False
+
+    def _places(self) -> Indices:
+        places = np.full(len(self._points), -1)
+        places[self._outer] = np.arange(len(self._outer))
+        return places
 
 
-def _cut(region: Region, raster: Raster, size: float, widest: float) -> list[Region]:
-    necks = _find_necks(region, size, widest) if region.breadth > size else []
-    if not necks:
-        return [region]
-    outer = to_level(region.contour, raster.level)
-    low, high = bounds(outer)
-    mask = np.zeros((round((high - low).imag) + 1, round((high - low).real) + 1), np.uint8)
-    fill(mask, outer - low, 1)
-    for hole in region.holes:
-        fill(mask, to_level(hole, raster.level) - low, 0)
-    for neck in necks:
-        start, end = to_level(neck, raster.level) - low
-        beyond = 2 * (end - start) / max(abs(end - start), 1e-9)
-        ends = [(round(point.real), round(point.imag)) for point in (start - beyond, end + beyond)]
-        cv2.line(mask, *ends, 0, lineType=cv2.LINE_4)
-    parts = parts_of(mask, size / 2**raster.level, (round(low.real), round(low.imag)))
-    return [region] if len(parts) < 2 else [raster.region(*part, touching=True) for part in parts]
-
-
-def _find_necks(region: Region, size: float, widest: float) -> list[Points]:
-    """Pair the notches that face each other across the clump."""
-    rims = [region.contour, *(hole[::-1] for hole in region.holes)]
-    found = [_find_notches(rim, size) for rim in rims]
-    points, aims, along = (np.concatenate(column) for column in zip(*found, strict=True))
-    if not 2 <= len(points) <= _MAX_NOTCHES:
-        return []
-    rim = np.repeat(np.arange(len(rims)), [len(notches[0]) for notches in found])
+def _find_necks(rims: list[Points]) -> dict[Neck, float]:
+    """Return the width of each neck, both ways round and narrowest first. Blunt notches count as width."""
+    found = [_find_notches(rim) for rim in rims]
+    starts = np.cumsum([0, *map(len, rims[:-1])])
+    at = np.concatenate([start + notches[0] for start, notches in zip(starts, found, strict=True)])
+    aims, turns, pointed = (np.concatenate(column) for column in list(zip(*found, strict=True))[1:])
+    if len(at) > _MAX_NOTCHES:
+        return {}
+    points = np.concatenate(rims)[at]
     spans = points - points[:, None]
-    apart = np.abs(along - along[:, None])
-    lobes = np.minimum(apart, np.array([perimeter(each) for each in rims])[rim] - apart)
-    facing = (spans * aims[:, None].conj()).real > 0.2 * np.abs(spans)
-    usable = facing & facing.T & ((rim != rim[:, None]) | (lobes > _LEAST_LOBE * size))
-    widths = np.where(usable, np.abs(spans), np.inf)
-    nearest = widths.argmin(axis=1)
-    return [
-        points[[first, second]]
-        for first, second in enumerate(nearest)
-        if first < second and nearest[second] == first and widths[first, second] <= widest
-    ]
+    lengths = np.abs(spans)
+    usable = ((spans * aims[:, None].conj()).real > _FACING * lengths) & (pointed | (lengths < _NARROW))
+    bluntness = _BLUNT_NOTCH * np.maximum(_CUSP_TURN - turns, 0)
+    widths = lengths + bluntness + bluntness[:, None]
+    pairs = zip(*np.nonzero(usable & usable.T & (widths <= _WIDEST)), strict=True)
+    return {
+        (at[first], at[second]): widths[first, second] for first, second in sorted(pairs, key=widths.item)
+    }
 
 
-def _find_notches(rim: Points, size: float) -> tuple[Points, Points, np.ndarray]:
-    """Return each sharp concave point, the direction in which it bites, and its distance along the rim."""
-    length = perimeter(rim)
-    outline = smooth(respace(rim, max(16, round(length / (_SPACING * size)))), 0.7)
-    arm = round(_NOTCH_ARM / _SPACING)
-    bend = -turning(outline, arm)
-    sharpest = np.max([shifted(bend, steps) for steps in range(-arm, arm + 1)], axis=0)
-    at = np.flatnonzero((bend >= sharpest) & (bend > _NOTCH_TURN))
-    aims = (2 * outline - shifted(outline, arm) - shifted(outline, -arm))[at]
-    return outline[at], aims / np.maximum(np.abs(aims), 1e-9), at * length / len(outline)
+def _find_notches(rim: Points) -> tuple[Indices, Points, Floats, NDArray[np.bool_]]:
+    """Return the sharp concave points, the way that each bites, its turn, and whether it ends in a point."""
+    outline = smooth(rim, 0.7)
+    bend = -turning(outline, _NOTCH_ARM)
+    at = peaks(bend, _NOTCH_ARM, _NOTCH_TURN)
+    aims = (2 * outline - shifted(outline, _NOTCH_ARM) - shifted(outline, -_NOTCH_ARM))[at]
+    pointed = -turning(outline, _NOTCH_ARM // 2)[at] > _ROUND_NOTCH * bend[at]
+    return at, np.exp(1j * np.angle(aims)), bend[at], pointed

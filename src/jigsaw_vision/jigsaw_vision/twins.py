@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import cKDTree
 
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_vision.views import View
@@ -26,6 +25,8 @@ class Twins:
 
 
 def find_twins(views: Sequence[View]) -> Twins:
+    from scipy.spatial import cKDTree  # slow to import, and one photo or a calibrated scan never needs it
+
     spectra = np.array([_spectrum(view) for view in views])  # (views, corners, 1 + harmonics)
     keys = (spectra[..., 1:] / spectra[..., :1]).astype(np.complex128).view(np.float64)
     tree = cKDTree(keys.reshape(4 * len(views), -1))

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from jigsaw_core.geometry import Points
 from jigsaw_core.pieces import Piece
 from jigsaw_vision.curves import breadth
@@ -51,8 +49,3 @@ class View:
 
 def views_of(survey: Survey) -> list[View]:
     return [View(survey, index) for index in range(len(survey.pieces))]
-
-
-def flip(pixels: Points) -> Points:
-    """The frame of a photo about which nothing more is known."""
-    return np.conj(pixels)

@@ -1,0 +1,68 @@
+"""The best outline for each piece, among those that the readings of a photo gave."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_vision.corners import Corners, find_corners
+from jigsaw_vision.curves import contains, respace, shifted, turning
+from jigsaw_vision.regions import Region
+
+_SAME_PIECE = 0.45  # of a piece's breadth, between centres
+_KINK_ARM = 3  # points
+_KINK_WEIGHT, _WORTH_WEIGHT = 0.17, 7.0  # against the corner cost, as fitted to photos of known pieces
+_CORNER_REACH = np.arange(-9, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    region: Region
+    outline: Points
+    corners: Corners | None
+    flaws: float
+
+    def moved_to(self, outline: Points) -> "Candidate":
+        """Take a more exact outline, unless that has lost its corners."""
+        corners = find_corners(outline)
+        return replace(self, outline=outline, corners=corners) if corners else self
+
+
+def rate(region: Region, points: Points, doubts: Floats, worth: float, size: float) -> Candidate:
+    """Weigh a traced outline's corners and kinks, the doubt along it, and the worth of what it encloses."""
+    outline = respace(points)
+    corners = find_corners(outline)
+    if corners is None:
+        return Candidate(region, outline, None, np.inf)
+    bends = turning(outline, _KINK_ARM)
+    kinks = np.abs(bends - (shifted(bends, 2 * _KINK_ARM) + shifted(bends, -2 * _KINK_ARM)) / 2)
+    kinks[(corners.indices[:, None] + _CORNER_REACH) % len(kinks)] = 0
+    doubt = float(doubts @ np.abs(shifted(points, 1) - points)) / size
+    return Candidate(
+        region,
+        outline,
+        corners,
+        corners.cost + _KINK_WEIGHT * kinks.sum() + doubt - _WORTH_WEIGHT * worth / size**2,
+    )
+
+
+def choose(candidates: Sequence[Candidate], size: float) -> list[Candidate]:
+    """Return the candidates that overlap no better one, from the top of the photo down."""
+    chosen: list[Candidate] = []
+    centres = np.empty(0, complex)
+    for candidate in sorted(candidates, key=lambda each: each.flaws):
+        near = np.flatnonzero(np.abs(centres - candidate.region.centre) < 1.5 * size)
+        if candidate.corners and not any(_overlap(chosen[i], candidate, size) for i in near):
+            chosen.append(candidate)
+            centres = np.append(centres, candidate.region.centre)
+    return [chosen[index] for index in np.lexsort((centres.real, centres.imag))]
+
+
+def _overlap(first: Candidate, second: Candidate, size: float) -> bool:
+    here, there = first.region.centre, second.region.centre
+    return (
+        abs(here - there) < _SAME_PIECE * size
+        or contains(first.outline, there)
+        or contains(second.outline, here)
+    )
