@@ -6,9 +6,12 @@ from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Devices
 from jigsaw_core.machine import Machine
 from jigsaw_motion.head import Head
+from jigsaw_motion.scan import diagonal
 
 # In piece thicknesses above the table. A piece that is only partly in its seat counts as riding high.
 THINNEST_PIECE, THICKEST_PIECE = 0.5, 1.3
+HOP_CLEARANCE = 0.5  # above what the cup last felt
+STRIP_PUSH = 3  # times their accuracy, from clear of the strips to where they should be, and as far again
 SENSOR_POLL_SECONDS = 0.02
 
 
@@ -27,6 +30,7 @@ class Hand:
         self.head = Head(machine, devices, calibration.backlash)
         self._machine, self._calibration = machine, calibration
         self._gripper, self._clock = devices.gripper, devices.clock
+        self._felt_z = 0.0
 
     def reaches(self, point: complex) -> bool:
         return self.head.reaches(point - self._calibration.cup_offset(0.0))
@@ -35,9 +39,15 @@ class Hand:
         self._lower(point, angle, hop)
         return self._feel()
 
-    def slide(self, by: complex) -> Touch:
-        self.head.slide(self.head.xy + by)
-        return self._feel()
+    def push_into_strips(self, point: complex, angle: float) -> Touch:
+        """Set the held corner piece down clear of the strips, and slide it until they square it up."""
+        strips = self._machine.strips
+        assert strips
+        clear = STRIP_PUSH * strips.accuracy * diagonal(point - strips.point)
+        touch = self.press(point + clear, angle)
+        if touch is Touch.ONE_PIECE:
+            self.head.slide(self.head.xy - 2 * clear)
+        return touch
 
     def pick(self, point: complex) -> Touch:
         """Take hold of the top piece at `point`. Return what was there, or NOTHING if the cup is empty."""
@@ -62,11 +72,14 @@ class Hand:
     def _lower(self, point: complex, angle: float, hop: bool) -> None:
         xy = point - self._calibration.cup_offset(angle)
         z = max(self._calibration.table.at(xy) + self._machine.heights.press, self._machine.travel.z[0])
-        (self.head.hop if hop else self.head.travel)(xy, z, angle)
+        if hop:
+            self.head.hop(xy, z, angle, above=self._felt_z + HOP_CLEARANCE * self._machine.piece_thickness)
+        else:
+            self.head.travel(xy, z, angle)
 
     def _feel(self) -> Touch:
-        lift, thickness = self._gripper.cup_lift(), self._machine.piece_thickness
-        height = (self.head.z + lift - self._calibration.table.at(self.head.xy)) / thickness
+        self._felt_z = self.head.z + self._gripper.cup_lift()
+        height = (self._felt_z - self._calibration.table.at(self.head.xy)) / self._machine.piece_thickness
         if height < THINNEST_PIECE:
             return Touch.NOTHING
         return Touch.ONE_PIECE if height < THICKEST_PIECE else Touch.STACK

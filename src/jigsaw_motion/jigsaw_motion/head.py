@@ -30,9 +30,9 @@ class Head:
         """Cross the table clear of the pieces, turning on the way, and end at `z` or still lifted."""
         self._cross(xy, max(self.z, self._heights.travel) if z is None else z, angle, self._heights.travel)
 
-    def hop(self, xy: complex, z: float, angle: float | None = None) -> None:
-        """Shift a little with only a small lift, between tries at seating a piece."""
-        self._cross(xy, z, angle, self._heights.hop)
+    def hop(self, xy: complex, z: float, angle: float | None = None, above: float = 0.0) -> None:
+        """Shift a little between tries at seating a piece, lifting only to hop height or to `above`."""
+        self._cross(xy, z, angle, max(self._heights.hop, above))
 
     def slide(self, xy: complex) -> None:
         self._move(xy, self.z)

@@ -11,6 +11,7 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, Pose, wrap_angle
 from jigsaw_core.machine import Area, Machine, Speeds
 from jigsaw_core.solution import STEPS, Assembly, Placement, Solution
+from jigsaw_motion.scan import diagonal
 
 CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7
@@ -94,14 +95,13 @@ def _in_the_open(extent: Area, machine: Machine) -> Iterator[Pose]:
 
 def _against_strips(assembly: Assembly, gap: float, machine: Machine) -> Iterator[Pose]:
     assert machine.strips
-    inwards = machine.assembly.centre - machine.strips.point
-    diagonal = complex(np.sign(inwards.real), np.sign(inwards.imag))
+    inwards = diagonal(machine.assembly.centre - machine.strips.point)
     for placed in assembly.placements:
         straight = np.roll(placed.piece.straight, -placed.top_side)
         for corner in placed.layout_sides[straight & np.roll(straight, 1), 0]:
             body = _grip(placed, Pose()) - corner
-            turn = max(_quarter_turns(), key=lambda turn: (turn.apply(body) / diagonal).real)
-            yield Pose(machine.strips.point + diagonal * gap / 2 - turn.apply(complex(corner)), turn.angle)
+            turn = max(_quarter_turns(), key=lambda turn: (turn.apply(body) / inwards).real)
+            yield Pose(machine.strips.point + inwards * gap / 2 - turn.apply(complex(corner)), turn.angle)
 
 
 def _is_free(footprint: Area, assembly_area: Area, loose: Points) -> bool:

@@ -37,9 +37,7 @@ def along_move(start: complex, end: complex, view: Area, overlap: float) -> list
     Axes with a drive each run diagonally until the one with less to do arrives. Others keep to a line.
     """
     across = end - start
-    knee = start + min(abs(across.real), abs(across.imag)) * complex(
-        np.sign(across.real), np.sign(across.imag)
-    )
+    knee = start + min(abs(across.real), abs(across.imag)) * diagonal(across)
     reach = (view.size - overlap * (1 + 1j)) / 2
     in_view = Area.between(-reach, reach)
     spots = [start]
@@ -51,6 +49,11 @@ def along_move(start: complex, end: complex, view: Area, overlap: float) -> list
             spots.append(complex(points[in_view.encloses(points - points[0])][-1]))
             points = points[~in_view.encloses(points - spots[-1])]
     return spots
+
+
+def diagonal(towards: complex) -> complex:
+    """Return the nearest of ±1 ± i."""
+    return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
 
 
 def _stops(span: tuple[float, float], width: float, overlap: float) -> list[float]:

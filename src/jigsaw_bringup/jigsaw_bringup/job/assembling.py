@@ -22,7 +22,6 @@ MAX_FAILURES_IN_A_ROW = 4
 
 DOUBTFUL_DRIFT = 0.06  # mm of uncertainty that is worth a photo
 PIECES_PER_SURVEY = 30  # once the puzzle is large
-STRIP_PUSH = 3  # times their accuracy, from clear of the strips to where they should be, and as far again
 
 
 class Assembler:
@@ -122,7 +121,8 @@ class Assembler:
         grip = self._site.grips[piece]
         turn = wrap_angle(self._site.planned[piece].angle - self._ledger[piece].pose.angle)
         if self._station.machine.strips and piece == self._site.order[0]:
-            return self._push_into_strips(grip, turn)
+            self._site.tracker.allow_nudge(grip)
+            return self._hand.push_into_strips(grip, turn)
         failed: list[Floats] = []
         for tries in TRIES:
             if failed:
@@ -149,12 +149,3 @@ class Assembler:
         for offset in failed:
             search.record(offset, seated=False)
         return search
-
-    def _push_into_strips(self, grip: complex, turn: float) -> Touch:
-        machine = self._station.machine
-        assert machine.strips
-        inwards = grip - machine.strips.point
-        clear = STRIP_PUSH * machine.strips.accuracy * complex(np.sign(inwards.real), np.sign(inwards.imag))
-        touch = self._hand.press(grip + clear, turn)
-        self._site.tracker.allow_nudge(grip)
-        return self._hand.slide(-2 * clear) if touch is Touch.ONE_PIECE else touch
