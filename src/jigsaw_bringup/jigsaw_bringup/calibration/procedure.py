@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jigsaw_bringup.calibration.lookout import Lookout
 from jigsaw_bringup.calibration.probing import map_table
 from jigsaw_bringup.calibration.report import CalibrationReport, describe, judge
 from jigsaw_bringup.calibration.survey import Survey
@@ -39,7 +40,8 @@ def calibrate_machine(
     (folder / "photos").mkdir(parents=True)
     devices.gripper.set_vacuum(False)  # an interrupted run may have left the target on the cup
     head.home()
-    survey = Survey(machine, devices, head, folder / "photos", lens)
+    lookout = Lookout(head, devices.camera, machine.heights, folder / "photos", lens)
+    survey = Survey(machine, devices, lookout)
     survey.find_target(progress)
     survey.sweep(progress)
     if lens is None:
@@ -47,7 +49,7 @@ def calibrate_machine(
     survey.turn_target(progress)
 
     moved = [turn.after for turn in survey.turns]
-    camera = fit_camera(survey.size, survey.still, moved, lens)
+    camera = fit_camera(lookout.size, survey.still, moved, lens)
     axis = fit_axis(camera, survey.turns)
     residuals = judge(machine, *camera.misfits(survey.still, moved), axis)
     seconds = devices.clock.now() - started
