@@ -44,7 +44,7 @@ def test_a_hindered_piece_rides_in_its_true_place(fault):
 def test_a_nudge_moves_the_whole_assembly():
     hand = faulty("nudged")
     assert hand.place(0, 1).seated == 2
-    assert np.abs(hand.table.seated_points() - FRAME.apply(hand.table.puzzle.centres[:2])).min() > 0.13
+    assert np.abs(hand.table.surface.centres[:2] - FRAME.apply(hand.table.puzzle.centres[:2])).min() > 0.13
 
 
 def test_touching_pieces_touch_and_stay_flat():

@@ -71,7 +71,7 @@ def cut_puzzle(
     for chunk in chunks(len(cells)):
         row, col = cells[chunk].T
         edges = across[row, col], down[col + 1, row], across[row + 1, col, ::-1], down[col, row, ::-1]
-        curves: Points = pitch * np.stack(edges, axis=1)
+        curves = np.stack(edges, axis=1, dtype=np.complex128) * complex(pitch)
         curves = _round_off(curves) if die.rounded else spread_evenly(curves, _EDGE_POINTS)
         sides[chunk] = inset(curves, gap / 2, SIDE_POINTS)
     return Puzzle(

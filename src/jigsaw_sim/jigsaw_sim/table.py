@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose, wrap_angle
+from jigsaw_core.geometry import Pose, wrap_angle
 from jigsaw_core.machine import Area, Machine
 from jigsaw_core.pieces import Image
 from jigsaw_sim.chance import Chance
@@ -25,7 +25,7 @@ from jigsaw_sim.state import TableState
 from jigsaw_sim.strips import TrueStrips
 from jigsaw_sim.surface import Surface
 from jigsaw_sim.sweep import first_struck, path
-from jigsaw_sim.verdict import Verdict, judge, seated_pieces
+from jigsaw_sim.verdict import Verdict, judge
 
 _HOMING_SPEED = 31.15  # mm/s, one axis at a time, as on the reference robot
 _HOMING_DELAY = 4.8
@@ -149,11 +149,6 @@ class MockTable:
         """Return where the cup's centre truly is."""
         with self.clock.lock:
             return self._cup.centre
-
-    def seated_points(self) -> Points:
-        """Return where the middle of each seated piece truly is."""
-        with self.clock.lock:
-            return self.surface.centres[seated_pieces(self.surface, self._head.held)]
 
     def verdict(self) -> Verdict:
         with self.clock.lock:

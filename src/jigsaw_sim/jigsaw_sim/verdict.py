@@ -26,7 +26,7 @@ class Verdict:
     simulated: bool = True
 
 
-def seated_pieces(surface: Surface, held: int) -> Indices:
+def _seated_pieces(surface: Surface, held: int) -> Indices:
     """List the largest interlocked group, and any piece that lies within snapping distance of its frame."""
     flat = np.flatnonzero(surface.levels == 0)
     flat = flat[flat != held]
@@ -41,7 +41,7 @@ def seated_pieces(surface: Surface, held: int) -> Indices:
 
 def judge(surface: Surface, state: TableState) -> Verdict:
     head = state.head
-    seated = seated_pieces(surface, head.held)
+    seated = _seated_pieces(surface, head.held)
     return Verdict(
         pieces=len(surface.puzzle),
         seated=len(seated),
