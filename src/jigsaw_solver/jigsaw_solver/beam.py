@@ -6,11 +6,12 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.solution import STEPS
-from jigsaw_solver.frames import EMPTY
-from jigsaw_solver.loops import Flags, Indices, side_after
+from jigsaw_solver.indices import Flags, Indices, side_after
 
+EMPTY = -1
 HOPELESS = 30.0  # a partial filling this far behind the best is dropped
-KEPT = 200
+KEPT = 200  # of the final fillings
+OUTSIDE = 0.4  # what the border counts for, against 1 for a neighbour, in choosing the next cell
 Cell = tuple[int, int]
 
 
@@ -21,7 +22,7 @@ class Tray:
     seams: Floats  # (sides + 4, sides + 4) the score of two sides meeting; the last four are a hole's
     border: Floats  # (sides + 4,) the score of a side facing out of the rectangle
     free_count: int  # the first pieces may be chosen; the others are already in their cells
-    hole_score: float
+    hole_score: float  # for each cell left as a hole
 
     @property
     def hole(self) -> int:
@@ -76,8 +77,8 @@ def _best(scores: Floats, count: int) -> Indices:
 
 
 def _filling_order(filled: Flags) -> list[Cell]:
-    """Order the empty cells so that each has as many neighbours as can be; the outside counts for less."""
-    known, order = np.pad(filled.astype(float), 1, constant_values=0.4), []
+    """Order the empty cells so that each has as many neighbours as can be."""
+    known, order = np.pad(filled.astype(float), 1, constant_values=OUTSIDE), []
     for _ in range(np.count_nonzero(~filled)):
         around = known[:-2, 1:-1] + known[2:, 1:-1] + known[1:-1, :-2] + known[1:-1, 2:]
         row, col = divmod(int(np.argmax(np.where(known[1:-1, 1:-1] > 0, -1, around))), filled.shape[1])

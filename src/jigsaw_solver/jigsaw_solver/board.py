@@ -4,7 +4,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Points
 from jigsaw_solver.forest import DIRECTIONS, Forest
-from jigsaw_solver.loops import Flags, Indices
+from jigsaw_solver.indices import Flags, Indices
 
 STEPS = np.array(DIRECTIONS)
 SPAN = 1 << 16  # more cells than any group is wide

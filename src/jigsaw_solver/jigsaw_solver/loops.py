@@ -1,15 +1,8 @@
 """Closed 2×2 loops among candidate matches. Four wrong matches rarely close one."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
-
-
-def side_after(sides: Indices, steps: int | Indices) -> Indices:
-    """Return the side that is some steps further clockwise round the same piece."""
-    return sides & ~3 | (sides + steps) & 3
+from jigsaw_solver.indices import Indices, equal_pairs, side_after
 
 
 def find_loops(seams: Indices) -> Indices:
@@ -28,12 +21,3 @@ def find_loops(seams: Indices) -> Indices:
     )
     pieces = np.sort(start[steps] >> 2, axis=1)
     return steps[(np.diff(pieces, axis=1) > 0).all(axis=1)] % max(len(seams), 1)
-
-
-def equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
-    """Return all index pairs (i, j) with left[i] == right[j]."""
-    order = np.argsort(right, kind="stable")
-    begin = np.searchsorted(right[order], left, "left")
-    counts = np.searchsorted(right[order], left, "right") - begin
-    rows = np.repeat(np.arange(len(left)), counts)
-    return rows, order[np.arange(len(rows)) + (begin - counts.cumsum() + counts)[rows]]

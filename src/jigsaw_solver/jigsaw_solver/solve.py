@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Solution, SolveOptions
-from jigsaw_solver.shaped import solve_shaped
+from jigsaw_solver.shaped.solve import solve_shaped
 
 DEFAULT_OPTIONS = SolveOptions()
 MAX_DECOY_CELLS = 64  # in a larger puzzle, loops tell strays from pieces better than a beam search does

@@ -1,15 +1,15 @@
 """The rectangles that a heap of pieces could fill, going by its counts and by what is assembled already."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from jigsaw_solver.assembly import extent
+from jigsaw_solver.beam import EMPTY
 from jigsaw_solver.forest import Forest, Group
-from jigsaw_solver.loops import Flags, Indices, side_after
+from jigsaw_solver.indices import Flags, Indices, side_after
 
-EMPTY = -1
 MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
 LEAST_CORNERS = 3
 
@@ -36,11 +36,10 @@ def likely_grids(straight: Flags, given: Grid | None) -> list[Grid]:
     return sorted(grids, key=lambda grid: abs(math.prod(grid) - count) + abs(2 * sum(grid) - border))
 
 
-def frames_round(forest: Forest, anchor: Group, straight: Flags, grid: Grid) -> Iterator[Indices]:
-    """Yield each way that part of a group can lie in a grid, as its top sides among EMPTY cells."""
-    rows, cols = grid
+def frames_round(forest: Forest, anchor: Group, straight: Flags, grids: Sequence[Grid]) -> Iterator[Indices]:
+    """Yield each way that part of a group can lie in the grids, as its top sides among EMPTY cells."""
     if not anchor:
-        yield np.full((cols, rows), EMPTY)
+        yield from (np.full((cols, rows), EMPTY) for rows, cols in grids)
         return
     group = forest.group_of[next(iter(anchor.values()))]
     origin, height, width = extent(group)
@@ -52,7 +51,7 @@ def frames_round(forest: Forest, anchor: Group, straight: Flags, grid: Grid) -> 
         for direction, edge in enumerate((tops[0], tops[:, -1], tops[-1], tops[:, 0]))
     )
     held = np.where(np.isin(tops >> 2, list(anchor.values())), tops, EMPTY)
-    for tall, wide in sorted({(rows, cols), (cols, rows)}):
+    for tall, wide in dict.fromkeys(way for grid in grids for way in (grid, grid[::-1])):
         for above in _margins(tall - height, top, bottom):
             for before in _margins(wide - width, left, right):
                 padding = (above, tall - height - above), (before, wide - width - before)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_solver.curves import Curves
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.matching.curves import Curves
 
 PROBES = slice(2, -1, 2)  # the points of a side that are tested; the very corners are too often worn
 FIT_ROUNDS = 2

@@ -9,14 +9,14 @@ from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Assembly, Join, Loose, Solution, SolveOptions
 from jigsaw_solver.assembly import as_join
 from jigsaw_solver.board import Board
-from jigsaw_solver.cues import Cues
-from jigsaw_solver.draft import Draft
-from jigsaw_solver.evidence import Evidence
 from jigsaw_solver.forest import Seam
-from jigsaw_solver.growth import Grower
-from jigsaw_solver.placing import place_groups
-from jigsaw_solver.rivalry import probability
-from jigsaw_solver.search import search
+from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.rivalry import probability
+from jigsaw_solver.shaped.draft import Draft
+from jigsaw_solver.shaped.growth import Grower
+from jigsaw_solver.shaped.placing import place_groups
+from jigsaw_solver.shaped.search import search
 
 WORTH_MENTIONING = -1.4  # the least log odds of a doubtful join, a chance of one in five
 BORDER_SHARE = 0.75  # of each edge of a whole puzzle that was seen to be straight
@@ -28,13 +28,13 @@ def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) 
     grower = Grower(Evidence(cues, options.upright), options.grid)
     draft = search(grower, progress)
     doubtful = _doubtful_joins(draft, grower)
-    progress("lay out", 0, 1)
+    progress("Laying out", 0, 1)
     groups = [group for group in draft.forest.groups() if len(group) > 1]
     confidence = _confidences(draft.log_odds)
     assemblies, gap = place_groups(
         pieces, cues.curves, draft.forest, groups, lambda seam: confidence[min(seam), max(seam)], options
     )
-    progress("lay out", 1, 1)
+    progress("Laying out", 1, 1)
     complete = bool(assemblies) and all(_is_whole(assembly, options.grid) for assembly in assemblies)
     in_doubt = {piece for join in doubtful for piece in join.pieces}
     loose = tuple(

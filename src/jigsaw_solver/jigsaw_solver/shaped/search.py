@@ -3,22 +3,23 @@
 import numpy as np
 
 from jigsaw_core.progress import Progress
-from jigsaw_solver.audit import keep_cores, suspect_pieces
 from jigsaw_solver.board import Board, seams_of
-from jigsaw_solver.draft import SURE, Draft
-from jigsaw_solver.evidence import Evidence
-from jigsaw_solver.filling import MAX_FREE, fill_frame
 from jigsaw_solver.forest import Forest
-from jigsaw_solver.frames import Grid, likely_grids
-from jigsaw_solver.growth import Grower
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.shaped.audit import keep_cores, suspect_pieces
+from jigsaw_solver.shaped.draft import SURE, Draft
+from jigsaw_solver.shaped.filling import MAX_FREE, fill_frame
+from jigsaw_solver.shaped.frames import Grid, likely_grids
+from jigsaw_solver.shaped.growth import Grower
 
 FIRST_PARTNERS = 6  # looked at for each side
 WIDER_SEAMS = 20_000  # looked at among the sides that are left open
 MOST_PARTNERS = 24
 MAX_ATTEMPTS = 12
 PATIENCE = 2  # attempts that may fail to improve
-LEAST_EXAMPLES = 8
+LEAST_GAIN = 1.0
+LEAST_EXAMPLES = 8  # of true seams, to learn from
 ANCHOR_SHARE = 0.4  # of the pieces; a smaller group is not built on
 
 
@@ -26,27 +27,27 @@ def search(grower: Grower, progress: Progress) -> Draft:
     """Return a draft that holds only sure joins."""
     evidence, rng = grower.evidence, np.random.default_rng(0)
     best = Draft(Forest(evidence.side_count // 4))
-    progress("match", 0, 1)
+    progress("Matching sides", 0, 1)
     evidence.widen(np.arange(evidence.side_count), FIRST_PARTNERS)
     if not len(evidence.seams):
         return best
     grids = likely_grids(evidence.straight, grower.grid)
     evidence.learn_unaided(whole_box=bool(grids))
-    progress("match", 1, 1)
+    progress("Matching sides", 1, 1)
     grower.grow(best)
     failures = 0
     for attempt in range(MAX_ATTEMPTS):
-        progress("assemble", attempt, MAX_ATTEMPTS)
+        progress("Assembling", attempt, MAX_ATTEMPTS)
         draft = _attempt(best, grower, rng)
         gain = _worth(draft, evidence) - _worth(best, evidence)
-        failures = 0 if gain > 1 else failures + 1
+        failures = 0 if gain > LEAST_GAIN else failures + 1
         if attempt == 0 or gain > 0:
             best = draft
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
     if grids:
         best = _finish_in_frame(best, grower, grids)
-    progress("assemble", MAX_ATTEMPTS, MAX_ATTEMPTS)
+    progress("Assembling", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
 
 
@@ -73,13 +74,8 @@ def _attempt(best: Draft, grower: Grower, rng: np.random.Generator) -> Draft:
     evidence = grower.evidence
     sides = _open_sides(best, evidence)
     evidence.widen(sides, int(np.clip(WIDER_SEAMS // max(len(sides), 1), FIRST_PARTNERS, MOST_PARTNERS)))
-    partners = []
-    for _ in range(2 if len(sides) else 0):
-        draft = best.copy()
-        grower.gamble(draft, rng)
-        partners.append(Board(draft.forest).partner)
-    agreed = np.where(partners[0] == partners[1], partners[0], -1) if partners else Board(best.forest).partner
-    cores = keep_cores(agreed, evidence)
+    first, second = (Board(grower.gamble(best, rng).forest).partner for _ in range(2))
+    cores = keep_cores(np.where(first == second, first, -1), evidence)
     if len(cores.log_odds) >= LEAST_EXAMPLES:
         evidence.learn(np.array(list(cores.log_odds)))
     grower.grow(cores)
@@ -93,7 +89,5 @@ def _open_sides(draft: Draft, evidence: Evidence) -> Indices:
 def _worth(draft: Draft, evidence: Evidence) -> float:
     """Return the evidence for a draft's seams, less the price of each choice that it made."""
     board = Board(draft.forest)
-    return (
-        float(evidence.of(seams_of(board.partner)).sum())
-        - (len(board.group) - len(board.sizes)) * evidence.log_choices / 2
-    )
+    choices = len(board.group) - len(board.sizes)
+    return float(evidence.of(seams_of(board.partner)).sum()) - choices * evidence.log_choices / 2

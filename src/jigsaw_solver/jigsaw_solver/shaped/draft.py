@@ -6,7 +6,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.forest import Forest, Seam
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices
 
 SURE = 5.3  # log odds of 200 to 1
 

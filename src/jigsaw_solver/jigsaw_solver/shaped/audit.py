@@ -4,15 +4,15 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.board import Board, seams_of
-from jigsaw_solver.draft import SURE, Draft, Rated
-from jigsaw_solver.evidence import Evidence
 from jigsaw_solver.forest import Forest
-from jigsaw_solver.loops import Flags, Indices, side_after
-from jigsaw_solver.odds import rank_by_side
-from jigsaw_solver.rivalry import against_rivals
+from jigsaw_solver.indices import Flags, Indices, rank_by_side, side_after
+from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.rivalry import against_rivals
+from jigsaw_solver.shaped.draft import SURE, Draft, Rated
 
 CHALLENGERS = 6  # for each neighbouring side of a place in doubt
-PEELINGS = 4
+BEYOND_DOUBT = 2 * SURE
+PEELINGS = 4  # a piece taken out leaves its neighbours less sure
 MAX_SUSPECT_SEAMS = 30
 
 
@@ -59,41 +59,38 @@ def _well_held(partner: Indices, evidence: Evidence) -> Flags:
 def _piece_margins(partner: Indices, evidence: Evidence) -> Floats:
     """Return each piece's log odds of being in its place, against being a stray or swapped with another."""
     sides = np.arange(len(partner))
-    values = _seam_values(sides, partner, evidence)
-    support = values.reshape(-1, 4).sum(axis=1)
+    support = _support_in(sides[::4] >> 2, sides[::4], partner, evidence)
     ranked = rank_by_side(evidence.seams, -evidence.values, evidence.side_count, CHALLENGERS)[partner]
     challengers = evidence.seams[ranked].sum(axis=2) - partner[:, None]
     valid = (ranked >= 0) & (partner >= 0)[:, None] & (challengers != sides[:, None])
-    # No piece can do better in a place than the best challenger of each of its sides.
+    # No piece can do better in a place than the best challenger of each of its sides, so most need no trial.
     ceiling = np.where(valid, evidence.values[ranked], 0).max(axis=1).reshape(-1, 4).sum(axis=1)
     margins = support - np.maximum(ceiling, evidence.log_choices)
-    contested = (margins < 2 * SURE) & (support - evidence.log_choices >= SURE)
+    contested = (margins < BEYOND_DOUBT) & (support - evidence.log_choices >= SURE)
     side, column = np.nonzero(valid & np.repeat(contested, 4)[:, None])
-    rival = challengers[side, column]
-    place, aligned = np.unique(np.column_stack([side >> 2, side_after(rival, -side)]), axis=0).T
-    gains = _support_in(place, aligned, partner, evidence) - support[place]
-    hopeful = gains > -2 * SURE
-    place, aligned, gains = place[hopeful], aligned[hopeful], gains[hopeful]
-    other = aligned >> 2
-    in_return = np.max([_support_in(other, 4 * place + turn, partner, evidence) for turn in range(4)], axis=0)
-    gains += np.where(other == place, 0, np.maximum(in_return, 0) - np.maximum(support[other], 0))
-    against = np.bincount(place, np.exp(np.minimum(gains, 50)), len(support))
-    alone = np.exp(np.minimum(evidence.log_choices - support, 50))
-    return np.where(contested, -np.log(against + alone + 1e-30), margins)
+    swaps = np.unique(np.column_stack([side >> 2, side_after(challengers[side, column], -side)]), axis=0)
+    against = evidence.log_choices - support
+    np.logaddexp.at(against, swaps[:, 0], _swap_gains(swaps, support, partner, evidence))
+    return np.where(contested, -against, margins)
+
+
+def _swap_gains(swaps: Indices, support: Floats, partner: Indices, evidence: Evidence) -> Floats:
+    """Return the evidence gained by each (piece, challenger's side in place of its side 0) swap."""
+    gains = _support_in(swaps[:, 0], swaps[:, 1], partner, evidence) - support[swaps[:, 0]]
+    hopeful = (gains > -BEYOND_DOUBT) & (swaps[:, 0] != swaps[:, 1] >> 2)
+    ousted, other = swaps[hopeful, 0], swaps[hopeful, 1] >> 2
+    in_return = [_support_in(other, 4 * ousted + turn, partner, evidence) for turn in range(4)]
+    gains[hopeful] += np.max(in_return, axis=0, initial=0) - np.maximum(support[other], 0)
+    return gains
 
 
 def _support_in(places: Indices, first_sides: Indices, partner: Indices, evidence: Evidence) -> Floats:
     """Return the evidence for other pieces in these pieces' places, with the given sides in side 0's."""
-    around = np.arange(4)
-    sides = side_after(first_sides[:, None], around)
-    return (
-        _seam_values(sides.ravel(), partner[4 * places[:, None] + around].ravel(), evidence)
-        .reshape(-1, 4)
-        .sum(axis=1)
-    )
+    sides, neighbours = side_after(first_sides[:, None], np.arange(4)), partner.reshape(-1, 4)[places]
+    return _seam_values(sides, neighbours, evidence).sum(axis=1)
 
 
 def _seam_values(sides: Indices, partners: Indices, evidence: Evidence) -> Floats:
-    values, met = np.zeros(len(sides)), partners >= 0
+    values, met = np.zeros(sides.shape), partners >= 0
     values[met] = evidence.of(np.column_stack([sides[met], partners[met]]))
     return values

@@ -6,14 +6,19 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Piece
-from jigsaw_solver.colour import colour_costs, read_strips, sketch_strips
-from jigsaw_solver.curves import Curves, trace_curves
-from jigsaw_solver.fitting import Fit, fit_seams, refit_loosely
-from jigsaw_solver.loops import Indices, side_after
-from jigsaw_solver.shortlist import SAMPLE, Sketch, shortlist
+from jigsaw_solver.indices import Flags, Indices, side_after
+from jigsaw_solver.matching.colour import colour_costs, read_strips, sketch_strips
+from jigsaw_solver.matching.curves import Curves, trace_curves
+from jigsaw_solver.matching.fitting import Fit, fit_seams, refit_loosely
+from jigsaw_solver.matching.shortlist import SAMPLE, Sketch, shortlist
 
 # Each cue's weight before a puzzle has taught better, and the mismatch below which it says nothing more.
-SHAPE_CUES = {"outline": (1.2, 2e-7), "form": (1.2, 2e-7), "corners": (0.7, 4e-6), "junctions": (0.4, 1e-4)}
+SHAPE_CUES = {
+    "outline": (1.2, 2e-7),
+    "outline at any scale and gap": (1.2, 2e-7),
+    "corners": (0.7, 4e-6),
+    "junctions": (0.4, 1e-4),
+}
 COLOUR_CUES = {
     "tint": (0.8, 0.05),
     "tint at the rim": (0.3, 0.05),
@@ -27,7 +32,11 @@ COLOUR_CUES = {
 BATCH = 1024  # seams at a time, which keeps the arrays in the processor's cache
 SKETCH_STRIDE = 5
 GAP_ROUNDS = 2
-GAP_SAMPLE = 1000  # pieces
+GAP_SIDES = 4000
+GAP_PARTNERS = 4
+GAP_SHARE = 0.08  # of the pairs tried, the best are taken to be true
+BOW_RATIO = 6.0  # to the median bow of straight sides, from which a side is not straight
+LEAST_BOW = 0.025  # in piece sizes
 CORNER_REACH = 12  # points of a side that give its heading at a corner
 
 
@@ -35,10 +44,11 @@ class Cues:
     """The sides of a set of shaped pieces, ready to be compared."""
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
-        self.straight = np.ravel([piece.straight for piece in pieces])
         size = float(np.median([piece.size for piece in pieces]))
         sides = np.concatenate([piece.sides for piece in pieces])
-        self.curves = trace_curves(sides, size, _estimate_gap(sides[~self.straight][: 4 * GAP_SAMPLE], size))
+        self.straight = _truly_straight(sides / size, np.ravel([piece.straight for piece in pieces]))
+        gap = _estimate_gap(sides[:GAP_SIDES], np.flatnonzero(~self.straight[:GAP_SIDES]), size)
+        self.curves = trace_curves(sides, size, gap)
         self._strips = read_strips(pieces, self.curves)
         self._flanks = _flanks(self.curves)
         self.sketches = [_shape_sketch(self.curves)]
@@ -81,6 +91,16 @@ def _squared_mean(errors: Floats) -> Floats:
     return np.abs(errors).mean(axis=1) ** 2
 
 
+def _truly_straight(sides: Points, called_straight: Flags) -> Flags:
+    """Overrule sides that bow far more than this puzzle's border does: some inner seams have no tab."""
+    called = sides[called_straight] - sides[called_straight, :1]
+    heights = (called * np.exp(-1j * np.angle(called[:, -1:]))).imag
+    bows = np.abs(np.median(heights, axis=1))
+    straight = called_straight.copy()
+    straight[called_straight] = bows < max(BOW_RATIO * np.median(np.append(bows, 0)), LEAST_BOW)
+    return straight
+
+
 def _flanks(curves: Curves) -> Points:
     """Return the (sides, 2) headings on which the neighbouring sides leave each side's ends, in its frame."""
     sides = np.arange(len(curves.points))
@@ -95,12 +115,14 @@ def _shape_sketch(curves: Curves) -> Sketch:
     return Sketch(np.hstack([wanted.real, wanted.imag]), np.hstack([offered.real, offered.imag]))
 
 
-def _estimate_gap(sides: Points, size: float) -> float:
-    """Return the gap, in piece sizes, at which the best-fitting pairs among some sides stand."""
-    gap, every = 0.0, np.arange(len(sides))
-    for _ in range(GAP_ROUNDS if len(sides) > 4 else 0):
+def _estimate_gap(sides: Points, inner: Indices, size: float) -> float:
+    """Return the gap, in piece sizes, at which the best-fitting pairs of inner sides stand."""
+    gap = 0.0
+    for _ in range(GAP_ROUNDS):
         curves = trace_curves(sides, size, gap)
-        seams = shortlist([_shape_sketch(curves)], every[:SAMPLE], every, 4)
-        extra, across = refit_loosely(fit_seams(curves, seams))
-        gap += float(np.median(extra[np.argsort(_squared_mean(across))[: 1 + len(seams) // 12]]))
+        seams = shortlist([_shape_sketch(curves)], inner[:SAMPLE], inner, GAP_PARTNERS)
+        if len(seams):
+            extra, across = refit_loosely(fit_seams(curves, seams))
+            best = np.argsort(_squared_mean(across))[: 1 + int(GAP_SHARE * len(seams))]
+            gap += float(np.median(extra[best]))
     return gap

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points, Pose
-from jigsaw_solver.curves import Curves
-from jigsaw_solver.fitting import fit_seams, robust_weights
 from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest, Group
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.matching.curves import Curves
+from jigsaw_solver.matching.fitting import fit_seams, robust_weights
 
 MAX_ROUNDS = 8
 SETTLED = 1e-3  # a step, in piece sizes or radians, whose square no longer matters

@@ -3,21 +3,22 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.crowding import Crowding
-from jigsaw_solver.cues import Cues
-from jigsaw_solver.loops import Indices, side_after
-from jigsaw_solver.odds import Odds, learn_odds, rank_by_side
-from jigsaw_solver.rivalry import against_rivals, posterior_log_odds, probability
-from jigsaw_solver.shortlist import shortlist
+from jigsaw_solver.indices import Indices, rank_by_side, side_after
+from jigsaw_solver.matching.crowding import Crowding
+from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.odds import Odds, learn_odds
+from jigsaw_solver.matching.rivalry import against_rivals, posterior_log_odds, probability
+from jigsaw_solver.matching.shortlist import shortlist
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
 MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
 IMPOSSIBLE = -100.0
-CROWD = 8  # sides
+CROWD = 8  # this many look-alikes of a side make a crowd
 CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
 FIRST_LESSONS = 3
-LEAST_TRUST = 0.05
+FIRST_FLOORS = 0.05  # the share of the seams looked at that are taken to fit as well as true ones
+LEAST_TRUST = 0.05  # against the most trusted seam's, for an example
 
 
 class Evidence:
@@ -68,7 +69,7 @@ class Evidence:
 
         In a whole box every side has a partner, however poor. Otherwise only seams that stand out count.
         """
-        floors = np.quantile(self._mismatches, 0.05, axis=0) + self.cues.resolutions
+        floors = np.quantile(self._mismatches, FIRST_FLOORS, axis=0) + self.cues.resolutions
         costs = np.log1p(self._mismatches / floors) @ self.cues.usual_weights
         self.values = np.median(costs) + self.log_choices - costs + self._structure(self.seams)
         log_odds = against_rivals(self.seams, self.values)
@@ -87,14 +88,7 @@ class Evidence:
         self._learn(np.bincount(rows, minlength=len(self.seams)).astype(float))
 
     def _learn(self, trust: Floats) -> None:
-        self._odds = learn_odds(
-            self.seams,
-            self._mismatches,
-            trust,
-            self.side_count,
-            self.cues.usual_weights,
-            self.cues.resolutions,
-        )
+        self._odds = learn_odds(self.cues, self.seams, self._mismatches, trust)
         self._discounts = self._crowding.discounts(self._odds, self.seams, self._mismatches)
         self.values = self._weigh(self.seams, self._mismatches)
         last = rank_by_side(self.seams, -self.values, self.side_count, CROWD)[:, -1]
@@ -112,6 +106,8 @@ class Evidence:
         if self._odds is None:
             return np.zeros(len(seams))
         fit = self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
+        # Any two straight sides fit, so that says nothing.
+        fit = np.where(self.straight[seams].all(axis=1), np.minimum(fit, 0), fit)
         return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + self._structure(seams)
 
     def _structure(self, seams: Indices) -> Floats:
@@ -119,9 +115,9 @@ class Evidence:
         before, after = self.straight[side_after(seams, -1)], self.straight[side_after(seams, 1)[:, ::-1]]
         inside = self.straight[seams].sum(axis=1)
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
-        values = MISFLAGGED * ((before != after).sum(axis=1) + inside**2) + rarity * (before & after).sum(
+        values = (MISFLAGGED * (before != after) + rarity * (before & after)).sum(
             axis=1
-        )
+        ) + MISFLAGGED * inside
         impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
         if self.upright:
             impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices, rank_by_side
+from jigsaw_solver.matching.cues import Cues
 
 FLOOR_SHARE = 0.25  # of true seams, which fit so well by a cue that a better fit says little more
 RIVALS = 4  # the runners-up of a side, which show how close chance alone comes
 LEAST_SPREAD = 1.2  # of true seams' costs, in nats; a few examples can look more alike than they are
 TAIL = 4.0  # degrees of freedom of the true seams' Student distribution; damage makes its tail heavy
+TAIL_AREA = 2.7  # under that distribution, when its peak and spread are 1
 WEIGHT_PRIOR = 1.0  # how firmly weights are held to their usual values
 SLOPE_PRIOR = 10.0  # likewise for the scale of costs, in runners-up
 SHARE_PRIOR = 20.0  # likewise for how far true costs follow chance costs, in nats²
@@ -30,19 +32,16 @@ class Odds:
         """Return the log odds that each seam is true, against its side's partner being absent."""
         costs = np.log1p(mismatches / self.floors) @ self.weights
         excess = np.maximum(costs - self.typical[seams].mean(axis=1), 0) / self.spread
-        if_true = -(TAIL + 1) / 2 * np.log1p(excess**2 / TAIL) - np.log(2.7 * self.spread)
+        if_true = -(TAIL + 1) / 2 * np.log1p(excess**2 / TAIL) - np.log(TAIL_AREA * self.spread)
         return if_true - costs + self.chance[seams].mean(axis=1)
 
 
-def learn_odds(
-    seams: Indices, mismatches: Floats, trust: Floats, side_count: int, usual: Floats, resolutions: Floats
-) -> Odds:
+def learn_odds(cues: Cues, seams: Indices, mismatches: Floats, trust: Floats) -> Odds:
     """Fit the model to measured seams, each trusted from 0 to 1 to be true."""
-    examples = np.flatnonzero(trust > 0)
-    floors = (
-        np.array([_quantile(cue[examples], trust[examples], FLOOR_SHARE) for cue in mismatches.T])
-        + resolutions
-    )
+    side_count, usual, examples = len(cues.straight), cues.usual_weights, np.flatnonzero(trust > 0)
+    floors = cues.resolutions + [
+        _quantile(cue, trust[examples], FLOOR_SHARE) for cue in mismatches[examples].T
+    ]
     features = np.log1p(mismatches / floors)
     ranked = rank_by_side(seams, features @ usual, side_count, 2 * RIVALS)
     weights = _separating_weights(features, seams, ranked, examples[:MAX_EXAMPLES], trust, usual)
@@ -51,20 +50,6 @@ def learn_odds(
     slope, chance = _chance_levels(np.where(ranked < 0, np.nan, costs[ranked]))
     typical, spread = _true_levels(slope * costs[examples], seams[examples], trust[examples], chance)
     return Odds(floors, weights * slope, chance, typical, spread)
-
-
-def rank_by_side(seams: Indices, costs: Floats, side_count: int, depth: int) -> Indices:
-    """Return the (sides, depth) rows of `seams` that cost each side least, padded with -1."""
-    cheapest = np.argsort(costs)
-    sides = seams[cheapest].ravel()
-    order = np.argsort(sides * len(sides) + np.arange(len(sides)))
-    sides = sides[order]
-    counts = np.bincount(sides, minlength=side_count)
-    rank = np.arange(len(sides)) - (counts.cumsum() - counts)[sides]
-    kept = rank < depth
-    ranked = np.full((side_count, depth), -1)
-    ranked[sides[kept], rank[kept]] = cheapest[order[kept] >> 1]
-    return ranked
 
 
 def _separating_weights(

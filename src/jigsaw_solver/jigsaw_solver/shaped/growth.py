@@ -6,13 +6,13 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.board import Board, seams_of
-from jigsaw_solver.draft import SURE, Draft, Rated
-from jigsaw_solver.evidence import MISFLAGGED, Evidence
-from jigsaw_solver.frames import Grid
-from jigsaw_solver.loops import Indices, find_loops
-from jigsaw_solver.merges import find_merges
-from jigsaw_solver.odds import rank_by_side
-from jigsaw_solver.rivalry import against_rivals, posterior_log_odds
+from jigsaw_solver.indices import Indices, rank_by_side
+from jigsaw_solver.loops import find_loops
+from jigsaw_solver.matching.evidence import MISFLAGGED, Evidence
+from jigsaw_solver.matching.rivalry import against_rivals, posterior_log_odds
+from jigsaw_solver.shaped.draft import SURE, Draft, Rated
+from jigsaw_solver.shaped.frames import Grid
+from jigsaw_solver.shaped.merges import find_merges
 
 LIKELY = 1.0  # the log odds at which a gamble closes a loop
 LONG_SHOT = -3.0  # and makes a merge
@@ -38,12 +38,14 @@ class Grower:
             ):
                 return
 
-    def gamble(self, draft: Draft, rng: np.random.Generator) -> None:
+    def gamble(self, start: Draft, rng: np.random.Generator) -> Draft:
         """Go on past the sure joins, a few of the best at a time, on evidence shaken by random errors."""
+        draft = start.copy()
         shaken = replace(self, phases=rng.uniform(0, 1000, self.evidence.side_count))
         draft.join_from(LIKELY, shaken.rate_loops(Board(draft.forest)))
         while len((rated := shaken.rate_merges(Board(draft.forest)).at_least(LONG_SHOT)).seams):
             draft.join_from(min(SURE, float(np.quantile(rated.log_odds, 1 - BOLD_SHARE))), rated)
+        return draft
 
     def rate_merges(self, board: Board) -> Rated:
         """Return the seams of every possible merge, each with its merge's log odds."""

@@ -7,8 +7,8 @@ import numpy as np
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_solver.board import STEPS, Board, cell_keys
 from jigsaw_solver.forest import CLOCKWISE_TURNS
-from jigsaw_solver.frames import Grid
-from jigsaw_solver.loops import Flags, Indices, equal_pairs
+from jigsaw_solver.indices import Flags, Indices, equal_pairs
+from jigsaw_solver.shaped.frames import Grid
 
 SPINS = np.array(CLOCKWISE_TURNS)
 NEARBY = np.outer([1, 1 + 1j, 2, 3 + 3j], STEPS).ravel()

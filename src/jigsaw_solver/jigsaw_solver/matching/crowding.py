@@ -3,12 +3,12 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.cues import Cues
-from jigsaw_solver.loops import Indices
-from jigsaw_solver.odds import Odds
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.odds import Odds
 
 SAMPLES = 12  # random partners of a side
-SUSPECT = 0.1  # odds of its known runners-up, in all, from which a side may have many more
+SUSPECT = 0.25  # odds of its known runners-up, in all, from which a side may have many more
 
 
 class Crowding:

@@ -9,12 +9,12 @@ from itertools import islice
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.beam import Tray, fill_cells, rate_fillings
+from jigsaw_solver.beam import EMPTY, Tray, fill_cells, rate_fillings
 from jigsaw_solver.board import Board
-from jigsaw_solver.evidence import DAMAGED, MISFLAGGED, Evidence
 from jigsaw_solver.forest import Forest, Group, Seam
-from jigsaw_solver.frames import EMPTY, Grid, frames_round
-from jigsaw_solver.loops import Flags, Indices, side_after
+from jigsaw_solver.indices import Flags, Indices, side_after
+from jigsaw_solver.matching.evidence import DAMAGED, MISFLAGGED, Evidence
+from jigsaw_solver.shaped.frames import Grid, frames_round
 
 MAX_FREE = 150  # pieces; with more, a beam strays from the truth before it ends
 BEAM_WORK = 2_000_000  # the beam's width times the square of the number of free pieces
@@ -42,9 +42,11 @@ class _Filling:
 def fill_frame(forest: Forest, anchor: Group, evidence: Evidence, grids: Sequence[Grid]) -> dict[Seam, float]:
     """Return the new seams, with their log odds, of the best filling round a group that may be empty."""
     count = len(forest.cell)
-    possible = (frame for grid in grids for frame in frames_round(forest, anchor, evidence.straight, grid))
-    frames = [frame for frame in islice(possible, MAX_FRAMES) if (frame == EMPTY).any()]
-    if not frames or not 0 < count - len(anchor) <= MAX_FREE:
+    if not 0 < count - len(anchor) <= MAX_FREE:
+        return {}
+    possible = islice(frames_round(forest, anchor, evidence.straight, grids), MAX_FRAMES)
+    frames = [frame for frame in possible if (frame == EMPTY).any()]
+    if not frames:
         return {}
     # The further the count is from the frame's, the less it says that a given piece belongs.
     filler = _Filler(forest, anchor, evidence, min(HOLE + 2 * math.log1p(abs(frames[0].size - count)), -1))

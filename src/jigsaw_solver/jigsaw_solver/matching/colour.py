@@ -7,9 +7,9 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats, Points, as_pairs
 from jigsaw_core.pieces import Face, Piece
-from jigsaw_solver.curves import Curves, smooth
-from jigsaw_solver.fitting import PROBES
-from jigsaw_solver.loops import Indices
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.matching.curves import Curves, smooth
+from jigsaw_solver.matching.fitting import PROBES
 
 TRIAL_DEPTHS = np.arange(0.0125, 0.056, 0.005)  # inside the outline, in piece sizes
 TRIAL_PIECES = 60

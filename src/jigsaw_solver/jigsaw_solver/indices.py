@@ -1,0 +1,37 @@
+"""Array arithmetic on side numbers, which are 4 × piece + k, clockwise."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jigsaw_core.geometry import Floats
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def side_after(sides: Indices, steps: int | Indices) -> Indices:
+    """Return the side that is some steps further clockwise round the same piece."""
+    return sides & ~3 | (sides + steps) & 3
+
+
+def rank_by_side(seams: Indices, costs: Floats, side_count: int, depth: int) -> Indices:
+    """Return the (sides, depth) rows of `seams` that cost each side least, padded with -1."""
+    cheapest = np.argsort(costs)
+    sides = seams[cheapest].ravel()
+    order = np.argsort(sides * len(sides) + np.arange(len(sides)))
+    sides = sides[order]
+    counts = np.bincount(sides, minlength=side_count)
+    rank = np.arange(len(sides)) - (counts.cumsum() - counts)[sides]
+    kept = rank < depth
+    ranked = np.full((side_count, depth), -1)
+    ranked[sides[kept], rank[kept]] = cheapest[order[kept] >> 1]
+    return ranked
+
+
+def equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
+    """Return all index pairs (i, j) with left[i] == right[j]."""
+    order = np.argsort(right, kind="stable")
+    begin = np.searchsorted(right[order], left, "left")
+    counts = np.searchsorted(right[order], left, "right") - begin
+    rows = np.repeat(np.arange(len(left)), counts)
+    return rows, order[np.arange(len(rows)) + (begin - counts.cumsum() + counts)[rows]]

@@ -1,0 +1,1 @@
+"""How likely two sides of shaped pieces are to belong together."""

@@ -1,0 +1,1 @@
+"""Assembling and laying out pieces with tabs and holes."""
