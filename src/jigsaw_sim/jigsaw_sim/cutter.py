@@ -71,8 +71,8 @@ def cut_puzzle(
     for chunk in chunks(len(cells)):
         row, col = cells[chunk].T
         edges = across[row, col], down[col + 1, row], across[row + 1, col, ::-1], down[col, row, ::-1]
-        curves = np.stack(edges, axis=1, dtype=np.complex128) * complex(pitch)
-        curves = _round_off(curves) if die.rounded else spread_evenly(curves, _EDGE_POINTS)
+        controls = np.stack(edges, axis=1) * complex(pitch)
+        curves = _round_off(controls) if die.rounded else spread_evenly(controls, _EDGE_POINTS)
         sides[chunk] = inset(curves, gap / 2, SIDE_POINTS)
     return Puzzle(
         cells, sides, None if picture is None else print_to_cover(picture, cols * pitch, rows * pitch)
