@@ -13,6 +13,7 @@ from jigsaw_vision.regions import Region
 _SAME_PIECE = 0.45  # of a piece's breadth, between centres
 _KINK_ARM = 3  # points
 _KINK_WEIGHT, _WORTH_WEIGHT = 0.17, 7.0  # against the corner cost, as fitted to photos of known pieces
+_ODD_FLAWS, _MOST_FLAWS = 28.0, 15.0
 _CORNER_REACH = np.arange(-9, 10)
 
 
@@ -22,6 +23,12 @@ class Candidate:
     outline: Points
     corners: Corners | None
     flaws: float
+
+    def nudged_to(self, outline: Points) -> "Candidate":
+        """Take an outline so near that the corners stay where they are."""
+        assert self.corners is not None
+        indices = np.sort(np.abs(outline - self.outline[self.corners.indices, None]).argmin(axis=1))
+        return replace(self, outline=outline, corners=replace(self.corners, indices=indices))
 
     def moved_to(self, outline: Points) -> "Candidate":
         """Take a more exact outline, unless that has lost its corners."""
@@ -57,6 +64,12 @@ def choose(candidates: Sequence[Candidate], size: float) -> list[Candidate]:
             chosen.append(candidate)
             centres = np.append(centres, candidate.region.centre)
     return [chosen[index] for index in np.lexsort((centres.real, centres.imag))]
+
+
+def without_smudges(chosen: list[Candidate]) -> list[Candidate]:
+    """Drop the stains and shadows that happen to have corners. A clear piece's flaws are far below zero."""
+    usual = np.median([each.flaws for each in chosen]) if chosen else 0
+    return [each for each in chosen if each.flaws < np.clip(usual + _ODD_FLAWS, 0, _MOST_FLAWS)]
 
 
 def _overlap(first: Candidate, second: Candidate, size: float) -> bool:

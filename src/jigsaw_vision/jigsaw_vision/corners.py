@@ -40,6 +40,7 @@ _FLAT_DEPTH = 0.09
 class Corners:
     indices: NDArray[np.intp]  # (4,) rising, into the outline
     cost: float  # about 2 for a regular piece and 6 for an odd one
+    flat: bool  # no side has a tab or a socket
 
 
 def find_corners(outline: Points) -> Corners | None:
@@ -54,10 +55,14 @@ def find_corners(outline: Points) -> Corners | None:
     side_costs = _side_costs(outline, at, shoulder, per_breadth, size)
     side_costs += _corner_costs(outline, at, turn[at], long)
     starts, ends = _quadruples(len(at))
-    costs = side_costs[starts, ends].sum(axis=0) + _frame_costs(outline[at][starts], size)
-    best = costs.argmin()
-    corners = Corners(at[starts[:, best]], float(costs[best]))
-    return corners if corners.cost < MAX_COST and _has_piece_sides(outline, corners, size) else None
+    partial = side_costs[starts, ends].sum(axis=0)
+    hopeful = np.flatnonzero(partial < MAX_COST)
+    costs = partial[hopeful] + _frame_costs(outline[at[starts[:, hopeful]]], size)
+    if costs.min(initial=MAX_COST) >= MAX_COST:
+        return None
+    indices = at[starts[:, hopeful[costs.argmin()]]]
+    depth = _deepest_side(split_at(outline, indices), size / per_breadth)
+    return None if depth is None else Corners(indices, float(costs.min()), depth < _FLAT_DEPTH * size)
 
 
 def split_at(outline: Points, indices: NDArray[np.intp]) -> list[Points]:
@@ -114,16 +119,15 @@ def _quadruples(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     return starts.T.copy(), shifted(starts, 1).T.copy()
 
 
-def _has_piece_sides(outline: Points, corners: Corners, size: float) -> bool:
-    sides = split_at(outline, corners.indices)
+def _deepest_side(sides: list[Points], spacing: float) -> float | None:
+    """Return how far any side strays from its chord, or None if they are not a piece's sides."""
     chords = [abs(side[-1] - side[0]) for side in sides]
     if max(chords) > _MAX_ASPECT * min(chords):
-        return False
-    spacing = perimeter(outline) / len(outline)
+        return None
     deepest = 0.0
     for side, chord in zip(sides, chords, strict=True):
         level = (side - side[0]) / (side[-1] - side[0])
         if len(side) * spacing > _MAX_WINDING * chord or np.abs(level.real - 0.5).max() > 0.5 + _MAX_OVERHANG:
-            return False
+            return None
         deepest = max(deepest, np.abs(level.imag).max() * chord)
-    return deepest > _FLAT_DEPTH * size
+    return deepest

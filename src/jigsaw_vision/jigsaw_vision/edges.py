@@ -45,7 +45,7 @@ def trace_silhouettes(pyramid: Pyramid, outlines: Points, size: float, bright: b
 
 
 def seek_edges(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: float) -> tuple[Points, Floats]:
-    """Move each point to the clearest edge with little but backdrop outside. Also return the doubt at each."""
+    """Move each point to the clearest edge with little but backdrop outside. Add the doubt at each."""
     strips = Strips.across(smooth(outlines, _GUIDE_SMOOTHING), size, _OUTSIDE, _SEEK_INSIDE)
     pixels, behind, change = _read(pyramid, backdrop, strips)
     slopes, foreign = magnitude(change), backdrop.contrast(pixels, behind).foreign
@@ -69,7 +69,7 @@ def trace_faces(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: fl
         strips = Strips.across(guides, size, _OUTSIDE, _FACE_INSIDE)
         pixels, behind, change = _read(pyramid, backdrop, strips)
         slopes = magnitude(change)
-        gains, fringe = _gains(slopes), fringe_odds(pixels, behind, strips.normals.ravel())
+        gains, fringe = _gains(slopes), fringe_odds(pixels, behind, strips.normals)
         path = best_paths(gains + _FRINGE_GAIN * fringe.cumsum(axis=1), len(outlines), _FACE_STIFFNESS)
         away = (np.arange(gains.shape[1]) - path[:, None]).astype(np.float32) / strips.per_pixel
         path = best_paths(gains - _SNAP * away**2, len(outlines), _FACE_STIFFNESS)

@@ -2,11 +2,13 @@
 
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -64,19 +66,15 @@ def find_pieces(
             return SkippedPhoto(str(path), str(error))
 
     surveys, skipped, views = [], [], 0
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
-    with threadpool_limits(1, "blas"):
-        try:
-            for done, result in enumerate(pool.map(look_at, paths), 1):
-                if isinstance(result, SkippedPhoto):
-                    skipped.append(result)
-                else:
-                    surveys.append(result)
-                    views += len(result.pieces)
-                _check_count(views, _MAX_VIEWS, "views of pieces")
-                progress("Finding pieces", done, len(paths))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with _thread_pool(len(paths)) as pool:
+        for done, result in enumerate(pool.map(look_at, paths), 1):
+            if isinstance(result, SkippedPhoto):
+                skipped.append(result)
+            else:
+                surveys.append(result)
+                views += len(result.pieces)
+            _check_count(views, _MAX_VIEWS, "views of pieces")
+            progress("Finding pieces", done, len(paths))
         if not surveys:
             raise InputError(skipped[0].reason if skipped else "no photo was given")
         findings = replace(merge_surveys(surveys, calibration), skipped=tuple(skipped))
@@ -84,6 +82,20 @@ def find_pieces(
     if not findings.pieces:
         raise NoPiecesFound(_why_no_pieces(surveys))
     return findings
+
+
+@contextmanager
+def _thread_pool(photos: int) -> Iterator[ThreadPoolExecutor]:
+    """Give each photo a core, and keep the libraries' own threads from competing with them."""
+    workers, before = min(os.cpu_count() or 1, _MAX_WORKERS), cv2.getNumThreads()
+    pool = ThreadPoolExecutor(workers)
+    cv2.setNumThreads(1 if photos >= workers else before)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+        cv2.setNumThreads(before)
 
 
 def _check_count(count: int, limit: int, what: str) -> None:

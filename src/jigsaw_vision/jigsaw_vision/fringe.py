@@ -23,18 +23,23 @@ _FAR_COMMONER = 3.0
 _RARE, _UNSURE = 0.001, 0.01  # shares of a zone's samples
 
 _DISTINCT = 12.0  # grey levels
-_GLINT, _GLINT_ODDS = 4.0, -0.5
+_GLINT = 4.0
+_PRESUMED_FACE = -0.5
+_ENOUGH_PIECES = 5
 
 
 def fringe_odds(pixels: Floats, behind: Floats, normals: Points) -> Floats:
     """Rate the (strips, samples, 3) pixels of strips from 1, surely outside the face, to -1."""
-    odds = _odds_by_colour(_colour_bins(pixels, behind), normals)
+    odds = _odds_by_colour(_colour_bins(pixels, behind), normals.ravel())
+    # Among few pieces, a stripe of print along one edge looks like a wall.
+    trust = min(1, (len(normals) - 1) / (_ENOUGH_PIECES - 1))
+    odds = np.minimum(odds, trust * odds + (1 - trust) * _PRESUMED_FACE)
     own = pixels[:, -_DEEP // 2, None]
     # Print may be the colour of the backdrop or of a shadow, and then only an edge can tell.
     odds = np.minimum(odds, np.minimum(magnitude(pixels - own), magnitude(pixels - behind)) / _DISTINCT)
     # A line brighter than both sides is light on the face's rounded edge.
     glint = brightness(pixels) > np.maximum(brightness(own), brightness(behind[:, :1])) + _GLINT
-    return np.where(glint, np.minimum(odds, _GLINT_ODDS), odds)
+    return np.where(glint, np.minimum(odds, _PRESUMED_FACE), odds)
 
 
 def _odds_by_colour(colours: NDArray[np.intp], normals: Points) -> Floats:

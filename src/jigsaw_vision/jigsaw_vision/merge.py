@@ -11,6 +11,7 @@ from jigsaw_vision.frames import calibrated_frame, pixel_frames
 from jigsaw_vision.overlaps import drop_repeats
 from jigsaw_vision.rejects import photo_rejects, table_rejects
 from jigsaw_vision.scan_map import fit_scan_frames
+from jigsaw_vision.sides import with_true_borders
 from jigsaw_vision.survey import Survey
 from jigsaw_vision.views import Frame, View, views_of
 
@@ -45,7 +46,9 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     others += [(view.survey, view.shape) for view in views if view not in sound]
 
     best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else drop_repeats(list(sound))
-    pieces = tuple(view.as_piece(number, frames[view.survey]) for number, view in enumerate(best))
+    pieces = with_true_borders(
+        [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
+    )
     if on_table:
         rejects = table_rejects(others, frames, pieces, usual)
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jigsaw_core.pieces import Image
 from jigsaw_vision.backdrop import Backdrop, find_backdrops
-from jigsaw_vision.choosing import Candidate, choose, rate
+from jigsaw_vision.choosing import Candidate, choose, rate, without_smudges
 from jigsaw_vision.edges import seek_edges, trace_faces, trace_silhouettes
 from jigsaw_vision.masks import ContrastMaps
 from jigsaw_vision.pyramid import Pyramid
@@ -52,12 +52,13 @@ class Silhouette:
             [Candidate(region, region.outline, region.corners, rank) for rank, region in enumerate(regions)],
             size,
         )
-        traced: list[Candidate] = []
+        traced = []
         for batch in _batches(chosen):
-            outlines = trace_silhouettes(
-                self.pyramid, np.array([each.outline for each in batch]), size, self._bright
-            )
-            traced += map(Candidate.moved_to, batch, outlines)
+            rough = np.array([each.outline for each in batch])
+            for each, outline in zip(
+                batch, trace_silhouettes(self.pyramid, rough, size, self._bright), strict=True
+            ):
+                traced.append(each.nudged_to(outline))
         return traced
 
 
@@ -79,7 +80,7 @@ class OnBackdrop:
             for region, points, doubts in zip(batch, *found, strict=True):
                 candidates.append(rate(region, points, doubts, self._contrast(level).worth(points), size))
         traced: list[Candidate] = []
-        for chosen in _batches(choose(candidates, size)):
+        for chosen in _batches(without_smudges(choose(candidates, size))):
             outlines = trace_faces(
                 self.pyramid, self.backdrop, np.array([each.outline for each in chosen]), size
             )

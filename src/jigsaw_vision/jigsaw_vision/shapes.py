@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Points
+from jigsaw_vision.choosing import Candidate
 from jigsaw_vision.corners import Corners
 from jigsaw_vision.curves import breadth, contains
 from jigsaw_vision.pyramid import level_for
@@ -16,6 +17,7 @@ from jigsaw_vision.splitting import split_clump
 LEAST_BREADTH = 16  # pixels
 _MASK_BREADTH = 70  # the least that a piece measures in the masks
 _MAX_ENLARGED = 1_000_000  # pixels of a photo that may be enlarged for them
+_LEAST_RECTANGLES, _RECTANGLE_SHARE = 5, 0.8
 
 # Lengths are fractions of a piece's breadth.
 _SAME_PLACE, _SAME_BREADTH = 0.006, 0.03
@@ -43,31 +45,38 @@ def find_shapes(scene: Scene) -> list[Shape]:
     regions += filter(None, [with_open_sockets(region, size) for region in regions])
     size = _usual_breadth(regions, size)
     candidates, parts = _split_clumps(regions, size)
+    traced = _without_rectangles(scene.trace(candidates, level, size))
     pieces = [
         Shape(each.outline, each.corners, cut_off=each.region.at_border > 0, touching=each.region.touching)
-        for each in scene.trace(candidates, level, size)
+        for each in traced
     ]
-    others = [part for region in readings[0] for part in parts.get(region, [region])]
+    taken = {each.region for each in traced}
+    others = [part for region in readings[0] for part in parts.get(region, [region]) if part not in taken]
     return pieces + _unclaimed(others, pieces, size)
 
 
 def _distinct(regions: list[Region], size: float) -> list[Region]:
     """Drop the regions that an earlier reading gave too."""
+    if len(regions) < 2:
+        return regions
     centres = np.array([region.centre for region in regions])
     breadths = np.array([region.breadth for region in regions])
     return [
         region
         for index, region in enumerate(regions)
-        if not index
-        or not np.any(
+        if not (
             (np.abs(centres[:index] - region.centre) < _SAME_PLACE * size)
             & (np.abs(breadths[:index] - region.breadth) < _SAME_BREADTH * size)
-        )
+        ).any()
     ]
 
 
 def _usual_breadth(regions: list[Region], guess: float) -> float:
-    breadths = sorted(each.breadth for each in regions if each.breadth > _TOO_SMALL * guess and each.corners)
+    breadths = sorted(
+        each.breadth
+        for each in regions
+        if each.breadth > _TOO_SMALL * guess and each.corners and not each.corners.flat
+    )
     return breadths[(len(breadths) - 1) // 2] if breadths else guess
 
 
@@ -84,6 +93,14 @@ def _split_clumps(regions: list[Region], size: float) -> tuple[list[Region], dic
         candidates.append(region)
     candidates = [each for each in candidates if each.breadth > _TOO_SMALL * size and each.corners]
     return _distinct(candidates, size), parts
+
+
+def _without_rectangles(found: list[Candidate]) -> list[Candidate]:
+    """A rectangle is a marker, a card or a mat, unless the puzzle is cut into them."""
+    shaped = [each for each in found if each.corners and not each.corners.flat]
+    return (
+        found if len(found) - len(shaped) >= max(_LEAST_RECTANGLES, _RECTANGLE_SHARE * len(found)) else shaped
+    )
 
 
 def _unclaimed(regions: list[Region], pieces: list[Shape], size: float) -> list[Shape]:

@@ -84,7 +84,7 @@ class _Rims:
         return rest.breadth < _PIECE_BREADTHS[1] * self._size and rest.corner_cost < 5
 
     def possible_cuts(self) -> list[tuple[Neck, Region]]:
-        """Return each neck that leaves a piece on one side, with the piece. The piece is from first to second."""
+        """Return each neck that leaves a piece on one side, and that piece."""
         ring, places = self._outer, self._places()
         points = (self._points[ring] - self._points[0]) / self._size
         swept = np.append(0, (points.conj() * shifted(points, 1)).imag.cumsum() / 2)
@@ -106,7 +106,7 @@ class _Rims:
                         self._points[shifted(ring, start)[: count + 1]]
                     )
                 cuts.append((neck, self._parts[neck, count]))
-        return [(neck, part) for neck, part in cuts if part.corners]
+        return [(neck, part) for neck, part in cuts if part.corners and not part.corners.flat]
 
     def cut(self, neck: Neck) -> None:
         start, end = self._places()[list(neck)]
