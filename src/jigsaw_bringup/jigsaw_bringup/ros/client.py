@@ -1,24 +1,21 @@
 """A Python client for scripts, which hides the action plumbing."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-import rclpy
 from jigsaw_msgs.action import Calibrate, EstimateDifficulty, FindPieces, RunJob
 from jigsaw_msgs.msg import JobStatus
 from jigsaw_msgs.srv import Command
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
-from jigsaw_bringup.ros.peer import Peer
+from jigsaw_bringup.ros.peer import POLL_SECONDS, Peer
 from jigsaw_bringup.ros.remote_computing import RemoteSolver, as_feedback_callback
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.ros.findings_messages import from_findings
 from jigsaw_core.ros.messages import to_compressed_image
+from jigsaw_core.ros.private_node import private_node
 from jigsaw_core.solution import Solution, SolveOptions
 from jigsaw_core.storage import read_bytes
 
@@ -27,9 +24,8 @@ class JigsawClient:
     """Each call waits for its node and its result, and raises the library's own errors. Ctrl-C cancels it."""
 
     def __init__(self, namespace: str = "") -> None:
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = Node(f"jigsaw_client_{os.getpid()}", namespace=namespace, context=self._context)
+        self._opened = ExitStack()
+        self.node, self._executor = self._opened.enter_context(private_node("jigsaw_client", namespace))
         self._job, self._finder, self._solver = (
             Peer(self.node, name) for name in ("job", "piece_finder", "solver")
         )
@@ -41,8 +37,6 @@ class JigsawClient:
         self._find_pieces = self._finder.action(FindPieces, "find_pieces")
         self._solve = RemoteSolver(self._solver)
         self._estimate_difficulty = self._solver.action(EstimateDifficulty, "estimate_difficulty")
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
         self._closed = False
         self._spinner = threading.Thread(target=self._spin, daemon=True)
         self._spinner.start()
@@ -52,9 +46,8 @@ class JigsawClient:
 
     def __exit__(self, *_: object) -> None:
         self._closed = True
-        self._executor.wake()
         self._spinner.join()
-        self._context.shutdown()
+        self._opened.close()
 
     def run_job(
         self,
@@ -112,4 +105,4 @@ class JigsawClient:
 
     def _spin(self) -> None:
         while not self._closed:
-            self._executor.spin_once()
+            self._executor.spin_once(POLL_SECONDS)

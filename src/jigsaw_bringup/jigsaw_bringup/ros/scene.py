@@ -26,7 +26,7 @@ STATE_COLOURS: dict[PieceState, Colour] = {
 }
 WHITE = (1.0, 1.0, 1.0)
 LINE_WIDTH = 0.7  # mm
-TEXT_HEIGHT = 0.07  # of the staging area's depth
+TEXT_HEIGHT = 0.09  # of the staging area's depth
 
 
 class Scene:
@@ -89,9 +89,10 @@ class Scene:
         staging = self._machine.staging
         height = TEXT_HEIGHT * staging.size.imag
         caption = _marker("status", Marker.TEXT_VIEW_FACING, WHITE, [])
-        caption.action, caption.text, caption.scale = Marker.ADD, self._caption, Vector3(z=height * MM)
+        caption.action, caption.text = Marker.ADD, self._caption
+        caption.scale = Vector3(x=height * MM / 3, z=height * MM)  # rviz takes x as the width of a space
         caption.pose = Pose(
-            position=to_point(complex(staging.centre.real, staging.high.imag + height), height)
+            position=to_point(complex(staging.centre.real, staging.high.imag + 2 * height), height)
         )
         return MarkerArray(markers=[caption, self._filled(PieceState.HELD, CUP_FRAME, 0.0)])
 

@@ -42,6 +42,7 @@ def run_nodes(create: Callable[[], Sequence[RobotNode]]) -> None:
         node.get_logger().info("ready")
     while not interrupted.is_set() and not main_node.finished:
         executor.spin_once(POLL_SECONDS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # both the terminal and `ros2 launch` may send one
     stopped = cancel_job.call_async(Command.Request())
     while cancel_job.service_is_ready() and not stopped.done():
         executor.spin_once(POLL_SECONDS)

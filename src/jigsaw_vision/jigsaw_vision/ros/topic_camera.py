@@ -1,23 +1,21 @@
 """A `Camera` that takes its photos from any ROS image topic."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import rclpy
 from cv_bridge import CvBridge, CvBridgeError
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
-from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage, Image
 
 from jigsaw_core.device_settings import CameraSettings
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.images import encode_image
+from jigsaw_core.ros.private_node import private_node
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 JPEG_QUALITY = 97
@@ -27,21 +25,15 @@ MAX_CLOCK_LEAD = 0.05  # seconds by which a frame's stamp may be ahead of this c
 
 @contextmanager
 def open_topic_camera(topic: str, settings: CameraSettings) -> Iterator["TopicCamera"]:
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        yield TopicCamera(Node(f"jigsaw_topic_camera_{os.getpid()}", context=context), topic, settings)
-    finally:
-        context.shutdown()
+    with private_node("jigsaw_topic_camera") as (node, executor):
+        yield TopicCamera(node, executor, topic, settings)
 
 
 class TopicCamera:
     """It reads the topic only during a capture, so frames in between cost next to nothing."""
 
-    def __init__(self, node: Node, topic: str, settings: CameraSettings) -> None:
-        self._node, self._topic, self._settings = node, topic, settings
-        self._executor = SingleThreadedExecutor(context=node.context)
-        self._executor.add_node(node)
+    def __init__(self, node: Node, executor: Executor, topic: str, settings: CameraSettings) -> None:
+        self._node, self._executor, self._topic, self._settings = node, executor, topic, settings
         self._frame: Image | CompressedImage | None = None
         self._subscribe()
 

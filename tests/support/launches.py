@@ -1,0 +1,130 @@
+"""Running the launch files as a user does, and watching their graph."""
+
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+
+import psutil
+from jigsaw_msgs.msg import JobStatus
+
+from jigsaw_core.ros.latched import LATCHED
+
+PATIENCE = 300  # seconds; only a failing test waits this long
+# Slow enough that a test can step in while pieces are being placed.
+WATCHABLE = {"grid": "3x4", "speed": 25}
+WATCHABLE_PIECES = 12
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+def in_background(call, *arguments, **options):
+    future = Future()
+
+    def run():
+        try:
+            future.set_result(call(*arguments, **options))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def listen(node, kind, topic, qos=LATCHED):
+    """Return a list that fills with the topic's messages."""
+    messages = []
+    node.create_subscription(kind, topic, messages.append, qos)
+    return messages
+
+
+def mock_verdict(out):
+    return json.loads((out / "mock.json").read_text())
+
+
+class Launch:
+    def __init__(self, process, log):
+        self._process, self._log = process, log
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def processes(self):
+        def is_ours(process):
+            with suppress(OSError, psutil.Error):
+                return (
+                    os.getsid(process.pid) == self._process.pid and process.status() != psutil.STATUS_ZOMBIE
+                )
+
+        return list(filter(is_ours, psutil.process_iter()))
+
+    def kill(self, executable):
+        (process,) = (each for each in self.processes() if each.name() == executable)
+        process.kill()
+
+    def press_ctrl_c(self):
+        os.killpg(self._process.pid, signal.SIGINT)
+
+    def exit_status(self):
+        return self._process.wait(PATIENCE)
+
+
+@contextmanager
+def launched(folder, file="solve.launch.py", on=(), **arguments):
+    """`on` is the prefix that runs a command on another computer."""
+    folder.mkdir(exist_ok=True)
+    command = [
+        *on,
+        "ros2",
+        "launch",
+        "jigsaw_bringup",
+        file,
+        *(f"{name}:={value}" for name, value in arguments.items()),
+    ]
+    with (folder / "launch.log").open("w") as log:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | {"ROS_LOG_DIR": str(folder / "log"), "PYTHONUNBUFFERED": "1"},
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+    launch = Launch(process, folder / "launch.log")
+    try:
+        yield launch
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        print(launch.output)
+
+
+class JobWatch:
+    """The statuses of the job in one folder."""
+
+    def __init__(self, client, out):
+        self._out = str(out)
+        self._messages = listen(client.node, JobStatus, "job/status")
+
+    @property
+    def latest(self):
+        ours = [status for status in self._messages if status.out == self._out]
+        return ours[-1] if ours else JobStatus()
+
+    def wait_for_phase(self, phase, done=0):
+        wait_for(lambda: self.latest.phase == phase and self.latest.done >= done)
+
+    def wait_until_placing(self):
+        self.wait_for_phase(JobStatus.ASSEMBLING, done=1)
