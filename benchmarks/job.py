@@ -39,7 +39,9 @@ WHITE_1000 = SHARED / "data" / "white-1000" / "scan"
 CAMPAIGN = 50
 FAULT_RATE = 0.02
 KILLED_GRID = (3, 4)
-KILLED_SPEED = 60  # simulated seconds a real one, so that kills fall evenly over the machine's time
+KILLED_SPEED = 40  # simulated seconds a real one, so that a kill can fall inside a move
+LONGEST_JOURNAL = 45  # records of such a job
+STEP_SECONDS = 4.0  # from one record to the next
 
 Row = dict[str, object]
 
@@ -125,14 +127,12 @@ def kills(scratch: Path) -> Iterator[Row]:
     dice, slow, fast = random.Random(0), scratch / "slow.yaml", scratch / "fast.yaml"
     save_machine(mock_machine(), fast)
     rows: list[dict[str, int]] = []
-    longest = 10.0  # seconds; it shrinks to the length of a job
     while len(rows) < CAMPAIGN:
         machine = mock_machine(grid=KILLED_GRID, seed=dice.randrange(10**6), speed=KILLED_SPEED)
         folder = scratch / str(machine.mock.seed)
         save_machine(machine, slow)
-        delay = dice.uniform(0, longest)
-        if not _kill_job(slow, folder, delay):
-            longest = delay
+        records = dice.randrange(1, LONGEST_JOURNAL)
+        if not _kill_job(slow, folder, records, dice.uniform(0, STEP_SECONDS / KILLED_SPEED)):
             continue
         table = MockTable.open(fit_machine(machine, MockPuzzle(), folder), folder / TABLE_FOLDER)
         on_cup, power_cut = table.verdict().on_cup, len(rows) % 2
@@ -149,17 +149,18 @@ def kills(scratch: Path) -> Iterator[Row]:
                 "placed twice": verdict["lifted_again"],
             }
         )
-        yield {"killed at s": delay} | rows[-1]
-    yield {"killed at s": "all"} | _totals(rows)
+        yield {"killed after record": records} | rows[-1]
+    yield {"killed after record": "all"} | _totals(rows)
 
 
-def _kill_job(machine_file: Path, folder: Path, delay: float) -> bool:
-    """Kill a job `delay` seconds after it has begun, and say whether it was still running."""
+def _kill_job(machine_file: Path, folder: Path, records: int, delay: float) -> bool:
+    """Kill a job `delay` seconds after its journal has `records`, and say whether it was still running."""
+    journal = folder / JOURNAL_NAME
     command = [sys.executable, "-m", "jigsaw_bringup", "run", "--machine", machine_file, "--out", folder]
     with subprocess.Popen(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as job:
-        while job.poll() is None and not (folder / JOURNAL_NAME).exists():
+        while job.poll() is None and not (journal.exists() and journal.read_text().count("\n") >= records):
             time.sleep(0.02)
         try:
             job.wait(delay)

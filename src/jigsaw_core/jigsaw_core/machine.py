@@ -31,6 +31,10 @@ class Area:
         x, y = points.real, points.imag
         return Area((float(x.min()), float(x.max())), (float(y.min()), float(y.max())))
 
+    @staticmethod
+    def enclosing(*areas: "Area") -> "Area":
+        return Area.around(np.array([(area.low, area.high) for area in areas]))
+
     @property
     def low(self) -> complex:
         return complex(self.x[0], self.y[0])
@@ -128,11 +132,21 @@ class Machine:
         self._check_heights()
 
     @property
-    def work_area(self) -> Area:
-        """The staging and assembly areas, and the table between them."""
+    def building_area(self) -> Area:
+        """The assembly area, on the inner side of any strips."""
+        if self.strips is None:
+            return self.assembly
+        corner, area = self.strips.point, self.assembly
         return Area.around(
-            np.array([self.staging.low, self.staging.high, self.assembly.low, self.assembly.high])
+            np.array([corner, area.clamp(corner + 2 * abs(area.size) * diagonal(area.centre - corner))])
         )
+
+    def may_touch(self, point: complex) -> bool:
+        """Say whether a point is in one of the two areas or, where no strip can lie, between them."""
+        areas = self.staging, self.building_area
+        if self.strips:
+            return any(area.contains(point) for area in areas)
+        return Area.enclosing(*areas).contains(point)
 
     def _check_areas(self) -> None:
         for name, area in (("travel", self.travel), ("staging", self.staging), ("assembly", self.assembly)):
@@ -159,6 +173,11 @@ class Machine:
             raise InputError(
                 "heights.travel must be over twice piece_thickness, to carry one piece over another"
             )
+
+
+def diagonal(towards: complex) -> complex:
+    """Return the nearest of ±1 ± i, the directions in which both axes run equally."""
+    return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
 
 
 def load_machine(path: Path) -> Machine:

@@ -4,9 +4,8 @@ from enum import IntEnum
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Devices
-from jigsaw_core.machine import Machine
+from jigsaw_core.machine import Machine, diagonal
 from jigsaw_motion.head import Head
-from jigsaw_motion.scan import diagonal
 
 # In piece thicknesses above the table. A piece that is only partly in its seat counts as riding high.
 THINNEST_PIECE, THICKEST_PIECE = 0.5, 1.3

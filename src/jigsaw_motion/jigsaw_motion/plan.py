@@ -9,9 +9,8 @@ import numpy as np
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, Pose, wrap_angle
-from jigsaw_core.machine import Area, Machine, Speeds
+from jigsaw_core.machine import Area, Machine, Speeds, diagonal
 from jigsaw_core.solution import STEPS, Assembly, Placement, Solution
-from jigsaw_motion.scan import diagonal
 
 CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7

@@ -6,7 +6,7 @@ import numpy as np
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Area
+from jigsaw_core.machine import Area, diagonal
 
 
 def field_of_view(calibration: Calibration) -> Area:
@@ -49,11 +49,6 @@ def along_move(start: complex, end: complex, view: Area, overlap: float) -> list
             spots.append(complex(points[in_view.encloses(points - points[0])][-1]))
             points = points[~in_view.encloses(points - spots[-1])]
     return spots
-
-
-def diagonal(towards: complex) -> complex:
-    """Return the nearest of ±1 ± i."""
-    return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
 
 
 def _stops(span: tuple[float, float], width: float, overlap: float) -> list[float]:

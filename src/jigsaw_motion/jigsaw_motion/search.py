@@ -8,13 +8,14 @@ from jigsaw_core.geometry import Floats, Points
 from jigsaw_motion.tracking import Offset
 
 GUESSES = 1024
-CANDIDATES = 96
+CANDIDATES = 48
+CENTRING_STEPS = 5  # each moves a try to the middle of the guesses that it would seat
 
 PIECE_ERROR = np.array([0.055, 0.055, 0.0025])  # mm, mm and radians, from vision and the pick's slip
 ERROR_SCALES, ERROR_SHARES = (1.0, 2.5, 6.0), (0.92, 0.06, 0.02)  # now and then a piece is much further off
 SNAP_TOLERANCE = (0.13, 0.38)  # mm; each seam has its own
 TRY_ERROR = 0.02  # mm between two tries at one place
-SNAG_CHANCE = 0.03  # of a well-placed piece riding high all the same
+SNAG_CHANCE = 0.01  # of a well-placed piece riding high all the same
 
 
 class SeatSearch:
@@ -35,7 +36,10 @@ class SeatSearch:
             return self._aim.mean
         ranks = (np.arange(CANDIDATES) + 0.5) / CANDIDATES
         candidates = self._seats[np.searchsorted(self._weights.cumsum(), ranks)]
-        return candidates[np.argmax(self._chances(candidates) @ self._weights)]
+        best = candidates[np.argmax(self._chances(candidates) @ self._weights)]
+        for _ in range(CENTRING_STEPS):
+            best = np.average(self._seats, axis=0, weights=self._chances(best[None])[0] * self._weights)
+        return best
 
     def record(self, tried: Floats, seated: bool) -> None:
         chances = self._chances(tried[None])[0]

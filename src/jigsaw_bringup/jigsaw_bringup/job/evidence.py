@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from jigsaw_bringup.job.recognition import body_points, face_colours
+from jigsaw_bringup.job.faces import body_points, face_colours
 from jigsaw_bringup.job.seams import CLEAR_SEAM, seam_clarity, seam_strength
 from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.strays import differs

@@ -56,7 +56,7 @@ class Parking:
 
     def _candidates(self, near: complex) -> Iterator[complex]:
         size = self._machine.piece_size
-        for area in (self._machine.staging, self._machine.assembly):
+        for area in (self._machine.staging, self._machine.building_area):
             room = area.grown(-REACH * size)
             x, y = (np.arange(*span, size / 3) for span in (room.x, room.y))
             spots = (x + 1j * y[:, None]).ravel()

@@ -9,9 +9,8 @@ from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.station import Station
 from jigsaw_bringup.job.strays import strays_in_view
 from jigsaw_bringup.job.view import TableView
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.machine import Area
-from jigsaw_core.pieces import Piece
 
 UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
 RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j)  # of each lift at one spot, in piece sizes
@@ -41,8 +40,9 @@ class Recovery:
         if self._strays(view) or self._lying_near(spot):
             finder = self._station.rig.new_finder()
             finder.add(view.photo)
-            for seen in finder.finish().pieces:
-                self._update(seen)
+            findings = finder.finish()
+            for thing in (*findings.pieces, *findings.rejects):
+                self._update(thing.outline, view)
         return view
 
     def tidy(self, spot: complex) -> TableView:
@@ -58,12 +58,12 @@ class Recovery:
     def lift_away(self, spot: complex) -> None:
         """Move the top piece at a spot to bare table, where it can be recognised."""
         lifts = sum(abs(spot - earlier) < self._size / 4 for earlier in self._lifted_at)
-        if lifts < len(RETRY_OFFSETS) and self._station.machine.work_area.grown(-self._size / 8).contains(
-            spot
-        ):
+        # If the last try failed, the cup may have been on the piece's edge.
+        grip = spot + RETRY_OFFSETS[lifts % len(RETRY_OFFSETS)] * self._size
+        hand = self._station.hand
+        if lifts < len(RETRY_OFFSETS) and self._station.machine.may_touch(grip) and hand.reaches(grip):
             self._lifted_at.append(spot)
-            # If the last try failed, the cup may have been on the piece's edge.
-            self._station.hand.pick(spot + RETRY_OFFSETS[lifts] * self._size)
+            hand.pick(grip)
             self._puzzling -= {parked for parked in self._puzzling if abs(parked - spot) < self._size}
             self.empty_cup()
 
@@ -81,13 +81,12 @@ class Recovery:
     def _lying_near(self, spot: complex) -> list[int]:
         return [p for p in self._ledger.having(*_LYING) if abs(self._ledger.grip(p) - spot) < self._size / 4]
 
-    def _update(self, seen: Piece) -> None:
-        seated_here = self._site.seated_in(Area.between(seen.grip, seen.grip))
-        if any(abs(self._site.target_grip(piece) - seen.grip) < seen.size / 4 for piece in seated_here):
+    def _update(self, outline: Points, view: TableView) -> None:
+        if not view.shows(outline, 0.0).all():
             return
-        likely = self._lying_near(seen.grip) + self._ledger.having(PieceState.LOST)
-        match = self._recogniser.recognise(seen, likely)
-        if match is None:
+        likely = self._lying_near(complex(outline.mean())) + self._ledger.having(PieceState.LOST)
+        match = self._recogniser.recognise(outline, view, likely)
+        if match is None or self._is_in_a_seat(*match):
             return
         piece, pose = match
         entry, corners = self._ledger[piece], self._ledger.pieces[piece].corners
@@ -96,6 +95,12 @@ class Recovery:
             self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
         if moved or entry.state not in _LYING:
             self._ledger.mark_loose(piece, pose)
+
+    def _is_in_a_seat(self, piece: int, pose: Pose) -> bool:
+        """Seams can make a seated piece, or one cut like it, look loose."""
+        grip = pose.apply(self._ledger.pieces[piece].grip)
+        seated = self._site.seated_in(Area.between(grip, grip))
+        return any(abs(self._site.target_grip(other) - grip) < self._site.pitch / 4 for other in seated)
 
     def _strays(self, view: TableView) -> list[complex]:
         return strays_in_view(view, self._station.backdrop(), self._known_outlines(view.area), self._size)

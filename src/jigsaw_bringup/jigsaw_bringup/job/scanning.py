@@ -94,7 +94,7 @@ class Scan:
         strays = (
             complex(r.outline.mean()) for r in findings.rejects if abs(signed_area(r.outline)) > smallest
         )
-        return findings, [stray for stray in strays if self._machine.work_area.contains(stray)]
+        return findings, [stray for stray in strays if self._machine.may_touch(stray)]
 
     def _photograph(self, spots: list[complex], stored: dict[int, tuple[Path, complex]]) -> None:
         if not self._studied.keys() <= stored.keys():

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from jigsaw_bringup.job.events import PieceState
 from jigsaw_bringup.job.evidence import Evidence, covered_spots
 from jigsaw_bringup.job.ledger import Ledger
@@ -54,8 +52,7 @@ class Searcher:
         if not lost:
             return
         self._station.notice("searching the whole table for what is still lost")
-        used = [machine.staging, self._site.footprint.grown(2 * machine.piece_size)]
-        box = Area.around(np.array([corner for area in used for corner in (area.low, area.high)]))
+        box = Area.enclosing(machine.staging, self._site.footprint.grown(2 * machine.piece_size))
         self._search(serpentine(box, self._field, self._overlap), lost)
         if (home := self._home) is not None:
             # A held piece rides along to the home position, and from there to where it is parked.

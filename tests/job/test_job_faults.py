@@ -1,0 +1,127 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from jigsaw_bringup.job.events import PieceState
+from jigsaw_bringup.job.mock import MockPuzzle, open_mock
+from jigsaw_bringup.job.simulation import simulate_job
+from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_core.geometry import Pose
+from jigsaw_core.machine import Strips
+from jigsaw_core.mock_settings import FaultRates
+from support.jobs import job_machine, open_job
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "missed_pick",
+        "dropped",
+        "stuck",
+        "will_not_seat",
+        "nudged",
+        "touching",
+        "lost_photo",
+        "blurred_photo",
+        "dropout",
+        "reset",
+        "soft_stop",
+        "emergency_stop",
+    ],
+)
+def test_a_job_recovers_from(fault, tmp_path):
+    machine = job_machine(grid=(3, 3), faults=FaultRates(**{fault: 0.3}))
+    with open_mock(machine, MockPuzzle(), tmp_path) as mock:
+        outcome, verdict = simulate_job(mock, tmp_path), mock.table.verdict()
+    assert verdict.faults[fault]
+    assert outcome.complete, outcome.summary()
+    assert (verdict.seated, verdict.drags, verdict.limit_breaches) == (9, 0, 0)
+
+
+def test_a_vacuum_sensor_shortens_the_job_and_notices_missed_picks(tmp_path):
+    seconds = {}
+    for sensor in (False, True):
+        with open_job(tmp_path / str(sensor), vacuum_sensor=sensor, faults=FaultRates(0.3)) as job:
+            job.assert_whole(outcome := job.run())
+            assert job.table.verdict().faults["missed_pick"]
+            seconds[sensor] = outcome.seconds / (6 + job.table.verdict().faults["missed_pick"])
+    assert seconds[True] < seconds[False]
+
+
+def test_a_piece_that_falls_on_the_puzzle_is_found(tmp_path):
+    def drop_on_the_first_pieces():
+        table = job.table
+        table.move(table.position()[0], 12.0)
+        placed = table.surface.pieces["placed"]
+        table.move(complex(table.surface.centres[placed].mean()) + 5, 12.0)
+        table.power_cut()
+        assert table.verdict().riding
+        raise MachineFault(Fault.CONTROLLER_RESET, "reset")
+
+    with open_job(tmp_path, grid=(3, 4)) as job:
+        job.when(PieceState.HELD, 11, drop_on_the_first_pieces)
+        job.assert_whole(job.run())
+
+
+def test_a_damaged_piece_is_set_aside_and_listed(tmp_path):
+    with open_job(tmp_path, grid=(3, 3)) as job:
+        job.table.surface.pieces["damaged"][4] = True
+        outcome = job.run()
+        assert outcome.seated == job.table.verdict().seated == 8
+        assert job.table.verdict().riding == 0
+    (left,) = json.loads((tmp_path / "job.json").read_text())["left"]
+    assert "would not seat" in left["reason"]
+    assert f"Piece {left['id']}: it would not seat" in outcome.summary()
+
+
+def test_the_final_check_notices_a_piece_taken_away(tmp_path):
+    def take_one_away():
+        surface = job.table.surface
+        surface.lay(0, surface.landing(0, Pose(1400 + 3000j)))
+
+    with open_job(tmp_path) as job:
+        job.when(
+            PieceState.SEATED, 6, lambda: (job.table.move(job.table.position()[0], 12.0), take_one_away())
+        )
+        outcome = job.run()
+        assert outcome.seated == job.table.verdict().seated == 5
+        assert "lost" in outcome.summary()
+
+
+def test_a_wrong_calibration_is_never_reported_as_success(tmp_path):
+    with open_job(tmp_path) as job:
+        calibration = job.rig.calibration
+        job.rig = replace(job.rig, calibration=replace(calibration, runout=calibration.runout + 0.9))
+        outcome = job.run()
+        assert outcome.seated <= job.table.verdict().seated < 6
+        assert not outcome.complete
+
+
+def test_the_puzzle_is_built_against_the_strips(tmp_path):
+    with open_job(tmp_path, replace(job_machine(), strips=Strips((1300, 500)))) as job:
+        job.assert_whole(job.run())
+        outlines = [job.table.surface.outline(piece) for piece in range(6)]
+    assert max(outline.real.max() for outline in outlines) == pytest.approx(1300, abs=0.6)
+    assert min(outline.imag.min() for outline in outlines) == pytest.approx(500, abs=0.6)
+
+
+@pytest.mark.parametrize(
+    ("faults", "code"),
+    [(FaultRates(blurred_photo=1), Fault.CAMERA), (FaultRates(emergency_stop=1), Fault.EMERGENCY_STOP)],
+)
+def test_the_job_stops_for(faults, code, tmp_path):
+    with open_job(tmp_path, faults=faults) as job, pytest.raises(MachineFault) as raised:
+        job.run()
+    assert raised.value.code is code
+
+
+def test_retries_are_bounded_while_the_cable_stays_out(tmp_path):
+    class Unplugged:
+        def home(self):
+            raise MachineFault(Fault.DISCONNECTED, "the cable is out")
+
+    with open_job(tmp_path) as job, pytest.raises(MachineFault, match="cable"):
+        job.rig = replace(job.rig, devices=replace(job.rig.devices, gantry=Unplugged()))
+        job.run()
+    assert 3 < job.notices().count("homing again") < 12

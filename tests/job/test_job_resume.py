@@ -1,0 +1,131 @@
+import errno
+import os
+import threading
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jigsaw_bringup.job.events import Phase, PieceState, Status
+from jigsaw_bringup.job.journal import JOURNAL_NAME, Journal
+from jigsaw_bringup.job.lock import hold_folder
+from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
+from support.jobs import open_job
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("power_cut", [False, True])
+def test_a_job_killed_with_a_piece_on_the_cup_resumes(power_cut, tmp_path):
+    def kill():
+        job.table.move(job.table.position()[0], 12.0)
+        raise Killed
+
+    with open_job(tmp_path) as job:
+        job.when(PieceState.HELD, 3, kill)
+        with pytest.raises(Killed):
+            job.run()
+        assert job.table.verdict().on_cup
+        if power_cut:
+            job.table.power_cut()
+        job.assert_whole(job.run(resume=True))
+
+
+def test_a_full_disk_stops_the_job_and_loses_nothing(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    def lose_the_last_record():
+        path = tmp_path / JOURNAL_NAME
+        path.write_bytes(path.read_bytes()[:-20])
+
+    with open_job(tmp_path) as job:
+        job.when(PieceState.HELD, 4, lambda: monkeypatch.setattr(os, "fsync", full))
+        with pytest.raises(MachineFault, match="No space left") as raised:
+            job.run()
+        assert raised.value.code is Fault.STORAGE
+        monkeypatch.undo()
+        lose_the_last_record()
+        job.assert_whole(job.run(resume=True))
+
+
+def test_cancelling_leaves_the_cup_empty_and_lifted(tmp_path):
+    with open_job(tmp_path, grid=(3, 3)) as job:
+        job.table.surface.pieces["damaged"][:] = True  # so that the second piece is still in hand
+        job.when(PieceState.HELD, 2, job.controls.cancel)
+        with pytest.raises(Cancelled):
+            job.run()
+        verdict = job.table.verdict()
+        assert (verdict.on_cup, verdict.riding) == (0, 0)
+        assert job.table.position()[1] >= job.rig.machine.heights.travel
+        job.table.surface.pieces["damaged"][:] = False
+        job.assert_whole(job.run(resume=True))
+
+
+def test_a_skipped_piece_is_listed_and_placed_by_a_later_resume(tmp_path):
+    with open_job(tmp_path) as job:
+        job.when(PieceState.SEATED, 5, job.controls.skip)
+        outcome = job.run()
+        assert list(outcome.left.values()) == ["the operator skipped it"]
+        assert job.table.verdict().seated == 5
+        job.assert_whole(job.run(resume=True))
+
+
+def test_nothing_moves_while_paused(tmp_path):
+    positions = []
+
+    def watch_then_resume():
+        while Status(Phase.PAUSED) not in job.events:
+            threading.Event().wait(0.01)
+        for _ in range(2):
+            positions.append(job.table.position())
+            threading.Event().wait(0.1)
+        job.controls.resume()
+
+    with open_job(tmp_path) as job:
+        job.when(
+            PieceState.HELD,
+            2,
+            lambda: (job.controls.pause(), threading.Thread(target=watch_then_resume).start()),
+        )
+        job.assert_whole(job.run())
+    assert positions[0] == positions[1]
+    assert positions[0][1] >= job.rig.machine.heights.travel
+
+
+def test_a_folder_takes_one_job_at_a_time(tmp_path):
+    with open_job(tmp_path) as job, hold_folder(tmp_path), pytest.raises(MachineFault) as raised:
+        job.run(resume=True)
+    assert raised.value.code is Fault.BUSY
+
+
+@given(st.lists(st.text(), max_size=4), st.integers(0, 200))
+def test_a_journal_cut_anywhere_keeps_its_whole_records(tmp_path_factory, notes, lost_bytes):
+    folder = tmp_path_factory.mktemp("journal")
+    journal, path = Journal(folder, resume=False), folder / JOURNAL_NAME
+    header = path.stat().st_size
+    for note in notes:
+        journal.append("note", text=note)
+    kept = path.read_bytes()[: max(header, path.stat().st_size - lost_bytes)]
+    path.write_bytes(kept)
+    Journal(folder, resume=True).append("note", text="after")
+    read = [record["text"] for record in Journal(folder, resume=True).read("note")]
+    assert read == [*notes[: kept.count(b"\n") - 1], "after"]
+
+
+@pytest.mark.parametrize(
+    ("content", "resume", "message"),
+    [
+        ('{"kind": "journal", "format": 2}\n', True, "format 2"),
+        ('{"kind": "journal", "format": 1}\nnoise\n{"kind": "plan"}\n', True, "damaged"),
+        ("", True, "damaged"),
+        ('{"kind": "journal", "format": 1}\n', False, "already holds a job"),
+    ],
+)
+def test_a_journal_that_cannot_be_used_is_named_and_kept(content, resume, message, tmp_path):
+    (tmp_path / JOURNAL_NAME).write_text(content)
+    with pytest.raises(InputError, match=message):
+        Journal(tmp_path, resume)
+    assert (tmp_path / JOURNAL_NAME).read_text() == content
