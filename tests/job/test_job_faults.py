@@ -42,10 +42,12 @@ def test_a_job_recovers_from(fault, tmp_path):
 def test_a_vacuum_sensor_shortens_the_job_and_notices_missed_picks(tmp_path):
     seconds = {}
     for sensor in (False, True):
-        with open_job(tmp_path / str(sensor), vacuum_sensor=sensor, faults=FaultRates(0.3)) as job:
+        with open_job(
+            tmp_path / str(sensor), vacuum_sensor=sensor, grid=(3, 3), faults=FaultRates(0.4)
+        ) as job:
             job.assert_whole(outcome := job.run())
             assert job.table.verdict().faults["missed_pick"]
-            seconds[sensor] = outcome.seconds / (6 + job.table.verdict().faults["missed_pick"])
+            seconds[sensor] = outcome.seconds / (9 + job.table.verdict().faults["missed_pick"])
     assert seconds[True] < seconds[False]
 
 

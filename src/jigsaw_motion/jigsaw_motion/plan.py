@@ -51,11 +51,15 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
     layout = np.concatenate([placed.layout_sides.ravel() for placed in assembly.placements])
     loose = np.concatenate([thing.outline[::4] for thing in (*findings.pieces, *findings.rejects)])
     loose = loose[machine.assembly.grown(2 * CLEARANCE).encloses(loose)]
-    extent = Area.around(layout)
-    sites = (
-        _against_strips(assembly, solution.gap, machine) if machine.strips else _in_the_open(extent, machine)
-    )
-    frames = [frame for frame in sites if _is_free(_footprint(extent, frame), machine.assembly, loose)]
+    level = _levelling_turn(assembly)
+    extent = Area.around(level.apply(layout))
+    if machine.strips:
+        sites = _against_strips(assembly, level, solution.gap, machine)
+    else:
+        sites = _in_the_open(extent, machine)
+    frames = [
+        level.then(site) for site in sites if _is_free(_footprint(extent, site), machine.assembly, loose)
+    ]
     if not frames:
         raise InputError(
             f"the assembly area has no clear {extent.size.real:.0f}×{extent.size.imag:.0f} mm for the puzzle"
@@ -75,6 +79,15 @@ def _grip(placed: Placement, frame: Pose) -> complex:
     return frame.apply(placed.pose.apply(placed.piece.grip))
 
 
+def _levelling_turn(assembly: Assembly) -> Pose:
+    """Return the small turn that lays the puzzle's straight borders along the axes."""
+    borders = [
+        side for p in assembly.placements for side in p.pose.apply(p.piece.sides[list(p.piece.straight)])
+    ]
+    tilts = [cmath.phase((side[-1] - side[0]) ** 4) / 4 for side in borders]
+    return Pose(0j, -float(np.median(tilts or [0])))
+
+
 def _quarter_turns() -> list[Pose]:
     return [Pose(0j, wrap_angle(quarter * cmath.pi / 2)) for quarter in range(4)]
 
@@ -92,13 +105,13 @@ def _in_the_open(extent: Area, machine: Machine) -> Iterator[Pose]:
         yield from (Pose(complex(x, y), turn.angle) for x, y in product(shifts.real, shifts.imag))
 
 
-def _against_strips(assembly: Assembly, gap: float, machine: Machine) -> Iterator[Pose]:
+def _against_strips(assembly: Assembly, level: Pose, gap: float, machine: Machine) -> Iterator[Pose]:
     assert machine.strips
     inwards = diagonal(machine.assembly.centre - machine.strips.point)
     for placed in assembly.placements:
         straight = np.roll(placed.piece.straight, -placed.top_side)
-        for corner in placed.layout_sides[straight & np.roll(straight, 1), 0]:
-            body = _grip(placed, Pose()) - corner
+        for corner in level.apply(placed.layout_sides[straight & np.roll(straight, 1), 0]):
+            body = _grip(placed, level) - corner
             turn = max(_quarter_turns(), key=lambda turn: (turn.apply(body) / inwards).real)
             yield Pose(machine.strips.point + inwards * gap / 2 - turn.apply(complex(corner)), turn.angle)
 
