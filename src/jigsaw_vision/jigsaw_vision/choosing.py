@@ -7,13 +7,16 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_vision.corners import Corners, find_corners
-from jigsaw_vision.curves import contains, respace, shifted, turning
+from jigsaw_vision.curves import contains, perimeter, respace, shifted, tidy, turning
 from jigsaw_vision.regions import Region
 
 _SAME_PIECE = 0.45  # of a piece's breadth, between centres
 _KINK_ARM = 3  # points
 _KINK_WEIGHT, _WORTH_WEIGHT = 0.17, 7.0  # against the corner cost, as fitted to photos of known pieces
 _ODD_FLAWS, _MOST_FLAWS = 28.0, 15.0
+_HAIR_WEIGHT = 12.0
+_LONG = 1.12  # of the usual outline's length
+_SPOILT = 1.5  # rise in corner cost
 _CORNER_REACH = np.arange(-9, 10)
 
 
@@ -31,26 +34,31 @@ class Candidate:
         return replace(self, outline=outline, corners=replace(self.corners, indices=indices))
 
     def moved_to(self, outline: Points) -> "Candidate":
-        """Take a more exact outline, unless that has lost its corners."""
+        """Take a more exact outline, unless that has spoilt its corners."""
         corners = find_corners(outline)
-        return replace(self, outline=outline, corners=corners) if corners else self
+        if corners and self.corners and corners.cost < self.corners.cost + _SPOILT:
+            return replace(self, outline=outline, corners=corners)
+        return self
 
 
-def rate(region: Region, points: Points, doubts: Floats, worth: float, size: float) -> Candidate:
+def rate(
+    region: Region, points: Points, doubts: Floats, worth: float, size: float, usual_length: float
+) -> Candidate:
     """Weigh a traced outline's corners and kinks, the doubt along it, and the worth of what it encloses."""
-    outline = respace(points)
+    outline = tidy(respace(points))
     corners = find_corners(outline)
     if corners is None:
         return Candidate(region, outline, None, np.inf)
     bends = turning(outline, _KINK_ARM)
     kinks = np.abs(bends - (shifted(bends, 2 * _KINK_ARM) + shifted(bends, -2 * _KINK_ARM)) / 2)
     kinks[(corners.indices[:, None] + _CORNER_REACH) % len(kinks)] = 0
-    doubt = float(doubts @ np.abs(shifted(points, 1) - points)) / size
+    lengths = np.abs(shifted(points, 1) - points)
+    evidence = float(doubts @ lengths) / size - _WORTH_WEIGHT * worth / size**2
+    # Two pieces in one outline must not earn twice as much as each alone.
+    evidence /= max(1, lengths.sum() / (_LONG * usual_length)) ** 1.5
+    hairs = (lengths.sum() - perimeter(outline)) / size
     return Candidate(
-        region,
-        outline,
-        corners,
-        corners.cost + _KINK_WEIGHT * kinks.sum() + doubt - _WORTH_WEIGHT * worth / size**2,
+        region, outline, corners, corners.cost + _KINK_WEIGHT * kinks.sum() + _HAIR_WEIGHT * hairs + evidence
     )
 
 

@@ -14,6 +14,7 @@ from jigsaw_vision.strips import Strips, best_paths, on_path, peaks_near
 _SILHOUETTE_REACH = 6
 _OUTSIDE, _SEEK_INSIDE, _FACE_INSIDE = 12, 20, 28
 _CLEAR_OF_EDGE = 10
+_WIDEST_WALL = 12
 _FAR_MOVED = 3  # on average; such an outline started in a shadow that may be wider than a strip
 
 _BLUR_PIXELS, _EDGE_PIXELS = 0.6, 2.5
@@ -29,7 +30,7 @@ _FRINGE_GAIN = 0.14  # for each sample of shadow or wall outside it
 _SNAP = 0.1  # cost of moving a pixel from there to a steeper slope
 
 # The doubt in a breadth of outline, as fitted to photos of known pieces. A clear edge counts in favour.
-_CLEAR_DOUBT, _FAINT_DOUBT, _SPILL_DOUBT = -7.0, 6.5, 3.3
+_CLEAR_DOUBT, _FAINT_DOUBT, _NO_EDGE_DOUBT, _SPILL_DOUBT = -7.0, 6.5, 6.0, 3.3
 
 
 def trace_silhouettes(pyramid: Pyramid, outlines: Points, size: float, bright: bool) -> Points:
@@ -58,18 +59,25 @@ def seek_edges(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: flo
         _gains(slopes * weights) - _LEFT_OUT * left_out.cumsum(axis=1), len(outlines), _SEEK_STIFFNESS
     )
     spill = on_path(foreign, path - max(_CLEAR_OF_EDGE, round(4 * strips.per_pixel))).clip(0, 1)
-    doubts = _CLEAR_DOUBT + _FAINT_DOUBT / (1 + on_path(slopes, path) / 4) + _SPILL_DOUBT * spill**2
+    slope = on_path(slopes, path)
+    doubts = (
+        _CLEAR_DOUBT
+        + _FAINT_DOUBT / (1 + slope / 4)
+        + _NO_EDGE_DOUBT / (1 + slope**2)
+        + _SPILL_DOUBT * spill**2
+    )
     return strips.points_at(peaks_near(slopes, path)), doubts.reshape(outlines.shape)
 
 
 def trace_faces(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: float) -> Points:
     """Move outlines inside the shadows and side walls, onto the edge of the top face."""
-    for _ in range(2):
+    for wall_end in (_OUTSIDE + _WIDEST_WALL, _OUTSIDE):
         guides = smooth(np.array([tidy(outline) for outline in outlines]), _GUIDE_SMOOTHING)
         strips = Strips.across(guides, size, _OUTSIDE, _FACE_INSIDE)
         pixels, behind, change = _read(pyramid, backdrop, strips)
         slopes = magnitude(change)
-        gains, fringe = _gains(slopes), fringe_odds(pixels, behind, strips.normals)
+        gains, foreign = _gains(slopes), backdrop.contrast(pixels, behind).foreign
+        fringe = fringe_odds(pixels, behind, foreign, strips.normals, wall_end)
         path = best_paths(gains + _FRINGE_GAIN * fringe.cumsum(axis=1), len(outlines), _FACE_STIFFNESS)
         away = (np.arange(gains.shape[1]) - path[:, None]).astype(np.float32) / strips.per_pixel
         path = best_paths(gains - _SNAP * away**2, len(outlines), _FACE_STIFFNESS)

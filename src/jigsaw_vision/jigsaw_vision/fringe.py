@@ -19,35 +19,46 @@ _BINS_PER_ROOT = (8.0, 4.0, 4.0)  # of the log ratio to the backdrop, so that bi
 _DIRECTIONS = 6
 _ZONE_DEPTH = 4  # samples
 _DEEP = 6  # the last samples of a strip, which are the face's
-_FAR_COMMONER = 3.0
+_FAR_COMMONER = 2.5
 _RARE, _UNSURE = 0.001, 0.01  # shares of a zone's samples
 
 _DISTINCT = 12.0  # grey levels
 _GLINT = 4.0
+_DULL = 0.5  # least channel over greatest
+_SHADOW_FOREIGN = 2.0
 _PRESUMED_FACE = -0.5
-_ENOUGH_PIECES = 5
 
 
-def fringe_odds(pixels: Floats, behind: Floats, normals: Points) -> Floats:
-    """Rate the (strips, samples, 3) pixels of strips from 1, surely outside the face, to -1."""
-    odds = _odds_by_colour(_colour_bins(pixels, behind), normals.ravel())
-    # Among few pieces, a stripe of print along one edge looks like a wall.
-    trust = min(1, (len(normals) - 1) / (_ENOUGH_PIECES - 1))
-    odds = np.minimum(odds, trust * odds + (1 - trust) * _PRESUMED_FACE)
+def fringe_odds(pixels: Floats, behind: Floats, foreign: Floats, normals: Points, wall_end: int) -> Floats:
+    """Rate the (strips, samples, 3) pixels of strips from 1, surely outside the face, to -1.
+
+    A shadow has about the backdrop's hue. A wall is dull, and no deeper than sample `wall_end`.
+    """
+    odds = _odds_by_colour(_colour_bins(pixels, behind), normals)
     own = pixels[:, -_DEEP // 2, None]
     # Print may be the colour of the backdrop or of a shadow, and then only an edge can tell.
-    odds = np.minimum(odds, np.minimum(magnitude(pixels - own), magnitude(pixels - behind)) / _DISTINCT)
+    odds *= np.minimum(magnitude(pixels - behind) / _DISTINCT, 1)
+    odds = np.minimum(odds, magnitude(pixels - own) / _DISTINCT)
     # A line brighter than both sides is light on the face's rounded edge.
     glint = brightness(pixels) > np.maximum(brightness(own), brightness(behind[:, :1])) + _GLINT
-    return np.where(glint, np.minimum(odds, _PRESUMED_FACE), odds)
+    channels = cv2.split(pixels)
+    wall = np.minimum.reduce(channels) > _DULL * np.maximum.reduce(channels)
+    wall[:, wall_end:] = False
+    possible = ~glint & (wall | (foreign < _SHADOW_FOREIGN))
+    return np.where(possible, odds, np.minimum(odds, _PRESUMED_FACE))
 
 
 def _odds_by_colour(colours: NDArray[np.intp], normals: Points) -> Floats:
     count, samples = math.prod(_BINS), colours.shape[1]
     depths = samples // _ZONE_DEPTH + 1
     directions = ((np.angle(normals) / math.tau + 0.5) * _DIRECTIONS).astype(np.intp) % _DIRECTIONS
-    cells = (directions[:, None] * depths + np.arange(samples) // _ZONE_DEPTH) * count + colours
-    seen = _shares(np.bincount(cells.ravel(), minlength=_DIRECTIONS * depths * count))
+    cells = (directions.reshape(-1, 1) * depths + np.arange(samples) // _ZONE_DEPTH) * count + colours
+    # A stripe of print along one piece's edge is like a wall, so a colour must show on both halves of them.
+    by_piece = cells.reshape(len(normals), -1)
+    halves = (
+        np.bincount(by_piece[first::2].ravel(), minlength=_DIRECTIONS * depths * count) for first in (0, 1)
+    )
+    seen = np.minimum(*map(_shares, halves))
     expected = _FAR_COMMONER * _shares(np.bincount(colours[:, -_DEEP:].ravel(), minlength=count))
     return ((seen - expected - _RARE) / (seen + expected + _UNSURE)).take(cells)
 

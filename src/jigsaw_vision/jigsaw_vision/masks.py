@@ -23,6 +23,7 @@ _FOREIGN = 16  # a contrast of 1, as a byte
 _TINGES = (7, 4)  # fainter contrasts
 _LIT = 100  # a shade of 1, as a byte
 _BLACK, _DARK, _DIM, _UNSHADED = 25, 55, 85, 93
+_PLAIN_SHARE = 0.35
 _STRICT_SHARE = 0.35  # of the pieces' usual contrast
 
 _LEAST_SLOPE = 3  # Sobel units: 8 for a grey level a pixel
@@ -64,7 +65,13 @@ class ContrastMaps:
             level, tint, glow, shade, cv2.addWeighted(cv2.max(across, down), 1, cv2.min(across, down), 0.4, 0)
         )
 
-    def outlined(self) -> Reading:
+    def glance(self) -> Reading:
+        """Return a reading that tells the pieces' size. Edges would fatten them until they merge."""
+        outlined = self._outlined()
+        enough = np.count_nonzero(self._plain) > _PLAIN_SHARE * np.count_nonzero(outlined.mask)
+        return Reading(self._plain.view(np.uint8), self.level) if enough else outlined
+
+    def _outlined(self) -> Reading:
         """Return what stands out clearly, by colour or by an edge round it."""
         edges = self.slopes > int(_CLEAR_EDGE * self._quiet_slope + 4 * _LEAST_SLOPE)
         return Reading(_closed(self._plain | (self.shade < _DIM) | edges), self.level, _FUZZ)
@@ -85,7 +92,7 @@ class ContrastMaps:
             tinged = self._tinge > tinge
             outlined = _closed(self._plain | tinged | (edges > int(slope * self._quiet_slope + _LEAST_SLOPE)))
             readings.append(Reading(cv2.erode(outlined, None) | tinged | strict, self.level, _FUZZ))
-        return [*readings, self.outlined()]
+        return [*readings, self._outlined()]
 
     def worth(self, outline: Points) -> float:
         """Sum, over the photo pixels inside an outline, how much each looks like a piece's."""

@@ -78,6 +78,10 @@ class Region:
         return None if self.at_border > _GRAZE * self.breadth else find_corners(self.outline)
 
     @property
+    def is_rectangle(self) -> bool:
+        return self.corners is not None and self.corners.flat
+
+    @property
     def corner_cost(self) -> float:
         return self.corners.cost if self.corners else math.inf
 

@@ -9,6 +9,7 @@ import numpy as np
 from jigsaw_core.pieces import Image
 from jigsaw_vision.backdrop import Backdrop, find_backdrops
 from jigsaw_vision.choosing import Candidate, choose, rate, without_smudges
+from jigsaw_vision.curves import perimeter
 from jigsaw_vision.edges import seek_edges, trace_faces, trace_silhouettes
 from jigsaw_vision.masks import ContrastMaps
 from jigsaw_vision.pyramid import Pyramid
@@ -68,17 +69,20 @@ class OnBackdrop:
         self._maps: dict[int, ContrastMaps] = {}
 
     def glance(self, level: int) -> Reading:
-        return self._contrast(level).outlined()
+        return self._contrast(level).glance()
 
     def readings(self, level: int) -> list[Reading]:
         return self._contrast(level).readings()
 
     def trace(self, regions: Sequence[Region], level: int, size: float) -> list[Candidate]:
         candidates = []
+        usual_length = float(np.median([perimeter(each.outline) for each in regions] or [0]))
         for batch in _batches(regions):
             found = seek_edges(self.pyramid, self.backdrop, np.array([each.outline for each in batch]), size)
             for region, points, doubts in zip(batch, *found, strict=True):
-                candidates.append(rate(region, points, doubts, self._contrast(level).worth(points), size))
+                candidates.append(
+                    rate(region, points, doubts, self._contrast(level).worth(points), size, usual_length)
+                )
         traced: list[Candidate] = []
         for chosen in _batches(without_smudges(choose(candidates, size))):
             outlines = trace_faces(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -16,11 +17,13 @@ from jigsaw_vision.splitting import split_clump
 
 LEAST_BREADTH = 16  # pixels
 _MASK_BREADTH = 70  # the least that a piece measures in the masks
+_SHAPELY = 6.5  # corner cost
 _MAX_ENLARGED = 1_000_000  # pixels of a photo that may be enlarged for them
 _LEAST_RECTANGLES, _RECTANGLE_SHARE = 5, 0.8
 
 # Lengths are fractions of a piece's breadth.
 _SAME_PLACE, _SAME_BREADTH = 0.006, 0.03
+_MISJUDGED = 1.6
 _MAYBE_TWO = 1.25
 _TOO_SMALL = 0.5
 
@@ -38,12 +41,13 @@ def find_shapes(scene: Scene) -> list[Shape]:
     size = guess_breadth(scene.glance(survey_level(scene.pyramid)))
     if size < LEAST_BREADTH:
         return []
-    finest = -1 if np.prod(scene.pyramid.photo.shape[:2]) < _MAX_ENLARGED else 0
-    level = min(max(level_for(size, _MASK_BREADTH), finest), survey_level(scene.pyramid))
-    readings = [find_regions(reading, size) for reading in scene.readings(level)]
-    regions = _distinct([region for regions in readings for region in regions], size)
+    level, readings = _read_regions(scene, size)
+    regions = _distinct(list(chain(*readings)), size)
+    guess, size = size, _usual_breadth(regions, size)
+    if max(guess / size, size / guess) > _MISJUDGED:
+        level, readings = _read_regions(scene, size)
+        regions = _distinct(list(chain(*readings)), size)
     regions += filter(None, [with_open_sockets(region, size) for region in regions])
-    size = _usual_breadth(regions, size)
     candidates, parts = _split_clumps(regions, size)
     traced = _without_rectangles(scene.trace(candidates, level, size))
     pieces = [
@@ -53,6 +57,13 @@ def find_shapes(scene: Scene) -> list[Shape]:
     taken = {each.region for each in traced}
     others = [part for region in readings[0] for part in parts.get(region, [region]) if part not in taken]
     return pieces + _unclaimed(others, pieces, size)
+
+
+def _read_regions(scene: Scene, size: float) -> tuple[int, list[list[Region]]]:
+    """Return the pyramid level that suits pieces of this size, and the regions of each reading of it."""
+    finest = -1 if np.prod(scene.pyramid.photo.shape[:2]) < _MAX_ENLARGED else 0
+    level = min(max(level_for(size, _MASK_BREADTH), finest), survey_level(scene.pyramid))
+    return level, [find_regions(reading, size) for reading in scene.readings(level)]
 
 
 def _distinct(regions: list[Region], size: float) -> list[Region]:
@@ -72,12 +83,14 @@ def _distinct(regions: list[Region], size: float) -> list[Region]:
 
 
 def _usual_breadth(regions: list[Region], guess: float) -> float:
-    breadths = sorted(
-        each.breadth
-        for each in regions
-        if each.breadth > _TOO_SMALL * guess and each.corners and not each.corners.flat
+    """Return the median, by area, of the regions that have a piece's shape."""
+    breadths = np.sort(
+        [each.breadth for each in regions if each.corner_cost < _SHAPELY and not each.is_rectangle]
     )
-    return breadths[(len(breadths) - 1) // 2] if breadths else guess
+    if not len(breadths):
+        return guess
+    areas = np.cumsum(breadths**2)
+    return max(LEAST_BREADTH, float(breadths[np.searchsorted(areas, 0.4 * areas[-1])]))
 
 
 def _split_clumps(regions: list[Region], size: float) -> tuple[list[Region], dict[Region, list[Region]]]:

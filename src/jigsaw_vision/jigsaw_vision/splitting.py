@@ -106,7 +106,7 @@ class _Rims:
                         self._points[shifted(ring, start)[: count + 1]]
                     )
                 cuts.append((neck, self._parts[neck, count]))
-        return [(neck, part) for neck, part in cuts if part.corners and not part.corners.flat]
+        return [(neck, part) for neck, part in cuts if part.corners and not part.is_rectangle]
 
     def cut(self, neck: Neck) -> None:
         start, end = self._places()[list(neck)]
