@@ -49,7 +49,7 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
     """Plan the largest assembly: clear of everything loose, and with the least travel."""
     assembly, findings = solution.assemblies[0], solution.findings
     layout = np.concatenate([placed.layout_sides.ravel() for placed in assembly.placements])
-    loose = np.concatenate([thing.outline[::4] for thing in (*findings.pieces, *findings.rejects)])
+    loose = np.concatenate([p.outline[::4] for p in findings.pieces] + [r.outline for r in findings.rejects])
     loose = loose[machine.assembly.grown(2 * CLEARANCE).encloses(loose)]
     level = _levelling_turn(assembly)
     extent = Area.around(level.apply(layout))

@@ -71,7 +71,7 @@ def _standard_guesses() -> tuple[Floats, Floats, Floats, Floats]:
     kinds = np.arange(half) % len(ERROR_SCALES)
     weights = np.tile(np.take(ERROR_SHARES, kinds), 2)
     weights /= weights.sum()
-    normal = random.standard_normal((half, 6))
+    normal: Floats = random.standard_normal((half, 6))
     normal = np.concatenate([normal, -normal])
     normal = np.linalg.solve(np.linalg.cholesky((normal.T * weights) @ normal), normal.T).T
     own = normal[:, 3:] * np.tile(np.take(ERROR_SCALES, kinds), 2)[:, None]

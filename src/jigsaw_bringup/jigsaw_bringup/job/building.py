@@ -56,11 +56,8 @@ class Build:
                 self._checker.photograph()
             if self._assembler.has_work():
                 continue
-            if (
-                not self._checker.unseen()
-                or self._assembler.gave_up
-                or self._repair_rounds == MAX_REPAIR_ROUNDS
-            ):
+            may_repair = self._repair_rounds < MAX_REPAIR_ROUNDS and not self._assembler.gave_up
+            if not (may_repair and self._checker.unseen()):
                 break
             self._checker.repair()
             self._repair_rounds += 1

@@ -1,5 +1,7 @@
 """The final check: a piece counts as seated only once a photo shows it so."""
 
+import numpy as np
+
 from jigsaw_bringup.job.events import Phase, PieceState
 from jigsaw_bringup.job.evidence import Evidence
 from jigsaw_bringup.job.ledger import Ledger
@@ -70,7 +72,5 @@ class Checker:
         for spot in serpentine(Area.around(sides).grown(OVERLAP / 2), field, OVERLAP):
             shown = field.encloses(sides - spot + field.centre).any(axis=(1, 2))
             if shown.any():
-                frames.append(
-                    (spot, [piece for piece, is_shown in zip(pieces, shown, strict=True) if is_shown])
-                )
+                frames.append((spot, np.compress(shown, pieces).tolist()))
         return frames

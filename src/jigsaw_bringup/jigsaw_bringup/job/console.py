@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import click
 from tqdm import tqdm
@@ -87,7 +88,7 @@ def _signals_cancel(controls: Controls) -> Iterator[None]:
         controls.cancel()
 
     # Reading keys would otherwise suspend a job that is sent to the background.
-    handlers = {signal.SIGINT: cancel, signal.SIGTERM: cancel, signal.SIGTTIN: signal.SIG_IGN}
+    handlers: dict[int, Any] = {signal.SIGINT: cancel, signal.SIGTERM: cancel, signal.SIGTTIN: signal.SIG_IGN}
     earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
         yield

@@ -41,8 +41,8 @@ class Recovery:
             finder = self._station.rig.new_finder()
             finder.add(view.photo)
             findings = finder.finish()
-            for thing in (*findings.pieces, *findings.rejects):
-                self._update(thing.outline, view)
+            for outline in [p.outline for p in findings.pieces] + [r.outline for r in findings.rejects]:
+                self._update(outline, view)
         return view
 
     def tidy(self, spot: complex) -> TableView:

@@ -9,6 +9,7 @@ from jigsaw_bringup.job.journal import Journal
 from jigsaw_bringup.job.lock import hold_folder
 from jigsaw_bringup.job.outcome import Outcome
 from jigsaw_bringup.job.rig import Rig
+from jigsaw_bringup.job.scanning import Scan
 from jigsaw_bringup.job.solving import scan_and_solve, unplaced
 from jigsaw_bringup.job.station import Station
 from jigsaw_core.errors import Cancelled, Fault, MachineFault
@@ -39,6 +40,8 @@ class _Job:
         self._station, self._journal = station, station.journal
         self._clock = station.rig.devices.clock
         self._start = self._clock.now()
+        # These outlive a fault, so that no work is done twice.
+        self._scan = Scan(station)
         self._solved: tuple[Solution, list[complex]] | None = None
         self._build: Build | None = None
         self._retries, self._progress = 0, 0
@@ -78,7 +81,7 @@ class _Job:
     def _work(self) -> Outcome:
         station = self._station
         if self._solved is None:
-            self._solved = scan_and_solve(station)
+            self._solved = scan_and_solve(station, self._scan)
             station.watch(PiecesFound(self._solved[0].findings))
         solution, clutter = self._solved
         left = unplaced(solution) | (self._assemble(solution, clutter) if solution.assemblies else {})

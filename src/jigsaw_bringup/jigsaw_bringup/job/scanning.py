@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from jigsaw_bringup.job.events import Phase
+from jigsaw_bringup.job.rig import Finder
 from jigsaw_bringup.job.station import Station
 from jigsaw_bringup.job.strays import strays_in_view
 from jigsaw_core.batch import BATCH_NAME, encode_batch
@@ -33,7 +34,7 @@ class Scan:
         self._machine, self._photographer = station.machine, station.photographer
         self._folder = station.folder / SCAN_FOLDER
         self._folder.mkdir(exist_ok=True)
-        self._finder = station.rig.new_finder()
+        self._finder: Finder | None = None
         self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
         self._found: Findings | None = None
 
@@ -87,8 +88,8 @@ class Scan:
     def _survey(self) -> tuple[Findings, list[complex]]:
         spots, stored = self._replay()
         if not (self._found and len(spots) == len(stored) == len(self._studied)):
-            self._photograph(spots, stored)
-            self._found = self._finder.finish()
+            self._found = None  # until the photos are complete, as a fault may come first
+            self._found = self._find_pieces(spots, stored)
         findings = self._found
         smallest = SMALLEST_STRAY * self._machine.piece_size**2
         strays = (
@@ -96,8 +97,9 @@ class Scan:
         )
         return findings, [stray for stray in strays if self._machine.may_touch(stray)]
 
-    def _photograph(self, spots: list[complex], stored: dict[int, tuple[Path, complex]]) -> None:
-        if not self._studied.keys() <= stored.keys():
+    def _find_pieces(self, spots: list[complex], stored: dict[int, tuple[Path, complex]]) -> Findings:
+        """Take the photos that are missing, and start afresh if the finder has seen one that is stale."""
+        if self._finder is None or not self._studied.keys() <= stored.keys():
             self._finder, self._studied = self._station.rig.new_finder(), {}
         for number in sorted(stored.keys() - self._studied.keys()):
             path, gantry = stored[number]
@@ -109,9 +111,9 @@ class Scan:
             file, gantry = self._studied[shots[shot]] = Path(view.photo.name).name, view.gantry
             self._journal.append("photo", number=shots[shot], file=file, gantry=gantry)
             self._station.report(Phase.SCANNING, len(self._studied), len(spots), PHOTO_SECONDS)
-        write_atomically(
-            self._folder / BATCH_NAME, encode_batch(dict(self._studied[n] for n in sorted(self._studied)))
-        )
+        positions = dict(self._studied[number] for number in sorted(self._studied))
+        write_atomically(self._folder / BATCH_NAME, encode_batch(positions))
+        return self._finder.finish()
 
     def _replay(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
@@ -126,10 +128,9 @@ class Scan:
             if record["kind"] == "closer":
                 spots += changed
                 continue
+            well_covered = self._machine.staging.grown(-size)
             for point in changed:
-                if not self._machine.staging.grown(-size).contains(point) and all(
-                    abs(point - spot) > size / 2 for spot in spots
-                ):
+                if not well_covered.contains(point) and abs(np.array(spots) - point).min() > size / 2:
                     spots.append(point)
             stored = {
                 number: (path, gantry)

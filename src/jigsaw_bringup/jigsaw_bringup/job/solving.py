@@ -1,10 +1,13 @@
 """From loose pieces to a solution on disk, with a second look at the pieces that found no place."""
 
+import numpy as np
+
 from jigsaw_bringup.job.events import Phase
 from jigsaw_bringup.job.scanning import SCAN_FOLDER, Scan
 from jigsaw_bringup.job.station import Station
 from jigsaw_bringup.results import write_results
 from jigsaw_core.errors import NoPiecesFound
+from jigsaw_core.geometry import signed_area
 from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import load_solution
@@ -12,9 +15,10 @@ from jigsaw_core.solution_file import load_solution
 MAX_SECOND_LOOKS = 2
 # A few unplaced pieces may be badly seen. Many mean an incomplete or a mixed box, which no look will cure.
 FEW_PIECES, FEW_SHARE = 8, 0.03
+DOUBLE_AREA = 1.6  # times the usual
 
 
-def scan_and_solve(station: Station) -> tuple[Solution, list[complex]]:
+def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, list[complex]]:
     """Return the solution, and where things lie that are no usable piece."""
     journal = station.journal
     if solved := journal.read("solved"):
@@ -23,7 +27,7 @@ def scan_and_solve(station: Station) -> tuple[Solution, list[complex]]:
     def show_progress(phase: str, done: int, total: int) -> None:
         station.report(Phase.SOLVING, done, total)
 
-    scan, doubted = Scan(station), list[Piece]()
+    doubted: list[Piece] = []
     while True:
         findings, clutter = scan.run(doubted)
         if doubted:
@@ -51,6 +55,9 @@ def unplaced(solution: Solution) -> dict[int, str]:
 
 
 def _doubted(solution: Solution) -> list[Piece]:
+    """Return the pieces of an unfinished puzzle that found no place, or are large enough to be two."""
     pieces = solution.findings.pieces
-    doubted = [] if solution.complete else [pieces[piece] for piece in unplaced(solution)]
+    areas = np.abs([signed_area(piece.outline) for piece in pieces])
+    suspects = {*unplaced(solution), *np.flatnonzero(areas > DOUBLE_AREA * np.median(areas)).tolist()}
+    doubted = [] if solution.complete else [pieces[piece] for piece in sorted(suspects)]
     return doubted if len(doubted) <= max(FEW_PIECES, FEW_SHARE * len(pieces)) else []
