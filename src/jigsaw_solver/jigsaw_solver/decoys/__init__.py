@@ -1,0 +1,1 @@
+"""Puzzles with more pieces than cells."""

@@ -1,0 +1,66 @@
+"""Attaching whole patches of tiles to a core, by the scores of all the seams that each position makes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigsaw_core.geometry import Points
+from jigsaw_solver.forest import DIRECTIONS
+from jigsaw_solver.indices import Indices
+from jigsaw_solver.tiles.frame import Frame
+from jigsaw_solver.tiles.matches import Matches
+from jigsaw_solver.tiles.mosaic import Mosaic, motions, moved, side_facing
+
+_MIN_PATCH = 4
+_MAX_PATCHES = 12
+_POSITIONS_TRIED = 20
+_MAX_PAIRS = 4_000_000
+_WORST_SCORE = 3.0  # one seam counts against a position by at most this
+_MIN_GAIN = 1.0
+_MIN_KEPT = 0.9  # of a patch; a few wrong tiles at its fringe may collide or overhang the frame
+
+
+def dock(matches: Matches, core: Mosaic, patches: Sequence[Mosaic], frame: Frame, tolerance: float) -> Mosaic:
+    """Return the core with those patches, largest first, whose seams with it score below `tolerance`."""
+    mosaic, rim = dict(core), None
+    for patch in patches[:_MAX_PATCHES]:
+        if len(patch) < _MIN_PATCH:
+            break
+        rim = rim or _open_sides(mosaic)
+        for turns, shift in _positions(matches, rim, _open_sides(patch), tolerance):
+            landed = {cell: top for cell, top in moved(patch, turns, shift).items() if cell not in mosaic}
+            least = len(mosaic) + _MIN_KEPT * len(patch)
+            if len(mosaic) + len(landed) >= least and len(joined := frame.trim(mosaic | landed)) >= least:
+                mosaic, rim = joined, None
+                break
+    return mosaic
+
+
+Rim = tuple[Points, Indices, Indices]  # the cell, direction and number of each open side
+
+
+def _open_sides(mosaic: Mosaic) -> Rim:
+    found = [
+        (cell, direction, side_facing(top, direction))
+        for cell, top in mosaic.items()
+        for direction, step in enumerate(DIRECTIONS)
+        if cell + step not in mosaic
+    ]
+    cells, directions, sides = map(np.array, zip(*found, strict=True))
+    return cells, directions, sides
+
+
+def _positions(matches: Matches, fixed: Rim, moving: Rim, tolerance: float) -> list[tuple[int, complex]]:
+    step = len(fixed[0]) * len(moving[0]) // _MAX_PAIRS + 1
+    cells, directions, sides = (part[::step] for part in moving)
+    turns, shifts = (
+        part.ravel() for part in motions(fixed[0][:, None], fixed[1][:, None], cells, directions)
+    )
+    xs, ys = ((part - part.min()).astype(np.intp) for part in (shifts.real, shifts.imag))
+    position = (xs * (ys.max() + 1) + ys) * 4 + turns
+    gains = np.bincount(position, tolerance - matches.table(fixed[2], sides).clip(max=_WORST_SCORE).ravel())
+    good = np.flatnonzero(gains > _MIN_GAIN)
+    example = np.empty(len(gains), np.intp)
+    example[position] = np.arange(len(position))
+    best = example[good[np.argsort(-gains[good])[:_POSITIONS_TRIED]]]
+    return list(zip(turns[best].tolist(), shifts[best].tolist(), strict=True))
