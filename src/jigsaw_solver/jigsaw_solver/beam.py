@@ -23,6 +23,7 @@ class Tray:
     border: Floats  # (sides + 4,) the score of a side facing out of the rectangle
     free_count: int  # the first pieces may be chosen; the others are already in their cells
     hole_score: float  # for each cell left as a hole
+    tops: Indices | None = None  # the sides that may face up, if not all those of the free pieces
 
     @property
     def hole(self) -> int:
@@ -31,13 +32,14 @@ class Tray:
 
 def fill_cells(tray: Tray, cells: Indices, width: int) -> Indices:
     """Return the (fillings, rows, cols) best choices for the EMPTY cells."""
-    options = np.append(np.arange(4 * tray.free_count), tray.hole)
+    options = np.append(np.arange(4 * tray.free_count) if tray.tops is None else tray.tops, tray.hole)
     sides = [side_after(options, direction) for direction in range(4)]
     against = [np.ascontiguousarray(tray.seams[:, facing], np.float32) for facing in sides]
     order = _filling_order(cells != EMPTY)
     turn_of = {cell: turn for turn, cell in enumerate(order)}
     chosen, scores = np.zeros((1, 0), np.int16), np.zeros(1, np.float32)
-    used = np.zeros((1, tray.free_count + 1), bool)
+    used, same_piece = np.zeros((1, len(options)), bool), options[:, None] >> 2 == options >> 2
+    same_piece[-1] = False
     for turn, (row, col) in enumerate(order):
         totals = scores[:, None] + np.float32(tray.hole_score) * (options == tray.hole)
         for direction, (down, right) in enumerate(STEPS):
@@ -47,11 +49,10 @@ def fill_cells(tray: Tray, cells: Indices, width: int) -> Indices:
             elif turn_of.get(cell, -1) < turn:
                 neighbour = chosen[:, turn_of[cell]] if cell in turn_of else cells[cell]
                 totals += against[direction][side_after(neighbour, direction + 2)]
-        totals[:, :-1][np.repeat(used[:, :-1], 4, axis=1)] = -np.inf
+        np.putmask(totals, used, -np.inf)
         parent, option = np.divmod(_best(totals.ravel(), width), len(options))
         chosen = np.column_stack([chosen[parent], options[option].astype(np.int16)])
-        scores, used = totals[parent, option], used[parent]
-        used[np.arange(len(used)), option >> 2] = True
+        scores, used = totals[parent, option], used[parent] | same_piece[option]
     fillings = np.repeat(cells[None], min(len(scores), KEPT), axis=0)
     for turn, (row, col) in enumerate(order):
         fillings[:, row, col] = chosen[:KEPT, turn]

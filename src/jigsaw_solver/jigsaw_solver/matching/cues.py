@@ -35,8 +35,8 @@ GAP_ROUNDS = 2
 GAP_SIDES = 4000
 GAP_PARTNERS = 4
 GAP_SHARE = 0.08  # of the pairs tried, the best are taken to be true
-BOW_RATIO = 6.0  # to the median bow of straight sides, from which a side is not straight
-LEAST_BOW = 0.025  # in piece sizes
+BOW_RATIO = 10.0  # to the median bow of straight sides, from which a side is not straight
+LEAST_BOW = 0.03  # in piece sizes
 CORNER_REACH = 12  # points of a side that give its heading at a corner
 
 

@@ -8,11 +8,11 @@ from jigsaw_core.geometry import Floats
 from jigsaw_solver.indices import Indices, rank_by_side
 from jigsaw_solver.matching.cues import Cues
 
-FLOOR_SHARE = 0.25  # of true seams, which fit so well by a cue that a better fit says little more
+FLOOR_SHARE = 0.1  # of true seams, which fit so well by a cue that a better fit says little more
 RIVALS = 4  # the runners-up of a side, which show how close chance alone comes
-LEAST_SPREAD = 1.2  # of true seams' costs, in nats; a few examples can look more alike than they are
-TAIL = 4.0  # degrees of freedom of the true seams' Student distribution; damage makes its tail heavy
-TAIL_AREA = 2.7  # under that distribution, when its peak and spread are 1
+LEAST_SPREAD = 0.8  # of true seams' costs, in nats; a few examples can look more alike than they are
+TAIL = 12.0  # degrees of freedom of the true seams' Student distribution
+TAIL_AREA = 2.5  # under that distribution, when its peak and spread are 1
 WEIGHT_PRIOR = 1.0  # how firmly weights are held to their usual values
 SLOPE_PRIOR = 10.0  # likewise for the scale of costs, in runners-up
 SHARE_PRIOR = 20.0  # likewise for how far true costs follow chance costs, in nats²

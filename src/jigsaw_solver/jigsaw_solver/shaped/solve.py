@@ -19,7 +19,7 @@ from jigsaw_solver.shaped.placing import place_groups
 from jigsaw_solver.shaped.search import search
 
 WORTH_MENTIONING = -1.4  # the least log odds of a doubtful join, a chance of one in five
-BORDER_SHARE = 0.75  # of each edge of a whole puzzle that was seen to be straight
+BORDER_SHARE = 0.5  # of each edge that must look straight; where a row is lacking, none of it does
 
 
 def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) -> Solution:
