@@ -9,9 +9,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from jigsaw_core.images import list_images
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import encode_solution
-from measure import SHARED
+from measure import SHARED, Cost
+from real_sets import decoding_cost
 
 MIT_PICTURES = [SHARED / "data" / "mit-432" / f"{number}.png" for number in range(1, 21)]
 
@@ -48,3 +50,7 @@ def write_tiles(tiles: list[np.ndarray], folder: Path, seed: int) -> None:
 def cut_tiles(picture: np.ndarray, size: int) -> list[np.ndarray]:
     rows, cols = (length // size for length in picture.shape[:2])
     return [picture[row * size :, col * size :][:size, :size] for row, col in np.ndindex(rows, cols)]
+
+
+def decoding_floor(folder: Path) -> Cost:
+    return decoding_cost(list_images([folder]))

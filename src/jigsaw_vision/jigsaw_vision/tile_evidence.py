@@ -28,7 +28,7 @@ def show_objects_on_a_backdrop(images: Sequence[Image]) -> bool:
 
 
 def continue_each_other(images: Sequence[Image]) -> bool:
-    """Say whether enough sides run on into one other image's side, or the images cannot hold a piece at all."""
+    """Say whether enough sides run on into one other image's side, or no image can hold a piece."""
     if max(images[0].shape[:2]) <= _TOO_SMALL_FOR_PHOTOS:
         return True
     if len(images) >= _MIN_BLANK_TILES and all(_is_blank(image) for image in images):

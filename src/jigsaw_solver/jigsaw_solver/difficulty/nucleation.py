@@ -65,7 +65,7 @@ class _Person:
         return Trial(self.attempts, self.order)
 
     def _wants_a_nucleus(self) -> bool:
-        """A person with room for another group starts one when those in hand have no distinctive edge left."""
+        """Another group is started, if there is room, when those in hand have no distinctive edge left."""
         if len(self.groups) >= self.nuclei or len(self.order) == self.table.count:
             return False
         has_distinctive = self.starts[CLASS_A] or self.starts[CLASS_B]

@@ -4,7 +4,7 @@ import numpy as np
 
 from jigsaw_core.progress import Progress
 from jigsaw_solver.assembly import extent
-from jigsaw_solver.decoys.beam import allowed_tops, search_beam
+from jigsaw_solver.decoys.choice import choose_and_place
 from jigsaw_solver.forest import Forest
 from jigsaw_solver.tiles.docking import dock
 from jigsaw_solver.tiles.frame import Frame, frame_for
@@ -17,6 +17,7 @@ from jigsaw_solver.tiles.refinement import refine, total_score
 _BEAM_SUFFICES = 12  # cells
 _BEAM_HELPS = 100
 _MAX_BEAM_TILES = 1000
+_UNTURNED_BONUS = 0.8  # a tile
 _MIN_CORE_INSIDE = 0.97  # of the sure tiles, for the tile count to be believed as the grid's area
 
 
@@ -56,8 +57,11 @@ def _frame_around(core: Mosaic, count: int) -> Frame:
 
 
 def _search(matches: Matches, frame: Frame, upright: bool) -> Mosaic:
+    """Beam-search every shape. Tiles often come unturned without a word, so that reading gets a head start."""
     sides = np.arange(4 * matches.tile_count)
     costs, free = matches.table(sides, sides), np.zeros(len(sides), np.float32)
-    shapes = [(rows, cols) for rows, cols in frame.shapes if upright or rows >= cols]
-    results = [search_beam(costs, free, allowed_tops(matches.tile_count, upright), shape) for shape in shapes]
-    return min(results, key=lambda result: result[1])[0]
+    searches = [(sides[::4], shape, _UNTURNED_BONUS) for shape in frame.shapes]
+    if not upright:
+        searches += [(sides, (rows, cols), 0.0) for rows, cols in frame.shapes if rows >= cols]
+    found = [(choose_and_place(costs, free, tops, shape), bonus) for tops, shape, bonus in searches]
+    return min(found, key=lambda each: total_score(matches, each[0]) - each[1] * (len(each[0]) - 1))[0]

@@ -8,10 +8,11 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats
 from jigsaw_core.progress import Progress
 from jigsaw_solver.forest import DIRECTIONS, Forest
+from jigsaw_solver.indices import side_after
 from jigsaw_solver.tiles.edges import Edges
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.growth import sides_of
-from jigsaw_solver.tiles.mosaic import Mosaic, mosaic_of, side_facing, sides_around, spare_tiles
+from jigsaw_solver.tiles.mosaic import Mosaic, mosaic_of, sides_around, spare_tiles
 
 MAX_TILES = 2500  # the method holds every pair of sides in memory
 
@@ -98,7 +99,7 @@ def _fill(mosaic: Mosaic, weights: Floats, frame: Frame) -> Mosaic:
         most, tops = max(map(len, holes.values())), sides_of(np.fromiter(free, np.intp))
         cells = [cell for cell, around in holes.items() if len(around) == most]
         totals = np.array(
-            [sum(weights[side, side_facing(tops, way)] for way, side in holes[cell]) for cell in cells]
+            [sum(weights[side, side_after(tops, way)] for way, side in holes[cell]) for cell in cells]
         )
         hole, choice = divmod(int(totals.argmin()), len(tops))
         mosaic[cells[hole]] = int(tops[choice])

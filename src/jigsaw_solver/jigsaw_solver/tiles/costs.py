@@ -13,7 +13,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.indices import Indices
-from jigsaw_solver.tiles.edges import DEPTH, Edges
+from jigsaw_solver.tiles.edges import Edges
 
 FORBIDDEN = 1000.0  # the cost of sides that cannot meet
 
@@ -22,7 +22,7 @@ _SLANT_KEPT = 0.7  # likewise, of the sideways drift of lines that meet the seam
 _MAX_SLANT = 1.5  # pixels sideways a pixel outwards
 _FLAT_CONTRAST = 4.0  # squared grey levels a pixel, below which no slant can be told
 _SHARED_ERROR = 0.25  # the part of a pixel's error that its two neighbours along the side explain
-_ROW_WEIGHTS = (0.55, 0.28, 0.17)  # of the outer rows' errors in the expected error
+_ROW_WEIGHTS = (0.55, 0.28, 0.17)  # of the outer rows' errors; each needs two more rows behind it
 _WINDOW = 1.5  # σ, in pixels, of the stretch of side that counts as local
 _LOCAL_SHARE = 0.7  # of the expected error; the rest is the whole side's
 _NOISE_VARIANCE = 0.2  # grey levels², from rounding
@@ -30,8 +30,6 @@ _MIN_MISFIT = 0.05  # keeps an exact match's likelihood finite
 _MID_GREY = 128.0  # subtracted to keep the products within float32's precision
 _CHUNK_PIXELS = 30_000  # sides are modelled this many pixels at a time, to stay in the cache
 _CHANNEL, _OTHER_CHANNEL = np.triu_indices(3)
-
-assert len(_ROW_WEIGHTS) + 2 <= DEPTH
 
 
 @dataclass(frozen=True)

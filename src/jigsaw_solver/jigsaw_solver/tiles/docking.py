@@ -6,10 +6,10 @@ import numpy as np
 
 from jigsaw_core.geometry import Points
 from jigsaw_solver.forest import DIRECTIONS
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.indices import Indices, side_after
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, motions, moved, side_facing
+from jigsaw_solver.tiles.mosaic import Mosaic, motions, moved
 
 _MIN_PATCH = 4
 _MAX_PATCHES = 12
@@ -41,7 +41,7 @@ Rim = tuple[Points, Indices, Indices]  # the cell, direction and number of each 
 
 def _open_sides(mosaic: Mosaic) -> Rim:
     found = [
-        (cell, direction, side_facing(top, direction))
+        (cell, direction, side_after(top, direction))
         for cell, top in mosaic.items()
         for direction, step in enumerate(DIRECTIONS)
         if cell + step not in mosaic

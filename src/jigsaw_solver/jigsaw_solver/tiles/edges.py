@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.indices import Flags, Indices
 
 DEPTH = 5  # rows of pixels kept behind each side
 MAX_LENGTH = 160  # longer sides are averaged down to this many pixels
@@ -23,8 +22,8 @@ class Edges:
     kind: Indices
     mate: Indices  # the kind of side that each can lie against
 
-    def cannot_meet(self, first: Indices, second: Indices) -> NDArray[np.bool_]:
-        """Say, with broadcasting, which pairs are of one tile, differ in length or would turn an upright tile."""
+    def cannot_meet(self, first: Indices, second: Indices) -> Flags:
+        """Say which pairs are of one tile, differ in length or would turn an upright tile."""
         return (self.mate[first] != self.kind[second]) | (first >> 2 == second >> 2)
 
 

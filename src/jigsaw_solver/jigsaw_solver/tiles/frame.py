@@ -54,7 +54,7 @@ class Frame:
 
 
 def frame_for(grid: Grid | None, tile_count: int, upright: bool) -> Frame:
-    """Return the grid, either way round if tiles may be turned, or else every rectangle of that many tiles."""
+    """Return the grid, either way round if tiles may be turned, or every rectangle of that many tiles."""
     if grid is not None:
         return Frame((grid,) if upright or grid[0] == grid[1] else (grid, (grid[1], grid[0])))
     shapes = [(rows, tile_count // rows) for rows in range(1, tile_count + 1) if tile_count % rows == 0]

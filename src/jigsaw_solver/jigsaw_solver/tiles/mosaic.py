@@ -1,28 +1,22 @@
 """An arrangement that is cheap to copy and change, for the searches that fill a whole grid."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from jigsaw_core.geometry import Points
 from jigsaw_solver.forest import CLOCKWISE_TURNS, DIRECTIONS, Forest, Group
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.indices import Indices, side_after
 
 Mosaic = dict[complex, int]  # the side that faces up in each cell, numbered as in the forest
 Grid = tuple[int, int]  # rows, cols
-Sides = TypeVar("Sides", int, Indices)
-
-
-def side_facing(top: Sides, direction: int) -> Sides:
-    return top & ~3 | (top + direction) & 3
 
 
 def sides_around(mosaic: Mosaic, cell: complex) -> Iterator[tuple[int, int]]:
     """Yield the direction of each neighbour of a cell, and the side that it turns to the cell."""
     for direction, step in enumerate(DIRECTIONS):
         if cell + step in mosaic:
-            yield direction, side_facing(mosaic[cell + step], direction + 2)
+            yield direction, side_after(mosaic[cell + step], direction + 2)
 
 
 def seams_of(mosaic: Mosaic) -> tuple[list[tuple[complex, complex]], Indices]:
@@ -32,7 +26,7 @@ def seams_of(mosaic: Mosaic) -> tuple[list[tuple[complex, complex]], Indices]:
         for cell, top in mosaic.items():
             if (beyond := cell + DIRECTIONS[direction]) in mosaic:
                 cells.append((cell, beyond))
-                sides.append((side_facing(top, direction), side_facing(mosaic[beyond], direction + 2)))
+                sides.append((side_after(top, direction), side_after(mosaic[beyond], direction + 2)))
     return cells, np.array(sides, np.intp).reshape(-1, 2)
 
 
@@ -42,7 +36,7 @@ def spare_tiles(mosaic: Mosaic, count: int) -> set[int]:
 
 def moved(mosaic: Mosaic, turns: int, shift: complex = 0j) -> Mosaic:
     """Turn a mosaic clockwise by quarter turns, then shift it."""
-    return {cell * CLOCKWISE_TURNS[turns] + shift: side_facing(top, -turns) for cell, top in mosaic.items()}
+    return {cell * CLOCKWISE_TURNS[turns] + shift: side_after(top, -turns) for cell, top in mosaic.items()}
 
 
 def motions(

@@ -13,7 +13,7 @@ from jigsaw_core.pieces import Findings, Image, Piece
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Assembly, Loose, Solution, SolveOptions
 from jigsaw_solver.assembly import build_assembly, extent
-from jigsaw_solver.decoys.beam import DECOY
+from jigsaw_solver.decoys.choice import DECOY
 from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest
 from jigsaw_solver.tiles.arrangement import arrange
 from jigsaw_solver.tiles.baseline import arrange_by_tree
@@ -87,7 +87,7 @@ def _as_assembly(pieces: Sequence[Piece], mosaic: Mosaic, leads: Floats) -> Asse
 
 
 def _doubtful(images: Sequence[Image], leads: Floats) -> set[int]:
-    """Return the tiles with close rivals, save plain ones with a twin: any order of those gives one picture."""
+    """Return the tiles with close rivals, save one-colour tiles, whose order cannot be seen."""
     rivalled = np.flatnonzero(leads < _SURE_LEAD).tolist()
     return {tile for tile in rivalled if leads[tile] < -TIE or (images[tile] != images[tile][0, 0]).any()}
 
