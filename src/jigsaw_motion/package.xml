@@ -6,12 +6,10 @@
   <maintainer email="maintainers@jigsaw-robot.invalid">The jigsaw-robot project</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>jigsaw_core</exec_depend>
   <exec_depend>jigsaw_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

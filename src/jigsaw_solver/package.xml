@@ -12,7 +12,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-threadpoolctl</exec_depend>
   <exec_depend>rclpy</exec_depend>
 
   <test_depend>python3-pytest</test_depend>

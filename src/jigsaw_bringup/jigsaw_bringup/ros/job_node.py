@@ -36,6 +36,8 @@ class JobNode(RobotNode):
         self.serve(Command, "~/resume", lambda *_: self._running().resume())
         self.serve(Command, "~/skip", lambda *_: self._running().skip())
         self.serve(Command, "~/cancel", lambda *_: self._cancel_and_wait())
+
+    def start(self) -> None:
         if self._settings.autostart:
             self._workers.submit(self._autostart)
 
@@ -48,6 +50,7 @@ class JobNode(RobotNode):
         return CancelResponse.ACCEPT
 
     def close(self) -> None:
+        self._closing = True
         self._tasks.robot.disconnect()
         self._cancel_and_wait()
         super().close()
@@ -59,7 +62,7 @@ class JobNode(RobotNode):
             if self._controls is not None:
                 raise MachineFault(Fault.BUSY, "the machine is busy; let its job end, or cancel it")
             self._controls, self._goal = controls, goal
-        if goal is not None and goal.is_cancel_requested:
+        if self._closing or (goal is not None and goal.is_cancel_requested):
             controls.cancel()
         try:
             yield controls

@@ -47,6 +47,8 @@ def _start(context: LaunchContext, calibrate: bool) -> list[Action]:
     return [
         SetEnvironmentVariable(DISCOVERY_VARIABLE, arguments["discovery"]),
         SetEnvironmentVariable("ROS_AUTOMATIC_DISCOVERY_RANGE", arguments["discovery"].upper()),
+        # Idle BLAS threads spin, and starve the other processes.
+        SetEnvironmentVariable("OPENBLAS_NUM_THREADS", os.environ.get("OPENBLAS_NUM_THREADS", "1")),
         SetLaunchConfiguration("sigterm_timeout", str(STOP_SECONDS)),
         *processes,
     ]

@@ -16,6 +16,7 @@ from jigsaw_core.ros.messages import raise_error
 from jigsaw_core.ros.robot_node import DIAGNOSTICS_TOPIC
 
 CONNECT_SECONDS = 120.0
+REMINDER_SECONDS = 5.0
 POLL_SECONDS = 0.2
 HANDSHAKE_SECONDS = 2.0
 
@@ -82,6 +83,7 @@ class Peer:
                 count = len(self._processes())
                 problem = f"is running {count} times in one namespace" if count > 1 else "is not running"
                 raise MachineFault(Fault.NODE_LOST, f"the {self.name} node {problem}")
+            self._node.get_logger().info(f"waiting for {self.name}", throttle_duration_sec=REMINDER_SECONDS)
             time.sleep(POLL_SECONDS)
 
     def disconnect(self) -> None:

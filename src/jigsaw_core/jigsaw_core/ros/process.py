@@ -5,10 +5,11 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 
 import rclpy
 from jigsaw_msgs.srv import Command
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from jigsaw_core.errors import JigsawError
@@ -16,6 +17,7 @@ from jigsaw_core.ros.robot_node import RobotNode
 
 DISCOVERY_VARIABLE = "JIGSAW_DISCOVERY"
 POLL_SECONDS = 0.2
+EVENTS_EXECUTOR_SINCE = (7, 1, 11)  # the first rclpy in which it can await a service's reply
 
 
 def discovery_range() -> str:
@@ -36,10 +38,11 @@ def run_nodes(create: Callable[[], Sequence[RobotNode]]) -> None:
         sys.exit(error.exit_status)
     main_node = nodes[0]
     cancel_job = main_node.create_client(Command, "job/cancel")
-    executor = SingleThreadedExecutor()
+    executor = _new_executor()
     for node in nodes:
         executor.add_node(node)
         node.get_logger().info("ready")
+        node.start()
     while not interrupted.is_set() and not main_node.finished:
         executor.spin_once(POLL_SECONDS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # both the terminal and `ros2 launch` may send one
@@ -50,3 +53,12 @@ def run_nodes(create: Callable[[], Sequence[RobotNode]]) -> None:
         node.close()
     rclpy.shutdown()
     sys.exit(main_node.exit_status)
+
+
+def _new_executor() -> Executor:
+    """The default executor lists every entity anew for each callback, which quadruples the cost of a move."""
+    if tuple(map(int, version("rclpy").split("."))) < EVENTS_EXECUTOR_SINCE:
+        return SingleThreadedExecutor()
+    from rclpy.experimental import EventsExecutor
+
+    return EventsExecutor()

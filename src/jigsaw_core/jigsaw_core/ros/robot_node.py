@@ -45,6 +45,9 @@ class RobotNode(Node):
         self.create_timer(DIAGNOSTICS_PERIOD, self._diagnose)
         self.create_service(Command, "~/check", self._answer_check)
 
+    def start(self) -> None:
+        """Begin any work that needs the executor."""
+
     def check(self) -> None:
         """Raise whatever keeps this node from doing its work."""
 
