@@ -1,5 +1,7 @@
 """Array arithmetic on side numbers, which are 4 × piece + k, clockwise."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,9 +9,10 @@ from jigsaw_core.geometry import Floats
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Sides = TypeVar("Sides", int, Indices)
 
 
-def side_after(sides: Indices, steps: int | Indices) -> Indices:
+def side_after(sides: Sides, steps: int | Sides) -> Sides:
     """Return the side that is some steps further clockwise round the same piece."""
     return sides & ~3 | (sides + steps) & 3
 

@@ -9,7 +9,7 @@ from jigsaw_solver.indices import Indices, rank_by_side
 from jigsaw_solver.matching.cues import Cues
 
 FLOOR_SHARE = 0.1  # of true seams, which fit so well by a cue that a better fit says little more
-RIVALS = 4  # the runners-up of a side, which show how close chance alone comes
+RIVALS = 3  # the runners-up of a side, which show how close chance alone comes
 LEAST_SPREAD = 0.8  # of true seams' costs, in nats; a few examples can look more alike than they are
 TAIL = 12.0  # degrees of freedom of the true seams' Student distribution
 TAIL_AREA = 2.5  # under that distribution, when its peak and spread are 1

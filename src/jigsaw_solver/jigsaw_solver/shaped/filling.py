@@ -23,6 +23,7 @@ MAX_FRAMES = 5
 SEARCHES = 4
 LEAST_WINS = 3
 LEAST_AGREEMENT = 0.75  # the share of seams that must win so often; searches that differ more are guessing
+CROWDED = 3.0  # nats of evidence that a seam shares with its look-alikes
 SHAKE = 1.0  # the largest error that each search adds to a seam's evidence
 PARTNERS = 32  # looked at for each side
 UNSEEN = DAMAGED - 2  # the evidence for a seam too unlikely to have been looked at
@@ -69,7 +70,9 @@ def _shared_seams(searches: list[list[_Filling]], evidence: Evidence) -> dict[Se
     shared = [seam for seam in sorted(best.seams) if wins[seam] >= LEAST_WINS]
     if not shared or len(shared) < LEAST_AGREEMENT * len(best.seams):
         return {}
-    if not best.is_exact:
+    # In a crowd of look-alikes there are too many near ties for one dissenting search to be overruled.
+    shared = [seam for seam in shared if wins[seam] >= SEARCHES or evidence.kinship(np.array(seam)) < CROWDED]
+    if shared and not best.is_exact:
         shared = _without_misfit_pieces(shared, evidence)
     weights = {each.seams: math.exp(each.score - best.score) for fillings in searches for each in fillings}
     without = dict.fromkeys(best.seams, UNSEARCHED)

@@ -1,0 +1,85 @@
+"""The shaped-piece solver on simulated heaps: joins right and wrong, and processor time.
+
+Usage: solver.py [--largest PIECES] [--seed N]
+"""
+
+import argparse
+import math
+import resource
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from cases import Case
+from jigsaw_core.pieces import Findings
+from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.cutter import cut_puzzle
+from jigsaw_sim.findings import Truth, simulate_findings
+from jigsaw_solver.solve import solve
+from measure import Cost, measure_call, print_table
+
+SIZES = (1000, 10_000, 40_000)
+SCALING_PIECES = 400
+FLOOR_POINTS = 32
+
+
+def white_heap(count: int, seed: int) -> tuple[Findings, Truth]:
+    rows = max(rows for rows in range(1, math.isqrt(count) + 1) if count % rows == 0)
+    return simulate_findings(cut_puzzle(rows, count // rows, seed), seed=seed)
+
+
+def heaps(largest: int, seed: int) -> Iterator[tuple[str, tuple[Findings, Truth]]]:
+    heap, box = partial(simulate_findings, seed=seed), cut_puzzle(20, 25, seed)
+    picture = paint_picture(2400, 1200, seed)
+    yield "a handful from 500", heap(box, remove=420)
+    yield "identical tabs, printed", heap(cut_puzzle(10, 20, seed, "ribbon", picture))
+    yield "identical tabs, blank", heap(cut_puzzle(10, 20, seed, "ribbon"))
+    yield "straight-line pegs", heap(cut_puzzle(20, 25, seed, "straight"))
+    yield "50 of 500 missing", heap(box, remove=50)
+    yield "two boxes mixed", heap(box, cut_puzzle(20, 25, seed + 1))
+    for count in SIZES:
+        if count <= largest:
+            yield "white", white_heap(count, seed)
+
+
+def measure_heap(name: str, findings: Findings, truth: Truth) -> dict[str, object]:
+    solution, cost = measure_call(lambda: solve(findings))
+    right, wrong = truth.count_joins(solution)
+    return {
+        "simulated heap": name,
+        "pieces": len(findings.pieces),
+        "assemblies": len(solution.assemblies),
+        "joins right": f"{right} of {truth.joins}",
+        "wrong": wrong,
+        "CPU s": cost.cpu,
+        "peak MB so far": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def compare_all_sides(findings: Findings) -> Cost:
+    """Time the plainest matcher: one matrix product of coarse outlines, with no assembly or layout."""
+    sides = np.concatenate([piece.sides for piece in findings.pieces]).astype(np.complex64)
+    coarse = sides[:, :: sides.shape[1] // FLOOR_POINTS]
+    blocks = np.array_split(coarse, len(coarse) // 1000 + 1)
+    return measure_call(lambda: [np.abs(block @ coarse.T).argmax(axis=1) for block in blocks])[1]
+
+
+def time_solving(findings: Findings) -> Cost:
+    return measure_call(lambda: solve(findings))[1]
+
+
+def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
+    findings, _ = white_heap(SCALING_PIECES * scale, seed)
+    run, floor = partial(time_solving, findings), partial(compare_all_sides, findings)
+    return [Case("solve shaped pieces", "library", f"{len(findings.pieces)} pieces", run, floor)]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--largest", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    solve(white_heap(9, arguments.seed)[0])  # so that no row pays for imports
+    print_table(measure_heap(name, *heap) for name, heap in heaps(arguments.largest, arguments.seed))

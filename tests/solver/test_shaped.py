@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jigsaw_core.errors import Cancelled
+from jigsaw_core.geometry import fit_pose, outward_normals
+from jigsaw_core.pieces import Findings
+from jigsaw_core.solution import SolveOptions
+from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.cutter import cut_puzzle
+from jigsaw_sim.findings import simulate_findings
+from jigsaw_solver.solve import solve
+
+
+def altered(findings, change):
+    return replace(findings, pieces=tuple(map(change, findings.pieces)))
+
+
+def sizes(solution):
+    return [(assembly.rows, assembly.cols) for assembly in solution.assemblies]
+
+
+@settings(max_examples=10)
+@given(st.integers(3, 7), st.integers(3, 7), st.integers(0, 999), st.sampled_from(["curved", "straight"]))
+def test_a_whole_box_is_solved_with_no_grid_given(rows, cols, seed, style):
+    findings, truth = simulate_findings(cut_puzzle(rows, cols, seed, style), seed=seed)
+    solution = solve(findings)
+    assert truth.is_perfect(solution)
+    assert solution.complete
+    assert sizes(solution) == [(min(rows, cols), max(rows, cols))]
+    assert all(0.99 < join.confidence <= 1 for join in solution.assemblies[0].joins)
+
+
+def test_the_layout_puts_each_piece_within_the_tightest_snap_of_its_true_place():
+    puzzle = cut_puzzle(6, 8, seed=1)
+    findings, truth = simulate_findings(puzzle, upright=True)
+    solution = solve(findings, SolveOptions(upright=True))
+    placements = solution.assemblies[0].placements
+    assert [(placed.row, placed.col) for placed in placements] == [
+        tuple(truth.cells[placed.piece.id]) for placed in placements
+    ]
+    laid = np.array([placed.layout_sides for placed in placements])
+    laid = fit_pose(laid.ravel(), puzzle.sides.ravel()).apply(laid)
+    assert np.abs((laid - puzzle.sides).mean(axis=(1, 2))).max() < 0.13
+    assert solution.gap == pytest.approx(0.28, abs=0.02)
+
+
+def test_the_print_decides_between_identical_tabs():
+    findings, truth = simulate_findings(cut_puzzle(8, 10, 2, "ribbon", paint_picture(1000, 800, 2)))
+    assert truth.is_perfect(solve(findings))
+
+
+def test_blank_pieces_with_identical_tabs_stay_loose():
+    findings, truth = simulate_findings(cut_puzzle(6, 7, 2, "ribbon"))
+    solution = solve(findings)
+    assert truth.count_joins(solution)[1] == 0
+    assert len(solution.loose) > 30
+    assert not solution.complete
+    assert solution.doubtful
+    assert all(join.confidence < 0.995 for join in solution.doubtful)
+
+
+def test_missing_pieces_leave_holes():
+    findings, truth = simulate_findings(cut_puzzle(10, 12, 3), remove=12)
+    solution = solve(findings)
+    assert truth.is_perfect(solution)
+    assert len(solution.assemblies[0].holes) == 12
+    assert not solution.complete
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_handful_gives_right_fragments(seed):
+    findings, truth = simulate_findings(cut_puzzle(10, 12, seed), seed=seed, remove=80)
+    right, wrong = truth.count_joins(solve(findings))
+    assert wrong == 0
+    assert right >= 0.8 * truth.joins
+
+
+@pytest.mark.parametrize("pitch", [24.0, 35.0])
+def test_two_boxes_in_one_heap_come_out_apart(pitch):
+    findings, truth = simulate_findings(cut_puzzle(7, 8, 4), cut_puzzle(5, 6, 5, pitch=pitch))
+    solution = solve(findings)
+    assert truth.is_perfect(solution)
+    assert solution.complete
+    assert sizes(solution) == [(7, 8), (5, 6)]
+
+
+@pytest.mark.parametrize("missing", [0, 1])
+@pytest.mark.parametrize("grid", [None, (9, 9)])
+def test_a_stray_stays_loose_even_if_it_makes_up_the_count(missing, grid):
+    findings, truth = simulate_findings(cut_puzzle(9, 9, 6), remove=missing)
+    others, _ = simulate_findings(cut_puzzle(5, 5, 7))
+    stray = replace(next(piece for piece in others.pieces if not any(piece.straight)), id=81 - missing)
+    solution = solve(replace(findings, pieces=(*findings.pieces, stray)), SolveOptions(grid))
+    assert [loose.piece for loose in solution.loose] == [stray]
+    assert truth.is_perfect(solution)
+    assert solution.complete == (not missing)
+
+
+def test_bites_wrong_flags_and_photo_scales_are_survived():
+    findings, truth = simulate_findings(cut_puzzle(7, 8, 8))
+    rng = np.random.default_rng(0)
+
+    def spoil(piece):
+        sides, straight = piece.sides * rng.choice([0.98, 1, 1.02]), list(piece.straight)
+        if piece.id % 4 == 0:
+            bite = np.exp(-(((np.arange(96) - rng.integers(96)) / 5) ** 2))
+            sides[0] -= 0.06 * piece.size * bite * outward_normals(sides[0])
+        if piece.id % 14 == 1:
+            straight[1] = not straight[1]
+        return replace(piece, sides=sides, straight=tuple(straight))
+
+    assert truth.is_perfect(solve(altered(findings, spoil)))
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_the_unit_of_length_does_not_matter(scale):
+    findings, truth = simulate_findings(cut_puzzle(4, 5, 9))
+    solution = solve(altered(findings, lambda piece: replace(piece, sides=piece.sides * scale)))
+    assert truth.is_perfect(solution)
+    assert solution.gap / scale == pytest.approx(solve(findings).gap, rel=0.01)
+
+
+@pytest.mark.parametrize(("grid", "size", "complete"), [((6, 4), (6, 4), True), ((5, 7), (4, 6), False)])
+def test_a_grid_turns_the_puzzle_but_a_wrong_one_does_not_garble_it(grid, size, complete):
+    findings, truth = simulate_findings(cut_puzzle(4, 6, 10))
+    solution = solve(findings, SolveOptions(grid))
+    assert truth.is_perfect(solution)
+    assert (sizes(solution), solution.complete) == ([size], complete)
+
+
+@pytest.mark.parametrize("count", range(5))
+@pytest.mark.parametrize("style", ["curved", "square"])
+def test_a_few_unrelated_pieces_all_stay_loose(count, style):
+    pieces = [
+        simulate_findings(cut_puzzle(3, 3, seed, style), seed=seed)[0].pieces[0] for seed in range(count)
+    ]
+    solution = solve(Findings(tuple(replace(piece, id=k) for k, piece in enumerate(pieces)), "mm"))
+    assert len(solution.loose) == count
+    assert not solution.complete
+
+
+def test_more_sides_than_one_block_holds_are_solved():
+    findings, truth = simulate_findings(cut_puzzle(36, 40, 11))
+    assert truth.is_perfect(solve(findings))
+
+
+def test_progress_can_cancel():
+    def cancel(phase, done, total):
+        raise Cancelled(phase)
+
+    with pytest.raises(Cancelled):
+        solve(simulate_findings(cut_puzzle(3, 3))[0], progress=cancel)
