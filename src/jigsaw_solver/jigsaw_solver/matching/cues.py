@@ -35,8 +35,8 @@ GAP_ROUNDS = 2
 GAP_SIDES = 4000
 GAP_PARTNERS = 4
 GAP_SHARE = 0.08  # of the pairs tried, the best are taken to be true
-BOW_RATIO = 10.0  # to the median bow of straight sides, from which a side is not straight
-LEAST_BOW = 0.03  # in piece sizes
+BOW_RATIO = 8.0  # to the bow of the straightest sides, from which a side is not straight
+LEAST_BOW = 0.004  # the median distance from its own line, in piece sizes
 CORNER_REACH = 12  # points of a side that give its heading at a corner
 
 
@@ -93,11 +93,13 @@ def _squared_mean(errors: Floats) -> Floats:
 
 def _truly_straight(sides: Points, called_straight: Flags) -> Flags:
     """Overrule sides that bow far more than this puzzle's border does: some inner seams have no tab."""
-    called = sides[called_straight] - sides[called_straight, :1]
-    heights = (called * np.exp(-1j * np.angle(called[:, -1:]))).imag
-    bows = np.abs(np.median(heights, axis=1))
+    if not called_straight.any():
+        return called_straight
+    called = sides[called_straight] - sides[called_straight].mean(axis=1, keepdims=True)
+    heights = (called * np.exp(-0.5j * np.angle((called**2).sum(axis=1, keepdims=True)))).imag
+    bows = np.median(np.abs(heights), axis=1)
     straight = called_straight.copy()
-    straight[called_straight] = bows < max(BOW_RATIO * np.median(np.append(bows, 0)), LEAST_BOW)
+    straight[called_straight] = bows < max(BOW_RATIO * np.quantile(bows, 0.25), LEAST_BOW)
     return straight
 
 

@@ -46,14 +46,16 @@ def search(grower: Grower, progress: Progress) -> Draft:
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
     if grids:
-        best = _finish_in_frame(best, grower, grids)
+        best = _finish_in_frame(best, grower, grids, suspect_pieces(best, evidence))
+        if len(best.forest.groups()[0]) >= ANCHOR_SHARE * len(best.forest.cell):
+            best = _finish_in_frame(best, grower, grids, set())
     progress("Assembling", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
 
 
-def _finish_in_frame(draft: Draft, grower: Grower, grids: list[Grid]) -> Draft:
-    """Fill the frame round the sound part of the largest group, or afresh if that is too little."""
-    count, suspects = len(draft.forest.cell), suspect_pieces(draft, grower.evidence)
+def _finish_in_frame(draft: Draft, grower: Grower, grids: list[Grid], suspects: set[int]) -> Draft:
+    """Fill the frame round the largest group less its suspects, or afresh if that is too little."""
+    count = len(draft.forest.cell)
     anchor = {cell: piece for cell, piece in draft.forest.groups()[0].items() if piece not in suspects}
     if ANCHOR_SHARE * count > len(anchor) and count <= MAX_FREE:
         anchor = {}
