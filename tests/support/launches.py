@@ -9,6 +9,7 @@ import time
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import psutil
 from jigsaw_msgs.msg import JobStatus
 
@@ -46,6 +47,12 @@ def listen(node, kind, topic, qos=LATCHED):
     messages = []
     node.create_subscription(kind, topic, messages.append, qos)
     return messages
+
+
+def area_mm2(marker):
+    """Return the area of a triangle list."""
+    corners = np.array([complex(point.x, point.y) for point in marker.points]).reshape(-1, 3) * 1000
+    return abs(((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag).sum() / 2
 
 
 def mock_verdict(out):

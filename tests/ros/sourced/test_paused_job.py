@@ -25,6 +25,7 @@ from support.launches import (
     WATCHABLE,
     WATCHABLE_PIECES,
     JobWatch,
+    area_mm2,
     in_background,
     launched,
     listen,
@@ -69,11 +70,6 @@ def lookup(client, parent, child):
     transform = buffer.lookup_transform(parent, child, Time()).transform
     shift, turn = transform.translation, transform.rotation
     return np.array([shift.x, shift.y, shift.z]) * 1000, quat2mat([turn.w, turn.x, turn.y, turn.z])
-
-
-def area_mm2(marker):
-    corners = np.array([complex(point.x, point.y) for point in marker.points]).reshape(-1, 3) * 1000
-    return abs(((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag).sum() / 2
 
 
 def test_a_late_subscriber_sees_everything(job, client):

@@ -75,13 +75,12 @@ def _processes(arguments: Mapping[str, str], settings: JobParameters, machine: M
         return node(package, executable, values, respawn=lasting, respawn_max_retries=MAX_RESPAWNS, **options)
 
     share, mock = get_package_share_path("jigsaw_bringup"), settings.use_mock_hardware
+    description = {"robot_description": _urdf(share, machine)}
     by_role = {
         "job": [
             robot("jigsaw_bringup", "job", on_exit=_end_launch if settings.autostart else None),
             robot("jigsaw_vision", "calibration"),
-            node(
-                "robot_state_publisher", "robot_state_publisher", {"robot_description": _urdf(share, machine)}
-            ),
+            node("robot_state_publisher", "robot_state_publisher", description),
         ],
         "vision": [robot("jigsaw_vision", "piece_finder"), robot("jigsaw_solver", "solver")],
         "motion": [robot("jigsaw_bringup", "mock_hardware" if mock else "motion")],
@@ -101,11 +100,8 @@ def _processes(arguments: Mapping[str, str], settings: JobParameters, machine: M
 
 def _urdf(share: Path, machine: Machine) -> str:
     sizes = {"z_low": machine.travel.z[0], "z_high": machine.travel.z[1]}
-    for name, area in (
-        ("travel", machine.travel),
-        ("staging", machine.staging),
-        ("assembly", machine.assembly),
-    ):
+    for name in ("travel", "staging", "assembly"):
+        area = getattr(machine, name)
         sizes |= {f"{name}_x": area.centre.real, f"{name}_y": area.centre.imag}
         sizes |= {f"{name}_width": area.size.real, f"{name}_depth": area.size.imag}
     sizes |= {"xy_speed": machine.speeds.xy_speed, "z_speed": machine.speeds.z_speed}

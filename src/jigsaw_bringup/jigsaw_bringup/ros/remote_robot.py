@@ -17,6 +17,7 @@ from jigsaw_core.devices import Devices
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.geometry import Points
 
+NODES = ("gantry", "gripper", "camera", "piece_finder", "solver", "calibration")
 WATCH_PERIOD = 0.5
 
 
@@ -45,10 +46,7 @@ class _Lifecycle:
 
 class RemoteRobot:
     def __init__(self, node: Node, mock: bool, on_outlines: Callable[[list[Points]], None]) -> None:
-        self._peers = [
-            Peer(node, name)
-            for name in ("gantry", "gripper", "camera", "piece_finder", "solver", "calibration")
-        ]
+        self._peers = [Peer(node, name) for name in NODES]
         gantry, gripper, camera, piece_finder, solver, _ = self._peers
         self.devices = Devices(
             RemoteCamera(camera), RemoteGantry(gantry), RemoteGripper(gripper), RemoteClock(gantry)

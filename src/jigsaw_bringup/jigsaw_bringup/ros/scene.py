@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from geometry_msgs.msg import Point, Pose, Vector3
+from geometry_msgs.msg import Point, Vector3
 from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
@@ -91,20 +91,16 @@ class Scene:
         caption = _marker("status", Marker.TEXT_VIEW_FACING, WHITE, [])
         caption.action, caption.text = Marker.ADD, self._caption
         caption.scale = Vector3(x=height * MM / 3, z=height * MM)  # rviz takes x as the width of a space
-        caption.pose = Pose(
-            position=to_point(complex(staging.centre.real, staging.high.imag + 2 * height), height)
-        )
+        beyond_staging = complex(staging.centre.real, staging.high.imag + 2 * height)
+        caption.pose.position = to_point(beyond_staging, height)
         return MarkerArray(markers=[caption, self._filled(PieceState.HELD, CUP_FRAME, 0.0)])
 
     def _filled(self, state: PieceState, frame: str, z: float) -> Marker:
         shapes = [shape for shown, shape in list(self._shown.values()) if shown == state]
         triangles = [point for shape in shapes for point in shape.triangles]
         marker = _marker(state.value, Marker.TRIANGLE_LIST, STATE_COLOURS[state], triangles)
-        marker.header.frame_id, marker.frame_locked, marker.pose.position.z = (
-            frame,
-            frame != TABLE_FRAME,
-            z * MM,
-        )
+        marker.header.frame_id, marker.frame_locked = frame, frame != TABLE_FRAME
+        marker.pose.position.z = z * MM
         return marker
 
 

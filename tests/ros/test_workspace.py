@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-SOURCES = Path(__file__).resolve().parents[2] / "src"
+PROJECT = Path(__file__).resolve().parents[2]
 PREFIXES = [*os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep), "/opt/ros/jazzy"]
+# The tests mostly wait for the mock and for DDS, so three files run at once.
 BUILD_AND_TEST = """
 source "$0/setup.bash"
-colcon build --base-paths "$1" &&
-colcon test --base-paths "$1" --packages-select jigsaw_bringup \\
-    --return-code-on-test-failure --event-handlers console_direct+
+colcon build --base-paths "$1/src" && source install/setup.bash &&
+printf '%s\\0' "$1"/tests/ros/sourced/test_*.py | xargs -0 -n1 -P3 python3 -m pytest -q -p no:cacheprovider
 """
 
 
@@ -21,7 +21,7 @@ def test_the_workspace_builds_and_passes_its_ros_tests(tmp_path):
     # ROS needs the system's interpreter, so nothing of a virtual environment may reach it.
     environment = {"HOME": str(tmp_path), "LANG": "C.UTF-8", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
     run = subprocess.run(
-        ["bash", "-c", BUILD_AND_TEST, ros, SOURCES],
+        ["bash", "-c", BUILD_AND_TEST, ros, PROJECT],
         cwd=tmp_path,
         env=environment,
         stdout=subprocess.PIPE,
@@ -29,5 +29,5 @@ def test_the_workspace_builds_and_passes_its_ros_tests(tmp_path):
         text=True,
     )
     assert run.returncode == 0, run.stdout
-    if " passed" not in run.stdout:
+    if " skipped" in run.stdout:
         pytest.skip("the ROS tests need the right to make network namespaces; try `unshare --map-root-user`")
