@@ -46,7 +46,9 @@ class Cues:
     def __init__(self, pieces: Sequence[Piece]) -> None:
         size = float(np.median([piece.size for piece in pieces]))
         sides = np.concatenate([piece.sides for piece in pieces])
-        self.straight = _truly_straight(sides / size, np.ravel([piece.straight for piece in pieces]))
+        called = np.ravel([piece.straight for piece in pieces])
+        seen = _look_straight(sides / size, called)
+        self.straight, self.maybe_straight = called & seen, called | seen
         gap = _estimate_gap(sides[:GAP_SIDES], np.flatnonzero(~self.straight[:GAP_SIDES]), size)
         self.curves = trace_curves(sides, size, gap)
         self._strips = read_strips(pieces, self.curves)
@@ -91,16 +93,14 @@ def _squared_mean(errors: Floats) -> Floats:
     return np.abs(errors).mean(axis=1) ** 2
 
 
-def _truly_straight(sides: Points, called_straight: Flags) -> Flags:
-    """Overrule sides that bow far more than this puzzle's border does: some inner seams have no tab."""
+def _look_straight(sides: Points, called_straight: Flags) -> Flags:
+    """Give a second opinion, by this puzzle's own border: some inner seams have no tab, but they do bow."""
     if not called_straight.any():
         return called_straight
-    called = sides[called_straight] - sides[called_straight].mean(axis=1, keepdims=True)
-    heights = (called * np.exp(-0.5j * np.angle((called**2).sum(axis=1, keepdims=True)))).imag
+    centred = sides[:, ::SKETCH_STRIDE] - sides.mean(axis=1, keepdims=True)
+    heights = (centred * np.exp(-0.5j * np.angle((centred**2).sum(axis=1, keepdims=True)))).imag
     bows = np.median(np.abs(heights), axis=1)
-    straight = called_straight.copy()
-    straight[called_straight] = bows < max(BOW_RATIO * np.quantile(bows, 0.25), LEAST_BOW)
-    return straight
+    return bows < max(BOW_RATIO * np.quantile(bows[called_straight], 0.25), LEAST_BOW)
 
 
 def _flanks(curves: Curves) -> Points:

@@ -112,12 +112,11 @@ class Evidence:
 
     def _structure(self, seams: Indices) -> Floats:
         """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
-        before, after = self.straight[side_after(seams, -1)], self.straight[side_after(seams, 1)[:, ::-1]]
-        inside = self.straight[seams].sum(axis=1)
+        flanks = np.stack([side_after(seams, -1), side_after(seams, 1)[:, ::-1]])
+        straight = self.straight[flanks]
+        broken = (straight & ~self.cues.maybe_straight[flanks[::-1]]).sum(axis=0) + self.straight[seams]
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
-        values = (MISFLAGGED * (before != after) + rarity * (before & after)).sum(
-            axis=1
-        ) + MISFLAGGED * inside
+        values = (MISFLAGGED * broken + rarity * straight.all(axis=0)).sum(axis=1)
         impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
         if self.upright:
             impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2

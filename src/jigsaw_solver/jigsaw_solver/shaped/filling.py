@@ -106,7 +106,9 @@ class _Filler:
         self._sides = (4 * np.concatenate([free, rim])[:, None] + np.arange(4)).ravel()
         self._local = np.full(evidence.side_count, len(self._sides))
         self._local[self._sides] = np.arange(len(self._sides))
-        border = np.pad(2 * MISFLAGGED * ~evidence.straight[self._sides], (0, 4)).astype(np.float32)
+        border = np.pad(2 * MISFLAGGED * ~evidence.cues.maybe_straight[self._sides], (0, 4)).astype(
+            np.float32
+        )
         self._tray = Tray(self._seam_scores(evidence), border, len(free), hole_score)
 
     def search(self, frame: Indices) -> Iterator[list[_Filling]]:

@@ -77,9 +77,12 @@ def _attempt(best: Draft, grower: Grower, rng: np.random.Generator) -> Draft:
     sides = _open_sides(best, evidence)
     evidence.widen(sides, int(np.clip(WIDER_SEAMS // max(len(sides), 1), FIRST_PARTNERS, MOST_PARTNERS)))
     first, second = (Board(grower.gamble(best, rng).forest).partner for _ in range(2))
-    cores = keep_cores(np.where(first == second, first, -1), evidence)
+    agreed = np.where(first == second, first, -1)
+    cores = keep_cores(agreed, evidence)
     if len(cores.log_odds) >= LEAST_EXAMPLES:
-        evidence.learn(np.array(list(cores.log_odds)))
+        # The cores alone are the best-fitting seams, and would teach too high a standard.
+        seams, neighbours = seams_of(agreed), (agreed >= 0).reshape(-1, 4).sum(axis=1)
+        evidence.learn(seams[(neighbours[seams >> 2] > 1).all(axis=1)])
     grower.grow(cores)
     return cores
 
