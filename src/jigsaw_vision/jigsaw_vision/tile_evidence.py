@@ -11,15 +11,19 @@ from jigsaw_core.pieces import Image
 _THUMBNAIL = 64
 _MIN_CONTRAST = 12.0  # grey levels, for anything to be an object
 _OBJECT_STANDS_OUT = 2.5  # times as far from the rim's colour as the rim itself strays
+_THINGS_STAND_OUT = 12.0  # times as far from a common backdrop as it varies between images
 _MIN_FRAMED_SHARE = 0.7
 _TOO_SMALL_FOR_PHOTOS = 64  # pixels a side
 _MIN_BLANK_TILES = 4
 _SIDE_SAMPLES = 48
 _SIDES_TESTED = 64
 _MIN_CONTINUED_SHARE = 0.2  # two tiles share one seam, which is a quarter of their sides
+_MIN_CONTINUED_ON_A_BACKDROP = 0.45  # frames of a scan, being mostly alike, often match by chance
+_MIN_BACKDROP_SHARE = 0.3  # of an image
 _MAX_STEP_RATIO = 4.0  # of the squared step across a seam to that just inside it
 _MAX_RIVAL_RATIO = 0.4  # of the best partner's squared step to the runner-up's
 _ROUNDING = 0.25  # grey levels²
+_COMPRESSION = 4.0  # grey levels², the error of tiles that were saved one by one as JPEG
 
 
 def show_objects_on_a_backdrop(images: Sequence[Image]) -> bool:
@@ -41,13 +45,27 @@ def continue_each_other(images: Sequence[Image]) -> bool:
         steps = ((outer[:, ::-1] - outer[side]) ** 2).mean(axis=(1, 2)) + _ROUNDING
         steps[side & ~3 : (side | 3) + 1] = np.inf
         best, runner_up = np.partition(steps, 1)[:2]
-        inside = ((outer[side] - inner[side]) ** 2).mean() + _ROUNDING
+        inside = ((outer[side] - inner[side]) ** 2).mean() + _COMPRESSION
         continued += best < min(_MAX_STEP_RATIO * inside, _MAX_RIVAL_RATIO * runner_up)
-    return bool(continued >= _MIN_CONTINUED_SHARE * len(tested))
+    on_a_backdrop = _share_a_backdrop(images[:: len(images) // _SIDES_TESTED + 1])
+    least = _MIN_CONTINUED_ON_A_BACKDROP if on_a_backdrop else _MIN_CONTINUED_SHARE
+    return bool(continued >= least * len(tested))
+
+
+def _share_a_backdrop(images: Sequence[Image]) -> bool:
+    """Say whether nearly every image shows one and the same colour, and most show something else too."""
+    pixels = np.array([_thumbnail(image) for image in images]).reshape(len(images), -1, 3)
+    distances = np.abs(pixels - np.median(pixels, axis=(0, 1))).max(axis=2)
+    backdrop, things = np.percentile(distances, [100 * _MIN_BACKDROP_SHARE, 98], axis=1)
+    return bool(np.median(things) > max(_THINGS_STAND_OUT * np.percentile(backdrop, 90), _MIN_CONTRAST))
+
+
+def _thumbnail(image: Image) -> Floats:
+    return cv2.resize(image, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA).astype(np.float32)
 
 
 def _is_framed(image: Image) -> bool:
-    small = cv2.resize(image, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = _thumbnail(image)
     rim = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1]])
     backdrop = np.median(rim, axis=0)
     rim_spread, reach = (

@@ -26,7 +26,7 @@ _MAX_BEAM_PIECES = 300  # every tab is compared with every hole
 _SHAPE_COARSENING = 150.0
 _WORST_SHAPE = 7.0  # nats; a side with a bite out of it costs no more
 _RELAXED_RULE = 5.0  # nats
-_SHAPE_FITS = 1.0  # nats above the grid's typical seam
+_SHAPE_FITS = 3.5  # nats above the grid's better seams
 _CLEAR_LEAD = 1.5  # nats
 _MIN_CLEAR_SHARE = 0.5  # of a believable grid's seams
 
@@ -34,8 +34,9 @@ _MIN_CLEAR_SHARE = 0.5  # of a believable grid's seams
 class _Costs(NamedTuple):
     """Tables of every side against every side."""
 
-    shape: Floats
+    shape: Floats  # coarse, for choosing
     colour: Floats
+    fine_shape: Floats  # at the usual resolution, which tells a stranger from a true piece
 
 
 def solve_shaped_decoys(
@@ -99,12 +100,12 @@ def _choose(cues: Cues, grid: Grid, upright: bool) -> tuple[Mosaic, Floats] | No
 
 def _measure(cues: Cues, seams: Indices) -> _Costs:
     is_shape = np.arange(len(cues.resolutions)) < len(SHAPE_CUES)
-    resolutions = cues.resolutions * np.where(is_shape, _SHAPE_COARSENING, 1)
-    parts = np.log1p(cues.measure(seams) / resolutions) * cues.usual_weights
-    shape, colour = parts[:, is_shape].sum(axis=1), parts[:, ~is_shape].sum(axis=1)
-    tables = np.full((2, len(cues.straight), len(cues.straight)), BROKEN_RULE / 2, np.float32)
+    mismatches = cues.measure(seams) / cues.resolutions
+    shape = np.log1p(mismatches / _SHAPE_COARSENING) @ (cues.usual_weights * is_shape)
+    colour, fine_shape = (np.log1p(mismatches) @ (cues.usual_weights * cue) for cue in (~is_shape, is_shape))
+    tables = np.full((3, len(cues.straight), len(cues.straight)), BROKEN_RULE / 2, np.float32)
     for first, second in (seams.T, seams.T[::-1]):
-        tables[:, first, second] = shape.clip(max=_WORST_SHAPE), colour
+        tables[:, first, second] = shape.clip(max=_WORST_SHAPE), colour, fine_shape
     return _Costs(*tables)
 
 
@@ -116,11 +117,14 @@ def _leads(table: Floats, seams: Indices) -> Floats:
 
 
 def _is_believable(seams: Indices, leads: Floats, costs: _Costs) -> bool:
-    """Say whether most seams are clear first choices, and each piece has one that its shape or print proves.
+    """Say whether most seams are clear first choices, and those that shape or print proves link all pieces.
 
-    A bad seam is put down to a damaged or misread side; a stranger has no good one.
+    A bad seam is put down to a damaged or misread side; strangers have no good one with the rest.
     """
-    misfits = costs.shape[seams[:, 0], seams[:, 1]]
-    fits = misfits < min(np.median(misfits) + _SHAPE_FITS, _WORST_SHAPE)
-    proven = seams[fits | (_leads(costs.colour, seams) > _CLEAR_LEAD)]
-    return bool((leads > _CLEAR_LEAD).mean() >= _MIN_CLEAR_SHARE and np.isin(seams >> 2, proven >> 2).all())
+    misfits = costs.fine_shape[seams[:, 0], seams[:, 1]]
+    fits = misfits < np.percentile(misfits, 25) + _SHAPE_FITS
+    forest = Forest(len(costs.shape) // 4)
+    for first, second in seams[fits | (_leads(costs.colour, seams) > _CLEAR_LEAD)].tolist():
+        forest.join(first, second)
+    holds_together = len(forest.groups()[0]) == len(np.unique(seams >> 2))
+    return holds_together and bool((leads > _CLEAR_LEAD).mean() >= _MIN_CLEAR_SHARE)

@@ -57,7 +57,7 @@ def _frame_around(core: Mosaic, count: int) -> Frame:
 
 
 def _search(matches: Matches, frame: Frame, upright: bool) -> Mosaic:
-    """Beam-search every shape. Tiles often come unturned without a word, so that reading gets a head start."""
+    """Beam-search every shape. Tiles often come unturned, so that reading gets a head start."""
     sides = np.arange(4 * matches.tile_count)
     costs, free = matches.table(sides, sides), np.zeros(len(sides), np.float32)
     searches = [(sides[::4], shape, _UNTURNED_BONUS) for shape in frame.shapes]

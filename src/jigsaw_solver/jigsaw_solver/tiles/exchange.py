@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jigsaw_solver.forest import DIRECTIONS
 from jigsaw_solver.tiles.growth import cell_scores
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, spare_tiles
+from jigsaw_solver.tiles.mosaic import Mosaic, neighbours, spare_tiles
 
 _MAX_CELLS = 600  # in one assignment
 
@@ -45,5 +44,5 @@ def _apart(cells: Sequence[complex], rng: np.random.Generator) -> list[complex]:
     for index in rng.permutation(len(cells)).tolist():
         if (cell := cells[index]) not in blocked:
             chosen.append(cell)
-            blocked.update([cell + step for step in DIRECTIONS])
+            blocked.update(neighbours(cell))
     return chosen[:_MAX_CELLS]

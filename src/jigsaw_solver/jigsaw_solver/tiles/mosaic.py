@@ -12,6 +12,10 @@ Mosaic = dict[complex, int]  # the side that faces up in each cell, numbered as 
 Grid = tuple[int, int]  # rows, cols
 
 
+def neighbours(cell: complex) -> list[complex]:
+    return [cell + step for step in DIRECTIONS]
+
+
 def sides_around(mosaic: Mosaic, cell: complex) -> Iterator[tuple[int, int]]:
     """Yield the direction of each neighbour of a cell, and the side that it turns to the cell."""
     for direction, step in enumerate(DIRECTIONS):
@@ -19,15 +23,21 @@ def sides_around(mosaic: Mosaic, cell: complex) -> Iterator[tuple[int, int]]:
             yield direction, side_after(mosaic[cell + step], direction + 2)
 
 
-def seams_of(mosaic: Mosaic) -> tuple[list[tuple[complex, complex]], Indices]:
-    """Return the pairs of neighbouring cells, and the (n, 2) sides that meet between them."""
+def seams_of(mosaic: Mosaic) -> tuple[Points, Indices]:
+    """Return the (n, 2) neighbouring cells, and the (n, 2) sides that meet between them."""
     cells, sides = [], []
     for direction in (1, 2):
         for cell, top in mosaic.items():
             if (beyond := cell + DIRECTIONS[direction]) in mosaic:
                 cells.append((cell, beyond))
                 sides.append((side_after(top, direction), side_after(mosaic[beyond], direction + 2)))
-    return cells, np.array(sides, np.intp).reshape(-1, 2)
+    return np.array(cells, complex).reshape(-1, 2), np.array(sides, np.intp).reshape(-1, 2)
+
+
+def lines_across(cells: Points, axis: complex) -> list[tuple[float, Indices]]:
+    """Return where along an axis each line of seams lies, and which pairs of cells it parts."""
+    middles = (cells.mean(axis=1) / axis).real
+    return [(line, np.flatnonzero(middles == line)) for line in np.unique(middles[middles % 1 != 0]).tolist()]
 
 
 def spare_tiles(mosaic: Mosaic, count: int) -> set[int]:

@@ -13,7 +13,7 @@ from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.growth import grow
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.merging import Stage, merge_groups
-from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, mosaic_of, plant, seams_of
+from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, lines_across, mosaic_of, plant, seams_of
 
 _REGRET = 0.3  # a seam is suspect if one of its sides has a partner that is better by this
 _BORDER_REGRET = 1.0  # the least mean along a line of seams that may be the picture's border
@@ -33,8 +33,7 @@ class Attempt:
 
     def __init__(self, matches: Matches, mosaic: Mosaic, frame: Frame, rng: np.random.Generator) -> None:
         self.matches, self.mosaic, self.frame, self.rng = matches, mosaic, frame, rng
-        cells, seams = seams_of(mosaic)
-        self._cells = np.array(cells, complex).reshape(-1, 2)
+        self._cells, seams = seams_of(mosaic)
         self._scores = matches.scores(seams)
         self._regrets = (self._scores - matches.best[seams].min(axis=1)).clip(min=0)
         self.total = float(self._scores.sum(dtype=float))
@@ -51,16 +50,13 @@ class Attempt:
 
     def reframe(self) -> Mosaic:
         """Take a bad line of seams for the picture's true border, and move the frame there."""
-        axis = self.rng.choice([1, 1j])
-        ends = (self._cells / axis).real
-        crossing = ends[:, 0] != ends[:, 1]
-        lines, line_of = np.unique(ends[crossing].mean(axis=1), return_inverse=True)
-        regrets = np.bincount(line_of, self._regrets[crossing]) / np.bincount(line_of)
-        bad = regrets > _BORDER_REGRET
-        if not bad.any():
+        axis = complex(self.rng.choice([1, 1j]))
+        regrets = {line: self._regrets[seams].mean() for line, seams in lines_across(self._cells, axis)}
+        bad = [line for line, regret in regrets.items() if regret > _BORDER_REGRET]
+        if not bad:
             return self.mosaic
-        line = lines[bad][self._draw(regrets[bad] ** 4, 1)[0]]
-        first, last = ends.min(), ends.max()
+        line = bad[self._draw(np.array([regrets[line] for line in bad]) ** 4, 1)[0]]
+        first, last = min(regrets) - 0.5, max(regrets) + 0.5
         shift = line - last - 0.5 if line > (first + last) / 2 else line - first + 0.5
         window = {cell + shift * axis for cell in self.mosaic}
         inside, outside = (

@@ -8,13 +8,13 @@ from jigsaw_core.progress import Progress
 from jigsaw_solver.forest import DIRECTIONS
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import TIE, Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, seams_of
+from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, neighbours, seams_of
 from jigsaw_solver.tiles.moves import Attempt
 
 _MOVES = (Attempt.rebuild, Attempt.reframe, Attempt.mend, Attempt.rebuild, Attempt.mend, Attempt.anneal)
-_ROUNDS = 5 * len(_MOVES)
+_ROUNDS = 4 * len(_MOVES)
 _PATIENCE = 2 * len(_MOVES)  # moves in a row that gain nothing
-_EFFORT_A_TILE = 100_000  # ends the work on a picture that is mostly blank or noise
+_EFFORT_A_TILE = 50_000  # ends the work on a picture that is mostly blank or noise
 
 
 def total_score(matches: Matches, mosaic: Mosaic) -> float:
@@ -44,7 +44,7 @@ def _best_of_both(matches: Matches, old: Mosaic, new: Mosaic) -> Mosaic:
 
     def linked(cell: complex) -> list[complex]:
         traded = [old_cell.get(new[cell] >> 2, cell), new_cell.get(old[cell] >> 2, cell)]
-        return traded + [cell + step for step in DIRECTIONS]
+        return traded + neighbours(cell)
 
     best = dict(old)
     for change in connected_parts((cell for cell in old if old[cell] != new[cell]), linked):

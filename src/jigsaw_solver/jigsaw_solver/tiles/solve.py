@@ -17,13 +17,14 @@ from jigsaw_solver.decoys.choice import DECOY
 from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest
 from jigsaw_solver.tiles.arrangement import arrange
 from jigsaw_solver.tiles.baseline import arrange_by_tree
-from jigsaw_solver.tiles.certainty import tile_leads
+from jigsaw_solver.tiles.certainty import separate_pictures, tile_leads
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.frame import frame_for
 from jigsaw_solver.tiles.matches import TIE, Matches
-from jigsaw_solver.tiles.mosaic import Grid, Mosaic, moved, plant, spare_tiles
+from jigsaw_solver.tiles.mosaic import Grid, Mosaic, connected_parts, moved, neighbours, plant, spare_tiles
 
 _SURE_LEAD = 0.3
+_MIN_BODY = 4  # tiles
 _NO_PLACE = "it continues no edge of the picture"
 _DOUBTFUL = "other tiles fit its place as well; give --grid to fill every cell"
 
@@ -39,24 +40,27 @@ def solve_tiles(findings: Findings, options: SolveOptions, progress: Progress = 
         mosaic = arrange_by_tree(matches.edges, frame_for(grid, len(pieces), options.upright), progress)
     else:
         mosaic = arrange(matches, grid, options.upright, progress)
-    mosaic = turned_to_suit(mosaic, grid)
-    leads = tile_leads(matches, mosaic)
-    assembly = _as_assembly(pieces, mosaic, leads)
-    spare = spare_tiles(mosaic, len(pieces))
-    loose = dict.fromkeys(spare, DECOY if grid else _NO_PLACE)
-    if grid is None and not options.baseline:
-        loose |= dict.fromkeys(_doubtful(images, leads) - spare, _DOUBTFUL)
-        assembly = _without(assembly, set(loose))
-    cells = math.prod(grid) if grid else max(assembly.rows * assembly.cols, len(pieces))
+    cautious = grid is None and not options.baseline
+    loose = dict.fromkeys(spare_tiles(mosaic, len(pieces)), DECOY if grid else _NO_PLACE)
+    assemblies = []
+    for part in separate_pictures(matches, mosaic) if cautious else [mosaic]:
+        leads = tile_leads(matches, part)
+        doubtful = _doubtful(images, part, leads) if cautious else set()
+        loose |= dict.fromkeys(doubtful, _DOUBTFUL)
+        assemblies.append(_without(_as_assembly(pieces, _turned_to_suit(part, grid), leads), doubtful))
+    if grid:
+        complete = len(mosaic) == math.prod(grid)
+    else:
+        complete = not loose and not any(assembly.holes for assembly in assemblies)
     return Solution(
         findings,
-        (assembly,) if assembly.placements else (),
+        tuple(assembly for assembly in assemblies if assembly.placements),
         tuple(Loose(pieces[tile], reason) for tile, reason in sorted(loose.items())),
-        complete=len(assembly.placements) == cells,
+        complete=complete,
     )
 
 
-def turned_to_suit(mosaic: Mosaic, grid: Grid | None) -> Mosaic:
+def _turned_to_suit(mosaic: Mosaic, grid: Grid | None) -> Mosaic:
     """Turn a mosaic to fit the grid and, within that, so that the most pieces lie as they were given."""
     _, rows, cols = extent(mosaic)
     shapes = ((rows, cols), (cols, rows))
@@ -86,10 +90,18 @@ def _as_assembly(pieces: Sequence[Piece], mosaic: Mosaic, leads: Floats) -> Asse
     )
 
 
-def _doubtful(images: Sequence[Image], leads: Floats) -> set[int]:
-    """Return the tiles with close rivals, save one-colour tiles, whose order cannot be seen."""
-    rivalled = np.flatnonzero(leads < _SURE_LEAD).tolist()
-    return {tile for tile in rivalled if leads[tile] < -TIE or (images[tile] != images[tile][0, 0]).any()}
+def _doubtful(images: Sequence[Image], mosaic: Mosaic, leads: Floats) -> set[int]:
+    """Return the tiles with close rivals, and those left in tiny islands without them."""
+
+    def is_sure(tile: int) -> bool:
+        # Which of several one-colour tiles lies where cannot be seen, and so cannot be wrong.
+        return leads[tile] >= _SURE_LEAD or (
+            leads[tile] >= -TIE and (images[tile] == images[tile][0, 0]).all()
+        )
+
+    bodies = connected_parts((cell for cell, top in mosaic.items() if is_sure(top >> 2)), neighbours)
+    held = {cell for body in bodies if len(body) >= min(_MIN_BODY, len(mosaic)) for cell in body}
+    return {top >> 2 for cell, top in mosaic.items() if cell not in held}
 
 
 def _without(assembly: Assembly, tiles: set[int]) -> Assembly:

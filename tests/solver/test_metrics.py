@@ -1,0 +1,74 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+
+from jigsaw_core.errors import InputError
+from jigsaw_core.geometry import Pose, as_pairs
+from jigsaw_core.solution import Solution
+from jigsaw_solver.assembly import build_assembly
+from jigsaw_solver.forest import Forest
+from jigsaw_solver.metrics.scores import Scores, compare
+from jigsaw_solver.metrics.truth import read_truth, truth_from_picture
+from jigsaw_solver.tiles.mosaic import cells_of, moved, plant
+from support.tiles import as_findings, cut, picture_of
+
+PICTURE = picture_of(3, 3)
+TRUE = {cell: 4 * tile for tile, cell in enumerate(cells_of((3, 3)))}
+
+
+def solution_of(findings, mosaic):
+    forest, poses = Forest(len(findings.pieces)), [Pose()] * len(findings.pieces)
+    return Solution(findings, (build_assembly(findings.pieces, forest, plant(forest, mosaic), poses, len),))
+
+
+def scores_of(mosaic, tiles=None):
+    findings = as_findings(tiles or cut(PICTURE))
+    return compare(solution_of(findings, mosaic), truth_from_picture(PICTURE, findings))
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_the_whole_may_be_turned(turns):
+    assert scores_of(moved(TRUE, turns)) == Scores(1, 1, 12, 0, True, None)
+
+
+def test_a_turned_tile_loses_its_cell_and_its_joins():
+    assert scores_of(TRUE | {1 - 1j: 17}) == Scores(8 / 9, 8 / 12, 8, 4, False, None)
+
+
+def test_wrapping_round_ruins_direct_but_not_neighbour():
+    wrapped = {complex((cell.real + 1) % 3, cell.imag): top for cell, top in TRUE.items()}
+    assert scores_of(wrapped) == Scores(0, 9 / 12, 9, 3, False, None)
+
+
+def test_compressed_tiles_are_still_recognised():
+    assert scores_of(TRUE, [cv2.imdecode(cv2.imencode(".jpg", tile)[1], 1) for tile in cut(PICTURE)]).perfect
+
+
+def test_a_truth_file_with_decoys_gives_the_papers_score(tmp_path):
+    findings = as_findings([*cut(PICTURE), np.zeros((28, 28, 3), np.uint8)])
+    entries = [
+        ({"row": piece.id // 3, "col": piece.id % 3} if piece.id < 9 else {"decoy": True})
+        | {"views": [{"photo": "scrambled.png", "corners": as_pairs(piece.photo_corners).tolist()}]}
+        for piece in findings.pieces
+    ]
+    (tmp_path / "truth.json").write_text(json.dumps({"pieces": entries}), "utf-8-sig")
+    truth = read_truth(tmp_path / "truth.json", findings)
+    assert compare(solution_of(findings, TRUE), truth).decoy_score == 100
+    assert compare(solution_of(findings, TRUE | {0j: 36}), truth).decoy_score == pytest.approx(100 * 8 / 9)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"rows": 3, "cols": 3}', 'needs a "pieces" list'),
+        ("[1, ", 'needs a "pieces" list'),
+        ('{"format": 99, "pieces": []}', "format"),
+        ('{"pieces": [{"row": 0, "col": 0, "views": [{"photo": "other.png"}]}]}', "none of the solution's"),
+    ],
+)
+def test_an_unusable_truth_is_refused(tmp_path, text, message):
+    (tmp_path / "truth.json").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_truth(tmp_path / "truth.json", as_findings(cut(PICTURE)))
