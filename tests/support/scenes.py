@@ -141,3 +141,7 @@ def errors(findings, sides):
             (np.sqrt((off**2).mean()), np.abs(piece.photo_corners[:, None] - corners).min(axis=0).max())
         )
     return np.array(rows).T
+
+
+def moved(project, shift):
+    return lambda points: project(points) + shift

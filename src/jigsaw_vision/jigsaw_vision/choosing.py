@@ -14,7 +14,8 @@ _SAME_PIECE = 0.45  # of a piece's breadth, between centres
 _KINK_ARM = 3  # points
 _KINK_WEIGHT, _WORTH_WEIGHT = 0.17, 7.0  # against the corner cost, as fitted to photos of known pieces
 _ODD_FLAWS, _MOST_FLAWS = 28.0, 15.0
-_HAIR_WEIGHT = 12.0
+_HAIR_WEIGHT = 12.0  # for each breadth
+_SECOND_BEST = 6.0  # about what a tab taken from the neighbour would earn
 _LONG = 1.12  # of the usual outline's length
 _SPOILT = 1.5  # rise in corner cost
 _CORNER_REACH = np.arange(-9, 10)
@@ -53,13 +54,17 @@ def rate(
     kinks = np.abs(bends - (shifted(bends, 2 * _KINK_ARM) + shifted(bends, -2 * _KINK_ARM)) / 2)
     kinks[(corners.indices[:, None] + _CORNER_REACH) % len(kinks)] = 0
     lengths = np.abs(shifted(points, 1) - points)
-    evidence = float(doubts @ lengths) / size - _WORTH_WEIGHT * worth / size**2
+    evidence = float(doubts @ lengths) / size - _WORTH_WEIGHT * worth
     # Two pieces in one outline must not earn twice as much as each alone.
     evidence /= max(1, lengths.sum() / (_LONG * usual_length)) ** 1.5
     hairs = (lengths.sum() - perimeter(outline)) / size
-    return Candidate(
-        region, outline, corners, corners.cost + _KINK_WEIGHT * kinks.sum() + _HAIR_WEIGHT * hairs + evidence
+    form = (
+        corners.cost * (2 if region.touching else 1)
+        + _KINK_WEIGHT * kinks.sum()
+        + _HAIR_WEIGHT * hairs
+        + _SECOND_BEST * region.second_best
     )
+    return Candidate(region, outline, corners, form + evidence)
 
 
 def choose(candidates: Sequence[Candidate], size: float) -> list[Candidate]:

@@ -27,6 +27,7 @@ _SHADOW_WEIGHT = 0.35  # of a slope that only darkens the backdrop
 _LEFT_OUT = 0.15  # cost of each sample of a piece's colour outside the path
 _SURELY_FOREIGN = 1.5
 _FRINGE_GAIN = 0.14  # for each sample of shadow or wall outside it
+_HOLD = 0.15  # cost of each sample that a path strays, where pieces touch
 _SNAP = 0.1  # cost of moving a pixel from there to a steeper slope
 
 # The doubt in a breadth of outline, as fitted to photos of known pieces. A clear edge counts in favour.
@@ -55,9 +56,8 @@ def seek_edges(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: flo
     )
     weights = np.where(brightness(change) > 0, 1, ahead.clip(_SHADOW_WEIGHT, 1))
     left_out = np.maximum(2 * foreign / np.maximum(ahead, _SURELY_FOREIGN) - 1, 0)
-    path = best_paths(
-        _gains(slopes * weights) - _LEFT_OUT * left_out.cumsum(axis=1), len(outlines), _SEEK_STIFFNESS
-    )
+    gains = _gains(slopes * weights) + _for_leaving_out(-_LEFT_OUT * left_out, foreign)
+    path = best_paths(gains, len(outlines), _SEEK_STIFFNESS)
     spill = on_path(foreign, path - max(_CLEAR_OF_EDGE, round(4 * strips.per_pixel))).clip(0, 1)
     slope = on_path(slopes, path)
     doubts = (
@@ -78,7 +78,9 @@ def trace_faces(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: fl
         slopes = magnitude(change)
         gains, foreign = _gains(slopes), backdrop.contrast(pixels, behind).foreign
         fringe = fringe_odds(pixels, behind, foreign, strips.normals, wall_end)
-        path = best_paths(gains + _FRINGE_GAIN * fringe.cumsum(axis=1), len(outlines), _FACE_STIFFNESS)
+        path = best_paths(
+            gains + _for_leaving_out(_FRINGE_GAIN * fringe, foreign), len(outlines), _FACE_STIFFNESS
+        )
         away = (np.arange(gains.shape[1]) - path[:, None]).astype(np.float32) / strips.per_pixel
         path = best_paths(gains - _SNAP * away**2, len(outlines), _FACE_STIFFNESS)
         outlines = strips.moved_to(peaks_near(slopes, path))
@@ -92,6 +94,19 @@ def _read(pyramid: Pyramid, backdrop: Backdrop, strips: Strips) -> tuple[Floats,
     pixels = cv2.GaussianBlur(strips.read(pyramid), (0, 0), _BLUR_PIXELS * strips.per_pixel, sigmaY=1)
     behind = np.repeat(backdrop.at(strips.outlines).reshape(-1, 1, 3), pixels.shape[1], axis=1)
     return pixels, behind, cv2.Sobel(pixels, cv2.CV_32F, 1, 0, ksize=1, scale=strips.per_pixel / 2)
+
+
+def _for_leaving_out(gains: Floats, foreign: Floats) -> Floats:
+    """Sum the gains of the samples outside each place on a strip, which may start on a neighbouring piece.
+
+    The neighbour's samples are out of bounds. Where no backdrop shows between the two, the outline holds.
+    """
+    bare = foreign[:, : _OUTSIDE + _CLEAR_OF_EDGE] < _SURELY_FOREIGN
+    places = np.arange(gains.shape[1], dtype=np.float32)
+    beyond = places < bare.argmax(axis=1)[:, None]
+    sums = np.where(beyond & (places < _OUTSIDE - 2), _HOLD, gains).cumsum(axis=1)
+    sums[~bare.any(axis=1)] = -_HOLD * np.abs(places - _OUTSIDE)
+    return sums
 
 
 def _gains(slopes: Floats) -> Floats:

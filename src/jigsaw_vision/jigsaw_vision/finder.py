@@ -10,7 +10,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Photo
@@ -86,13 +85,12 @@ def find_pieces(
 
 @contextmanager
 def _thread_pool(photos: int) -> Iterator[ThreadPoolExecutor]:
-    """Give each photo a core, and keep the libraries' own threads from competing with them."""
+    """Give each photo a core, and keep OpenCV's own threads from competing with them."""
     workers, before = min(os.cpu_count() or 1, _MAX_WORKERS), cv2.getNumThreads()
     pool = ThreadPoolExecutor(workers)
     cv2.setNumThreads(1 if photos >= workers else before)
     try:
-        with threadpool_limits(1, "blas"):
-            yield pool
+        yield pool
     finally:
         pool.shutdown(cancel_futures=True)
         cv2.setNumThreads(before)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jigsaw_core.calibration import Calibration
+from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Findings
 from jigsaw_vision.corners import MAX_COST
 from jigsaw_vision.frames import calibrated_frame, pixel_frames
@@ -20,6 +22,8 @@ _SAME_PLACE = 0.45
 _ORDINARY = (0.78, 1.25)
 _ODDNESS = 25.0  # added to a piece's corner cost for each factor of e beyond those
 _EXTREMES = (0.4, 2.5)
+_DOUBLED = 0.45  # log ratio of length to width, beyond the usual
+_DOUBTFUL_SPLIT = 2.0  # corner cost beyond the usual
 _REGULAR_COST = 4.5  # corners this good make a piece at any size within those
 
 
@@ -38,9 +42,8 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     centres, breadths = spans.reshape(-1, 2)[:, 0], np.abs(np.diff(spans.reshape(-1, 2)))[:, 0]
     usual = float(np.median(breadths)) if views else 0.0
     sound = {
-        view: centre
-        for view, centre, size in zip(views, centres, breadths, strict=True)
-        if _is_sound(view, size / usual)
+        views[index]: centres[index]
+        for index in _sound_pieces(views, breadths / (usual or 1), calibration is not None)
     }
     others = [(survey, shape) for survey in surveys for shape in survey.others]
     others += [(view.survey, view.shape) for view in views if view not in sound]
@@ -56,13 +59,20 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     return Findings(pieces, "mm" if in_mm else "px", on_table, rejects)
 
 
-def _is_sound(view: View, size: float) -> bool:
-    """An unusually large piece is still one piece, but two that touch make a large and irregular one."""
-    assert view.shape.corners is not None
-    oddness = _ODDNESS * np.log(max(1, _ORDINARY[0] / size, size / _ORDINARY[1]))
-    return _EXTREMES[0] < size < _EXTREMES[1] and view.shape.corners.cost < max(
-        _REGULAR_COST, MAX_COST - oddness
-    )
+def _sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> NDArray[np.intp]:
+    """An unusually large piece is still one piece, but two together are also irregular or long."""
+    if not views:
+        return np.empty(0, np.intp)
+    costs = np.array([view.corners.cost for view in views])
+    quads = np.array([view.shape.outline[view.corners.indices] for view in views])
+    sides = np.abs(quads - np.roll(quads, 1, axis=1))
+    elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
+    doubled = (sizes > _ORDINARY[1]) & (elongations > np.median(elongations) + _DOUBLED)
+    oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
+    regular = costs < np.maximum(_REGULAR_COST, MAX_COST - oddness)
+    if for_robot:  # it can pull pieces apart and look again, so a doubtful split is not worth keeping
+        regular &= [not view.shape.touching for view in views] | (costs < np.median(costs) + _DOUBTFUL_SPLIT)
+    return np.flatnonzero((_EXTREMES[0] < sizes) & (sizes < _EXTREMES[1]) & regular & ~doubled)
 
 
 def _best_in_each_place(centres: Mapping[View, complex], reach: float) -> list[View]:

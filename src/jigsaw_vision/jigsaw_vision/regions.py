@@ -48,6 +48,7 @@ class Region:
     holes: Sequence[Points]
     interior: tuple[complex, complex]  # the corners of the photo without its outermost pixels
     touching: bool = False  # it was split from a neighbour
+    second_best: bool = False  # by another cut than the likeliest
 
     def part(self, contour: Points, holes: Sequence[Points] = ()) -> "Region":
         return Region(contour, holes, self.interior, touching=True)

@@ -17,6 +17,7 @@ from jigsaw_vision.regions import Reading, Region
 
 _SURVEY_SIDE = 600
 _COARSEST_SURVEY = 3
+_LEAST_SIDE = 16  # pixels
 _NEAR_EXTREME = 12  # grey levels from pure black or white
 _MIDTONE_SHARE = 0.002
 _BATCH = 100  # outlines traced at a time, to bound memory
@@ -81,7 +82,9 @@ class OnBackdrop:
             found = seek_edges(self.pyramid, self.backdrop, np.array([each.outline for each in batch]), size)
             for region, points, doubts in zip(batch, *found, strict=True):
                 candidates.append(
-                    rate(region, points, doubts, self._contrast(level).worth(points), size, usual_length)
+                    rate(
+                        region, points, doubts, self._contrast(level).worth(points, size), size, usual_length
+                    )
                 )
         traced: list[Candidate] = []
         for chosen in _batches(without_smudges(choose(candidates, size))):
@@ -123,4 +126,6 @@ def silhouettes(image: Image) -> list[Scene]:
 
 
 def backdrop_scenes(pyramid: Pyramid) -> Iterator[Scene]:
+    if min(pyramid.photo.shape[:2]) < _LEAST_SIDE:
+        return iter(())
     return (OnBackdrop(pyramid, backdrop) for backdrop in find_backdrops(pyramid))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,24 +24,30 @@ _ROUNDED_END = 0.18  # a puzzle's own corners may be rounded this far along its 
 _GRIP_RASTER = 96
 
 
+class _Joint(NamedTuple):
+    """A mended corner, and how many points it replaces of the side before and the side after."""
+
+    point: complex
+    dropped_before: int
+    dropped_after: int
+
+
 def trace_sides(outline: Points, indices: NDArray[np.intp]) -> tuple[Points, tuple[bool, ...]]:
     """Return (4, SIDE_POINTS) sides that meet where unworn corners would be, and which are straight."""
     size = breadth(outline)
     dent = max(_DENT * size, _BLUR_PIXELS)
     stretches = split_at(outline, indices)
     straight = tuple(_bow(stretch, size) < _STRAIGHT_RMS for stretch in stretches)
-    corners, trims = [], []
-    for index, after in enumerate(stretches):
-        trim, arm = dent, _ARM * size
-        if straight[index - 1] and straight[index]:
-            trim, arm = _ROUNDED_END * size, size / 2
-        corners.append(_meeting_point(stretches[index - 1][::-1], after, trim, arm))
-        trims.append(trim)
+    joints = [
+        _mend_corner(stretches[index - 1][::-1], after, _ROUNDED_END * size, size / 2)
+        if straight[index - 1] and straight[index]
+        else _mend_corner(stretches[index - 1][::-1], after, dent, _ARM * size)
+        for index, after in enumerate(stretches)
+    ]
     sides = []
-    for index, stretch in enumerate(stretches):
-        following = (index + 1) % 4
-        kept = _trimmed(stretch, trims[index], trims[following])
-        sides.append(resample(np.concatenate([[corners[index]], kept, [corners[following]]]), SIDE_POINTS))
+    for stretch, start, end in zip(stretches, joints, [*joints[1:], joints[0]], strict=True):
+        kept = stretch[start.dropped_after : len(stretch) - end.dropped_before]
+        sides.append(resample(np.concatenate([[start.point], kept, [end.point]]), SIDE_POINTS))
     return np.array(sides), straight
 
 
@@ -72,25 +79,30 @@ def find_grip(outline: Points) -> complex:
 
 def _bow(stretch: Points, size: float) -> float:
     """Return the RMS distance of a side's middle from a straight line, in breadths."""
-    middle = _trimmed(stretch, _ROUNDED_END * size, _ROUNDED_END * size)
+    end = _points_within(stretch, stretch[0], _ROUNDED_END * size)
+    middle = stretch[end:-end]
     centre, direction = fit_line(middle)
     offsets = ((middle - centre) / direction).imag
     return float(offsets @ offsets / len(offsets)) ** 0.5 / size
 
 
-def _trimmed(stretch: Points, start: float, end: float) -> Points:
-    most = len(stretch) // 3
-    return stretch[min(_steps(stretch, start), most) : len(stretch) - min(_steps(stretch, end), most)]
+def _mend_corner(before: Points, after: Points, dent: float, arm: float) -> _Joint:
+    """Intersect the arms of two stretches that start at one tip. A dent shows as a tip far from there."""
+    tip = complex(after[0])
+    joint, reach = _Joint(tip, 1, 1), dent
+    for _ in range(2):
+        dropped = [_points_within(stretch, joint.point, reach) for stretch in (before, after)]
+        count = _points_within(after, tip, arm) + 1
+        meeting = intersect(fit_line(before[dropped[0] :][:count]), fit_line(after[dropped[1] :][:count]))
+        if abs(meeting - tip) > 2 * dent:
+            break
+        joint, reach = _Joint(meeting, *dropped), dent + abs(meeting - tip) / 2
+        if abs(meeting - tip) < max(dent / 2, _BLUR_PIXELS):
+            break
+    return joint
 
 
-def _steps(stretch: Points, length: float) -> int:
-    middle = len(stretch) // 2
-    return max(1, round(length / abs(stretch[middle] - stretch[middle - 1])))
-
-
-def _meeting_point(first: Points, second: Points, trim: float, arm: float) -> complex:
-    """Intersect the arms of two stretches that start at one corner; keep the tip if they hardly meet."""
-    start = min(_steps(first, trim), len(first) // 3, len(second) // 3)
-    arms = slice(start, start + _steps(first, arm) + 1)
-    meeting = intersect(fit_line(first[arms]), fit_line(second[arms]))
-    return meeting if abs(meeting - first[0]) < 2 * trim else first[0]
+def _points_within(stretch: Points, centre: complex, reach: float) -> int:
+    """Count a stretch's first points that lie near `centre`: at least one, and at most a third of them."""
+    near = np.abs(stretch[: len(stretch) // 3] - centre) < reach
+    return max(1, len(near) if near.all() else int(near.argmin()))

@@ -1,6 +1,6 @@
 """Taking touching pieces off a clump one at a time, by cutting the necks between facing notches."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from jigsaw_vision.regions import Region
 # Lengths are fractions of a piece's breadth, and angles radians.
 _SPACING = 0.012
 _NOTCH_ARM = 4  # points
-_NOTCH_TURN = 0.9
+_NOTCH_TURN = 0.7
 _CUSP_TURN = 2.2  # where a tab meets a neighbour
 _BLUNT_NOTCH = 0.15  # added to a neck's width for each radian less
 _ROUND_NOTCH = 0.68  # a notch that makes less of its turn in half the arm may be a socket's curve
@@ -24,6 +24,8 @@ _CORNER_WEIGHT = 0.05  # of a part's corner cost, against its neck's width
 _LEAST_LOBE = 2.2  # a cut must leave this much outline on both sides, or it would only take off a tab
 _LEAST_CLUMP = 1.1
 _PIECE_BREADTHS = (0.7, 1.4)
+_SURELY_ONE, _REGULAR_COST = 1.2, 5.0
+_PINCH = 0.25  # a cusp this near the far rim is a neck, even with no notch there
 _MAX_NOTCHES = 2000
 
 Indices = NDArray[np.intp]
@@ -43,15 +45,22 @@ def split_clump(clump: Region, size: float) -> Split:
     rims = _Rims(clump, size)
     pieces: list[Region] = []
     while not (pieces and rims.is_one_piece()):
-        if cuts := rims.possible_cuts():
-            neck, piece = min(cuts, key=lambda cut: rims.necks[cut[0]] + _CORNER_WEIGHT * cut[1].corner_cost)
-            pieces.append(piece)
-            rims.cut(neck)
-        elif not rims.open_pocket():
+        cuts = rims.possible_cuts()
+        if rims.open_pocket(min([_WIDEST_BRIDGE, *(rims.necks[neck] for neck, _ in cuts)])):
+            continue
+        if not cuts:
             break
+        neck, piece = min(cuts, key=lambda cut: rims.necks[cut[0]] + _oddness(cut[1], size))
+        pieces.append(piece)
+        rims.cut(neck)
     if not pieces:
         return Split()
-    return Split([*pieces, rims.rest()], [part for part in rims.tried if part.corners and part not in pieces])
+    others = [part for part in rims.tried if part.corners and part not in pieces]
+    return Split([*pieces, rims.rest()], [replace(part, second_best=True) for part in others])
+
+
+def _oddness(part: Region, size: float) -> float:
+    return _CORNER_WEIGHT * part.corner_cost + 2 * max(0, part.breadth / size - _SURELY_ONE)
 
 
 class _Rims:
@@ -81,7 +90,7 @@ class _Rims:
 
     def is_one_piece(self) -> bool:
         rest = self.rest()
-        return rest.breadth < _PIECE_BREADTHS[1] * self._size and rest.corner_cost < 5
+        return rest.breadth < _SURELY_ONE * self._size and rest.corner_cost < _REGULAR_COST
 
     def possible_cuts(self) -> list[tuple[Neck, Region]]:
         """Return each neck that leaves a piece on one side, and that piece."""
@@ -102,9 +111,8 @@ class _Rims:
             )
             if _PIECE_BREADTHS[0] ** 2 < area < _PIECE_BREADTHS[1] ** 2:
                 if (neck, count) not in self._parts:
-                    self._parts[neck, count] = self._clump.part(
-                        self._points[shifted(ring, start)[: count + 1]]
-                    )
+                    contour = self._points[shifted(ring, start)[: count + 1]]
+                    self._parts[neck, count] = self._clump.part(contour)
                 cuts.append((neck, self._parts[neck, count]))
         return [(neck, part) for neck, part in cuts if part.corners and not part.is_rectangle]
 
@@ -112,13 +120,11 @@ class _Rims:
         start, end = self._places()[list(neck)]
         self._outer = shifted(self._outer, end)[: (start - end) % len(self._outer) + 1]
 
-    def open_pocket(self) -> bool:
+    def open_pocket(self, widest: float) -> bool:
         """Join the nearest pocket to the outside, so that a ring of pieces becomes a chain."""
         places = self._places()
         for (outside, inside), width in self.necks.items():
-            for index, pocket in enumerate(
-                self._pockets if places[outside] >= 0 and width < _WIDEST_BRIDGE else ()
-            ):
+            for index, pocket in enumerate(self._pockets if places[outside] >= 0 and width < widest else ()):
                 if pocket[0] <= inside <= pocket[-1]:
                     self._outer = np.insert(
                         self._outer, places[outside] + 1, shifted(pocket, inside - pocket[0])
@@ -141,16 +147,23 @@ def _find_necks(rims: list[Points]) -> dict[Neck, float]:
     aims, turns, pointed = (np.concatenate(column) for column in list(zip(*found, strict=True))[1:])
     if len(at) > _MAX_NOTCHES:
         return {}
-    points = np.concatenate(rims)[at]
+    everywhere = np.concatenate(rims)
+    points = everywhere[at]
     spans = points - points[:, None]
     lengths = np.abs(spans)
     usable = ((spans * aims[:, None].conj()).real > _FACING * lengths) & (pointed | (lengths < _NARROW))
     bluntness = _BLUNT_NOTCH * np.maximum(_CUSP_TURN - turns, 0)
     widths = lengths + bluntness + bluntness[:, None]
     pairs = zip(*np.nonzero(usable & usable.T & (widths <= _WIDEST)), strict=True)
-    return {
-        (at[first], at[second]): widths[first, second] for first, second in sorted(pairs, key=widths.item)
-    }
+    necks = {(at[first], at[second]): widths[first, second] for first, second in pairs}
+    for cusp, aim in zip(at[turns > _CUSP_TURN], aims[turns > _CUSP_TURN], strict=True):
+        ahead = (everywhere - everywhere[cusp]) / aim
+        reach = np.where(ahead.real > np.abs(ahead.imag) + _SPACING, np.abs(ahead), np.inf)
+        if reach.min() < _PINCH:
+            necks[cusp, reach.argmin()] = necks[reach.argmin(), cusp] = (
+                reach.min() + _BLUNT_NOTCH * _CUSP_TURN
+            )
+    return dict(sorted(necks.items(), key=lambda neck: neck[1]))
 
 
 def _find_notches(rim: Points) -> tuple[Indices, Points, Floats, NDArray[np.bool_]]:

@@ -11,6 +11,7 @@ from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.pieces import Image
+from jigsaw_vision.curves import contains
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
 from jigsaw_vision.pyramid import Pyramid
@@ -57,9 +58,9 @@ def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey
     markers = (
         find_markers(pyramid, [shape.outline for shape in others if not shape.cut_off]) if pyramid else []
     )
-    return Survey(
-        photo.name, photo.position, complex(width, height), pieces, cuttings, others, markers, is_cut_out
-    )
+    others = [shape for shape in others if not any(contains(quad, shape.outline.mean()) for quad in markers)]
+    extent = complex(width, height)
+    return Survey(photo.name, photo.position, extent, pieces, cuttings, others, markers, is_cut_out)
 
 
 def _simplest(image: Image) -> Image:

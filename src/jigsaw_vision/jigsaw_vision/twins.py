@@ -38,8 +38,7 @@ def find_twins(views: Sequence[View]) -> Twins:
 
 def _spectrum(view: View) -> Points:
     """Return the outline's first harmonic and a few more, counting from each of its corners."""
-    assert view.shape.corners is not None
-    outline, starts = view.shape.outline, view.shape.corners.indices
+    outline, starts = view.shape.outline, view.corners.indices
     harmonics = np.append(1, _HARMONICS)
     spectrum = np.fft.fft(outline)[harmonics] / len(outline)
     return spectrum * np.exp(2j * np.pi * harmonics * starts[:, None] / len(outline))

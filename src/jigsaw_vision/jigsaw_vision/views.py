@@ -6,6 +6,7 @@ from functools import cached_property
 
 from jigsaw_core.geometry import Points
 from jigsaw_core.pieces import Piece
+from jigsaw_vision.corners import Corners
 from jigsaw_vision.curves import breadth
 from jigsaw_vision.faces import lay_face
 from jigsaw_vision.shapes import Shape
@@ -24,6 +25,11 @@ class View:
     def shape(self) -> Shape:
         return self.survey.pieces[self.index]
 
+    @property
+    def corners(self) -> Corners:
+        assert self.shape.corners is not None
+        return self.shape.corners
+
     @cached_property
     def centre(self) -> complex:
         return complex(self.shape.outline.mean())
@@ -39,8 +45,7 @@ class View:
 
     def as_piece(self, number: int, frame: Frame) -> Piece:
         shape, cutting = self.shape, self.survey.cuttings[self.index]
-        assert shape.corners is not None
-        sides, straight = trace_sides(shape.outline, shape.corners.indices)
+        sides, straight = trace_sides(shape.outline, self.corners.indices)
         placed = frame(sides)
         outline = placed[:, :-1].ravel()
         face = cutting and lay_face(cutting, sides[:, :-1].ravel(), outline)

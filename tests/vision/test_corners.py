@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jigsaw_core.geometry import as_points
+from jigsaw_sim.cutter import cut_puzzle
+from jigsaw_vision.corners import find_corners
+from jigsaw_vision.curves import respace, smooth, tidy
+from jigsaw_vision.sides import find_grip, trace_sides
+from support.scenes import distances
+
+PUZZLES = {style: cut_puzzle(4, 4, 1, style) for style in ("curved", "ribbon", "straight")}
+PIXELS_PER_MM = 6
+CIRCLE = np.exp(2j * np.pi * np.arange(512) / 512)
+
+
+def seen(style="curved", piece=5):
+    return PUZZLES[style].sides[piece].conj() * PIXELS_PER_MM
+
+
+def worst_miss(found, true):
+    return np.abs(found[:, None] - true).min(axis=0).max()
+
+
+@given(
+    st.sampled_from(sorted(PUZZLES)),
+    st.integers(0, 15),
+    st.floats(0, 6.3),
+    st.complex_numbers(max_magnitude=0.12),
+    st.integers(0, 511),
+)
+def test_corners_are_found_at_any_turn_skew_and_starting_point(style, piece, angle, skew, start):
+    sides = seen(style, piece)
+    sides = (sides + skew * sides.conj()) * np.exp(1j * angle)
+    outline = np.roll(respace(smooth(respace(sides.ravel()), 1.5)), start)
+    traced, straight = trace_sides(outline, find_corners(outline).indices)
+    assert worst_miss(traced[:, 0], sides[:, 0]) < 2.5
+    assert sum(straight) == (PUZZLES[style].neighbours[piece] < 0).sum()
+
+
+def test_a_dented_corner_is_put_where_its_sides_would_meet():
+    sides = seen("ribbon")
+    points = sides.ravel()
+    outline = respace(points[np.abs(points - sides[0, 0]) > 6])
+    assert np.abs(outline - sides[0, 0]).min() > 3
+    assert worst_miss(trace_sides(outline, find_corners(outline).indices)[0][:, 0], sides[:, 0]) < 1
+
+
+@pytest.mark.parametrize(
+    "outline",
+    [50 * CIRCLE, as_points([(0, 0), (100, 0), (50, 80)]), as_points([(0, 0), (300, 0), (300, 20), (0, 20)])],
+    ids=["coin", "triangle", "pencil"],
+)
+def test_other_things_have_no_corners(outline):
+    assert find_corners(respace(outline)) is None
+
+
+@pytest.mark.parametrize("piece", range(0, 16, 3))
+def test_the_grip_is_as_far_from_the_edge_as_any_point(piece):
+    outline = PUZZLES["curved"].outlines[piece]
+    steps = np.linspace(-10, 10, 21)
+    probes = outline.mean() + (steps + 1j * steps[:, None]).ravel()
+    assert distances(np.array([find_grip(outline)]), outline)[0] < distances(probes, outline).min() + 0.6
+
+
+def test_tidying_removes_a_hair_and_keeps_the_tabs():
+    outline = respace(seen().ravel())
+    spike = outline[40] + (outline[41] - outline[40]) * -1j * np.r_[0:12, 12:0:-1]
+    hairy = respace(np.insert(outline, 41, spike))
+    assert distances(hairy, outline).max() > 10
+    assert np.abs(distances(tidy(hairy), outline)).max() < 3
+    assert np.abs(distances(outline, tidy(outline))).max() < 0.1

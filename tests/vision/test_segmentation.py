@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from jigsaw_core.geometry import as_pairs
+from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.cutter import cut_puzzle
+from jigsaw_sim.paint import fill, solid
+from support.scenes import Look, distances, draw, errors, find_in, moved, photograph, scatter
+
+WHITE = cut_puzzle(2, 3, 1)
+PRINTED = cut_puzzle(2, 3, 2, picture=paint_picture(450, 300, 2))
+PEGS = cut_puzzle(2, 3, 3, "straight", paint_picture(450, 300, 3))
+PAPER = Look((225, 230, 235), shadow=0.04 + 0.03j, shadow_depth=0.4)
+
+
+def assert_all_found(findings, sides, rms=1.0):
+    outline_errors, corner_errors = errors(findings, sides)
+    assert len(findings.pieces) == len(sides)
+    assert outline_errors.max() < rms
+    assert corner_errors.max() < 4 * rms
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "look", "rms"),
+    [
+        (WHITE, Look(), 0.4),
+        (PRINTED, Look(wall=0.03, hairs=12), 1),
+        (PEGS, Look(), 0.6),
+        (PRINTED, replace(PAPER, side=140, gradient=0.4), 2.5),
+        (PRINTED, Look((40, 40, 190), shadow=-0.05 + 0.03j, shadow_blur=0.01, rim=0.3), 1.5),
+        (PRINTED, Look((90, 30, 20), grain=6), 1),
+        (WHITE, replace(PAPER, backdrop=(216, 220, 222)), 1),
+        (WHITE, Look(side=32), 0.5),
+        (WHITE, Look(side=300, blur=2), 1),
+    ],
+    ids=[
+        "plain",
+        "walls and hairs",
+        "pegs",
+        "soft shadow",
+        "hard shadow",
+        "felt",
+        "white on white",
+        "tiny",
+        "big",
+    ],
+)
+def test_outlines_follow_the_top_face(puzzle, look, rms):
+    image, sides = photograph(puzzle, look)
+    findings = find_in(image)
+    assert_all_found(findings, sides, rms)
+    assert sum(sum(piece.straight) for piece in findings.pieces) == 10
+    assert not findings.rejects
+
+
+def test_print_of_the_backdrops_colour_is_kept_by_its_rim():
+    picture = paint_picture(450, 300, 2)
+    picture[:, 100:260] = Look().backdrop
+    image, sides = photograph(cut_puzzle(2, 3, 2, picture=picture), Look(side=130))
+    for outline in sides:
+        rim = cv2.polylines(
+            image.copy(), [as_pairs(outline.ravel()).round().astype(np.int32)], True, (200,) * 3
+        )
+        image = cv2.addWeighted(image, 0.85, rim, 0.15, 0)
+    assert_all_found(find_in(image), sides, 1.5)
+
+
+def test_a_mat_on_a_cluttered_table_with_a_coin_and_a_card():
+    mat, sides = photograph(PRINTED, Look((200, 140, 40)))
+    cv2.circle(mat, (45, 45), 30, (170, 170, 170), -1)
+    cv2.rectangle(mat, (250, 8), (330, 60), (250, 250, 250), -1)
+    table = cv2.copyMakeBorder(mat, 300, 300, 300, 300, cv2.BORDER_CONSTANT, value=(70, 110, 150))
+    table[:200, :500] = paint_picture(500, 200, 5)
+    findings = find_in(table)
+    assert_all_found(findings, sides + 300 + 300j, 1.5)
+    assert not findings.rejects
+
+
+def test_a_piece_cut_off_by_the_border_is_reported_and_not_used():
+    image, sides = photograph(WHITE)
+    findings = find_in(image[:, : int(sides[2].real.mean()) + 25])
+    assert_all_found(findings, sides[[0, 1, 3, 4]])
+    assert {reject.reason for reject in findings.rejects} == {"it is cut off by the edge of the photo"}
+
+
+def test_touching_pieces_are_mostly_split_at_the_contact_and_otherwise_reported():
+    worst = []
+    for seed in range(8):
+        size, places = scatter(WHITE, Look(), seed)
+        for piece in (1, 2):
+            fixed = places[piece - 1](WHITE.outlines[piece - 1])
+            while (gap := distances(places[piece](WHITE.outlines[piece][::4]), fixed).min()) > -0.3:
+                places[piece] = moved(places[piece], -max(gap, 1))
+        image, sides = draw(WHITE, Look(), size, places)
+        assert cv2.connectedComponents((image[..., 1] > 128).astype(np.uint8))[0] - 1 == 4
+        findings = find_in(image)
+        assert len(findings.pieces) == 6 or findings.rejects
+        worst += list(errors(findings, sides)[0][:3])
+    assert np.mean(np.less(worst, 0.6)) > 0.85
+
+
+def test_joined_pieces_are_reported():
+    puzzle = cut_puzzle(3, 3, 1)
+    size, places = scatter(puzzle, Look(spacing=3.4))
+    places[5] = places[4]
+    image, sides = draw(puzzle, Look(), size, places)
+    joined = cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
+    findings = find_in(joined)
+    assert_all_found(findings, np.delete(sides, [4, 5], axis=0), 1.5)
+    assert [reject.reason for reject in findings.rejects] == [
+        "these pieces touch or are joined; move them apart"
+    ]
+
+
+def test_an_unusually_large_piece_is_one_piece():
+    size, places = scatter(WHITE, Look(spacing=3))
+    usual, centre = places[1], WHITE.centres[1]
+    places[1] = lambda points: usual(centre + 1.6 * (points - centre))
+    image, sides = draw(WHITE, Look(), size, places)
+    assert_all_found(find_in(image), sides)
+
+
+def test_a_hair_across_a_socket_does_not_fill_it():
+    image, sides = photograph(WHITE, Look(side=140))
+    for side in sides.reshape(-1, sides.shape[-1]):
+        hair = side[[15, -15]]
+        fill(
+            image,
+            np.append(hair, hair[::-1] + 0.8 * 1j * np.exp(1j * np.angle(np.diff(hair)))),
+            solid((150,) * 3),
+        )
+    assert_all_found(find_in(image), sides)
+
+
+def test_square_pieces_are_found_when_the_whole_puzzle_is_square():
+    image, sides = photograph(cut_puzzle(2, 3, 1, "square", paint_picture(450, 300, 1)))
+    assert_all_found(find_in(image), sides)
+
+
+def test_a_face_shows_the_print_where_the_outline_says():
+    image, _ = photograph(PRINTED, Look(side=150, noise=0))
+    for piece in find_in(image, suffix=".png").pieces:
+        inner = 0.85 * piece.corners + 0.15 * piece.corners.mean()
+        spots = as_pairs(piece.face.to_pixels(inner)).round().astype(int)
+        photo_spots = as_pairs(inner.conj()).round().astype(int)
+        face = cv2.blur(piece.face.image, (5, 5))[spots[:, 1], spots[:, 0]]
+        photo = cv2.blur(image, (7, 7))[photo_spots[:, 1], photo_spots[:, 0]]
+        assert np.abs(face.astype(int) - photo).mean() < 6
