@@ -92,6 +92,9 @@ class Assembler:
             self._station.notice(f"something is on top of piece {piece}, or on the cup; moving it away")
             self._recovery.empty_cup()
             self._recovery.tidy(source)
+            # A piece that lies squarely on another hardly shows in a photo.
+            if self._hand.press(source) is Touch.STACK:
+                self._recovery.lift_away(source)
             return
         if touch is Touch.ONE_PIECE:
             self._ledger.mark_held(piece)

@@ -13,7 +13,7 @@ from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.machine import Area
 
 UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
-RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j)  # of each lift at one spot, in piece sizes
+RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)  # in piece sizes
 
 _LYING = PieceState.LOOSE, PieceState.SET_ASIDE
 

@@ -15,7 +15,7 @@ from jigsaw_core.solution_file import load_solution
 MAX_SECOND_LOOKS = 2
 # A few unplaced pieces may be badly seen. Many mean an incomplete or a mixed box, which no look will cure.
 FEW_PIECES, FEW_SHARE = 8, 0.03
-DOUBLE_AREA = 1.6  # times the usual
+DOUBLE_AREA = 1.45  # times the usual
 
 
 def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, list[complex]]:
