@@ -1,45 +1,79 @@
 """The default method for tiles: loops, merges, growth and refinement, or a beam search for a small grid."""
 
+import math
+from functools import partial
+
 import numpy as np
 
 from jigsaw_core.progress import Progress
 from jigsaw_solver.assembly import extent
 from jigsaw_solver.decoys.choice import choose_and_place
 from jigsaw_solver.forest import Forest
+from jigsaw_solver.tiles.certainty import best_picture
 from jigsaw_solver.tiles.docking import dock
 from jigsaw_solver.tiles.frame import Frame, frame_for
-from jigsaw_solver.tiles.growth import grow
+from jigsaw_solver.tiles.growth import grow, sides_of
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.merging import join_loops, merge_groups
-from jigsaw_solver.tiles.mosaic import Grid, Mosaic, mosaic_of
+from jigsaw_solver.tiles.mosaic import Grid, Mosaic, mosaic_of, spare_tiles
 from jigsaw_solver.tiles.refinement import refine, total_score
 
 _BEAM_SUFFICES = 12  # cells
 _BEAM_HELPS = 100
 _MAX_BEAM_TILES = 1000
 _UNTURNED_BONUS = 0.8  # a tile
-_MIN_CORE_INSIDE = 0.97  # of the sure tiles, for the tile count to be believed as the grid's area
+_FRAMES_TRIED = 3
+_CORE_MAY_FIT, _CORE_FITS = 0.85, 0.98  # the share of the sure tiles that lies inside a frame
+_WHOLE_BONUS = 0.04  # of the score; a frame with holes gains a little by dodging true seams that look bad
+_MIN_PICTURE = 9  # tiles
+_MAX_PICTURES = 8
+
+
+def arrange_pictures(matches: Matches, upright: bool, progress: Progress) -> list[Mosaic]:
+    """Arrange tiles with no grid given, which may hold several pictures, one picture at a time."""
+    pictures, sides = [], np.arange(4 * matches.tile_count)
+    while True:
+        mosaic = arrange(matches, None, upright, progress)
+        picture = best_picture(matches, mosaic)
+        pictures.append({cell: int(sides[top]) for cell, top in picture.items()})
+        rest = sides_of(np.array(sorted(spare_tiles(picture, matches.tile_count)), np.intp))
+        if len(picture) < _MIN_PICTURE or len(rest) < 4 * _MIN_PICTURE or len(pictures) == _MAX_PICTURES:
+            return pictures
+        matches, sides = Matches(matches.edges.only(rest), progress), sides[rest]
 
 
 def arrange(matches: Matches, grid: Grid | None, upright: bool, progress: Progress) -> Mosaic:
     """Fill the grid or, without one, the rectangle that suits the tiles best."""
     count = matches.tile_count
-    frame = frame_for(grid, count, upright)
-    cells = frame.shapes[0][0] * frame.shapes[0][1]
-    mosaics = []
+    frame, cells = frame_for(grid, count, upright), math.prod(grid) if grid else count
+    starts = []
     if cells <= count <= _MAX_BEAM_TILES and cells <= _BEAM_HELPS:
-        mosaics.append(_search(matches, frame, upright))
+        starts.append(_search(matches, frame, upright))
         if grid and cells <= _BEAM_SUFFICES:
-            return mosaics[0]
-    rng = np.random.default_rng(0)
+            return starts[0]
     core, *patches = _sure_groups(matches, progress)
-    if grid is None and len(frame.trim(core)) < _MIN_CORE_INSIDE * len(core):
-        frame, mosaics = _frame_around(core, count), []
-    progress("Filling", 0, 1)
-    mosaics.append(grow(matches, dock(matches, frame.trim(core), patches, frame, 0), frame, rng, TIE))
-    return refine(
-        matches, min(mosaics, key=lambda mosaic: total_score(matches, mosaic)), frame, rng, progress
-    )
+    rng, score = np.random.default_rng(0), partial(total_score, matches)
+
+    def fill(each: Frame) -> Mosaic:
+        progress("Filling", 0, 1)
+        return grow(matches, dock(matches, each.trim(core), patches, each, 0), each, rng, TIE)
+
+    starts += map(fill, [frame] if grid else _frames_that_hold(core, count, upright))
+    whole = refine(matches, min(starts, key=score), frame, rng, progress) if starts else {}
+    if grid or len(frame.trim(core)) >= _CORE_FITS * len(core):
+        return whole
+    around = _frame_around(core, count)
+    holed = refine(matches, fill(around), around, rng, progress)
+    return whole if whole and score(whole) < score(holed) * (1 - _WHOLE_BONUS) else holed
+
+
+def _frames_that_hold(core: Mosaic, count: int, upright: bool) -> list[Frame]:
+    """Return the squarest frames with a cell for each tile. Each is tried, as blank areas would fill any."""
+    shapes = [
+        (rows, cols) for rows, cols in frame_for(None, count, upright).shapes if upright or rows <= cols
+    ]
+    frames = (frame_for(shape, count, upright) for shape in shapes)
+    return [frame for frame in frames if len(frame.trim(core)) >= _CORE_MAY_FIT * len(core)][:_FRAMES_TRIED]
 
 
 def _sure_groups(matches: Matches, progress: Progress) -> list[Mosaic]:

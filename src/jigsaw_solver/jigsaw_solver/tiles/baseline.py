@@ -16,7 +16,7 @@ from jigsaw_solver.tiles.mosaic import Mosaic, mosaic_of, neighbours, sides_arou
 
 MAX_TILES = 2500  # the method holds every pair of sides in memory
 
-_COVARIANCE_FLOOR = 0.1  # grey levels², so that a plain side's covariance has an inverse
+_COVARIANCE_FLOOR = 1e-6  # the paper has none; this only gives a plain side's covariance an inverse
 _EPSILON = 1e-3
 _FIRST_BATCH = 8  # seams a side, sorted before the tree is begun
 
@@ -46,7 +46,7 @@ def arrange_by_tree(edges: Edges, frame: Frame, progress: Progress) -> Mosaic:
     costs = mgc_costs(edges) + _EPSILON
     second_best = np.partition(costs, 1, axis=1)[:, 1:2]
     weights = costs / np.where(np.isfinite(second_best), second_best, 1)
-    return _fill(frame.trim(_spanning_tree(weights)), weights, frame)
+    return _fill(frame.trim(_spanning_tree(weights)), costs, frame)
 
 
 def _mahalanobis(expected: Floats, precision: Floats, outer: Floats) -> Floats:
@@ -85,9 +85,9 @@ def _spanning_tree(weights: Floats) -> Mosaic:
     return mosaic_of(forest, forest.groups()[0])
 
 
-def _fill(mosaic: Mosaic, weights: Floats, frame: Frame) -> Mosaic:
+def _fill(mosaic: Mosaic, costs: Floats, frame: Frame) -> Mosaic:
     """Among the holes with the most neighbours, fill the one with the cheapest tile, and repeat."""
-    free = spare_tiles(mosaic, len(weights) // 4)
+    free = spare_tiles(mosaic, len(costs) // 4)
     while free:
         frame = frame.covering(mosaic)
         beside = set(chain.from_iterable(map(neighbours, mosaic))) - mosaic.keys()
@@ -97,7 +97,7 @@ def _fill(mosaic: Mosaic, weights: Floats, frame: Frame) -> Mosaic:
         most, tops = max(map(len, holes.values())), sides_of(np.fromiter(free, np.intp))
         cells = [cell for cell, around in holes.items() if len(around) == most]
         totals = np.array(
-            [sum(weights[side, side_after(tops, way)] for way, side in holes[cell]) for cell in cells]
+            [sum(costs[side, side_after(tops, way)] for way, side in holes[cell]) for cell in cells]
         )
         hole, choice = divmod(int(totals.argmin()), len(tops))
         mosaic[cells[hole]] = int(tops[choice])

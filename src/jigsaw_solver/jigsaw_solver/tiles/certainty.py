@@ -1,12 +1,20 @@
 """How sure a finished mosaic is of each tile's place, and of being one picture."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from jigsaw_core.geometry import Floats
+from jigsaw_core.pieces import Image
 from jigsaw_solver.tiles.growth import cell_scores, sides_of
-from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, lines_across, seams_of
+from jigsaw_solver.tiles.matches import TIE, Matches
+from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, lines_across, neighbours, seams_of
+from jigsaw_solver.tiles.refinement import total_score
 
+SURE_LEAD = 0.3
+
+_BEYOND_NOISE = 1.0  # a lead
 _CLEARLY_RIGHT = -2.0  # a tile whose seams sum to less is compared with no other
 _CHUNK_CELLS = 128
 _FALSE_LINE = 0.8  # three seams in four score worse along a line where two pictures meet
@@ -29,8 +37,25 @@ def tile_leads(matches: Matches, mosaic: Mosaic) -> Floats:
     return leads
 
 
-def separate_pictures(matches: Matches, mosaic: Mosaic) -> list[Mosaic]:
-    """Cut a mosaic along every straight line that the picture does not cross. The largest part is first."""
+def doubtful_tiles(images: Sequence[Image], mosaic: Mosaic, leads: Floats) -> set[int]:
+    """Return the tiles with close rivals, and islands of tiles that are no surer than noise can seem."""
+
+    def is_interchangeable(tile: int) -> bool:
+        # Which of several one-colour tiles lies where cannot be seen, and so cannot be wrong.
+        return leads[tile] >= -TIE and (images[tile] == images[tile][0, 0]).all()
+
+    tiles = {cell: top >> 2 for cell, top in mosaic.items()}
+    sure = (cell for cell, tile in tiles.items() if leads[tile] >= SURE_LEAD or is_interchangeable(tile))
+    doubtful = set(tiles.values())
+    for body in connected_parts(sure, neighbours):
+        members = [tiles[cell] for cell in body]
+        if len(body) == len(mosaic) or (len(body) > 1 and leads[members].max() > _BEYOND_NOISE):
+            doubtful.difference_update(members)
+    return doubtful
+
+
+def best_picture(matches: Matches, mosaic: Mosaic) -> Mosaic:
+    """Cut a mosaic along each straight line that the picture does not cross, and keep the better side."""
     cells, seams = seams_of(mosaic)
     scores = matches.scores(seams)
     for axis in (1, 1j):
@@ -38,6 +63,5 @@ def separate_pictures(matches: Matches, mosaic: Mosaic) -> list[Mosaic]:
             if len(crossing) >= _MIN_LINE and np.percentile(scores[crossing], 25) > _FALSE_LINE:
                 before = {cell: top for cell, top in mosaic.items() if (cell / axis).real < line}
                 beyond = {cell: top for cell, top in mosaic.items() if cell not in before}
-                parts = separate_pictures(matches, before) + separate_pictures(matches, beyond)
-                return sorted(parts, key=len, reverse=True)
-    return [mosaic]
+                return best_picture(matches, min(before, beyond, key=partial(total_score, matches)))
+    return mosaic

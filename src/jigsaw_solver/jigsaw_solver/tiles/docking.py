@@ -1,6 +1,7 @@
 """Attaching whole patches of tiles to a core, by the scores of all the seams that each position makes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +37,12 @@ def dock(matches: Matches, core: Mosaic, patches: Sequence[Mosaic], frame: Frame
     return mosaic
 
 
-Rim = tuple[Points, Indices, Indices]  # the cell, direction and number of each open side
+class Rim(NamedTuple):
+    """A mosaic's open sides."""
+
+    cells: Points
+    directions: Indices
+    sides: Indices
 
 
 def _open_sides(mosaic: Mosaic) -> Rim:
@@ -46,19 +52,20 @@ def _open_sides(mosaic: Mosaic) -> Rim:
         for direction, step in enumerate(DIRECTIONS)
         if cell + step not in mosaic
     ]
-    cells, directions, sides = map(np.array, zip(*found, strict=True))
-    return cells, directions, sides
+    return Rim(*map(np.array, zip(*found, strict=True)))
 
 
 def _positions(matches: Matches, fixed: Rim, moving: Rim, tolerance: float) -> list[tuple[int, complex]]:
-    step = len(fixed[0]) * len(moving[0]) // _MAX_PAIRS + 1
-    cells, directions, sides = (part[::step] for part in moving)
-    turns, shifts = (
-        part.ravel() for part in motions(fixed[0][:, None], fixed[1][:, None], cells, directions)
+    """Return the best turns and shifts. Each pair of open sides votes for the one that makes them meet."""
+    used = slice(None, None, len(fixed.sides) * len(moving.sides) // _MAX_PAIRS + 1)
+    found = motions(
+        fixed.cells[:, None], fixed.directions[:, None], moving.cells[used], moving.directions[used]
     )
+    turns, shifts = found[0].ravel(), found[1].ravel()
+    scores = matches.table(fixed.sides, moving.sides[used]).clip(max=_WORST_SCORE).ravel()
     xs, ys = ((part - part.min()).astype(np.intp) for part in (shifts.real, shifts.imag))
     position = (xs * (ys.max() + 1) + ys) * 4 + turns
-    gains = np.bincount(position, tolerance - matches.table(fixed[2], sides).clip(max=_WORST_SCORE).ravel())
+    gains = np.bincount(position, tolerance - scores)
     good = np.flatnonzero(gains > _MIN_GAIN)
     example = np.empty(len(gains), np.intp)
     example[position] = np.arange(len(position))

@@ -22,6 +22,9 @@ class Edges:
     kind: Indices
     mate: Indices  # the kind of side that each can lie against
 
+    def only(self, sides: Indices) -> "Edges":
+        return Edges(self.strips[sides], self.kind[sides], self.mate[sides])
+
     def cannot_meet(self, first: Indices, second: Indices) -> Flags:
         """Say which pairs are of one tile, differ in length or would turn an upright tile."""
         return (self.mate[first] != self.kind[second]) | (first >> 2 == second >> 2)

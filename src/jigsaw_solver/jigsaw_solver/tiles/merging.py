@@ -62,8 +62,8 @@ def _clear_winners(board: Board, candidates: Candidates, stage: Stage) -> Indice
     _, examples, merge, votes = np.unique(
         _merge_keys(board, seams), return_index=True, return_inverse=True, return_counts=True
     )
-    leads = np.full(len(votes), np.inf)
-    np.minimum.at(leads, merge, _leads(seams, np.bincount(merge, weights[live])[merge]))
+    support, leads = np.bincount(merge, weights[live]).astype(float), np.full(len(votes), np.inf)
+    np.minimum.at(leads, merge, _leads(seams, support[merge]))
     chosen = np.flatnonzero((votes >= stage.votes) & (leads > stage.lead))
     return seams[examples[chosen[np.argsort(-leads[chosen])]]]
 

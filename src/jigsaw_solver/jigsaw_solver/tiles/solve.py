@@ -9,22 +9,20 @@ import numpy as np
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Pose
-from jigsaw_core.pieces import Findings, Image, Piece
+from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Assembly, Loose, Solution, SolveOptions
 from jigsaw_solver.assembly import build_assembly, extent
 from jigsaw_solver.decoys.choice import DECOY
 from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest
-from jigsaw_solver.tiles.arrangement import arrange
+from jigsaw_solver.tiles.arrangement import arrange, arrange_pictures
 from jigsaw_solver.tiles.baseline import arrange_by_tree
-from jigsaw_solver.tiles.certainty import separate_pictures, tile_leads
+from jigsaw_solver.tiles.certainty import SURE_LEAD, doubtful_tiles, tile_leads
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.frame import frame_for
-from jigsaw_solver.tiles.matches import TIE, Matches
-from jigsaw_solver.tiles.mosaic import Grid, Mosaic, connected_parts, moved, neighbours, plant, spare_tiles
+from jigsaw_solver.tiles.matches import Matches
+from jigsaw_solver.tiles.mosaic import Grid, Mosaic, moved, plant
 
-_SURE_LEAD = 0.3
-_MIN_BODY = 4  # tiles
 _NO_PLACE = "it continues no edge of the picture"
 _DOUBTFUL = "other tiles fit its place as well; give --grid to fill every cell"
 
@@ -36,28 +34,31 @@ def solve_tiles(findings: Findings, options: SolveOptions, progress: Progress = 
     if options.upright and len({image.shape for image in images}) > 1:
         raise InputError("some of these oblong tiles are turned; leave out --upright")
     matches = Matches(read_edges(images, options.upright), progress)
-    if options.baseline:
-        mosaic = arrange_by_tree(matches.edges, frame_for(grid, len(pieces), options.upright), progress)
-    else:
-        mosaic = arrange(matches, grid, options.upright, progress)
-    cautious = grid is None and not options.baseline
-    loose = dict.fromkeys(spare_tiles(mosaic, len(pieces)), DECOY if grid else _NO_PLACE)
+    mosaics = _arrange(matches, options, progress)
+    placed = {top >> 2 for mosaic in mosaics for top in mosaic.values()}
+    loose = dict.fromkeys(set(range(len(pieces))) - placed, DECOY if grid else _NO_PLACE)
     assemblies = []
-    for part in separate_pictures(matches, mosaic) if cautious else [mosaic]:
-        leads = tile_leads(matches, part)
-        doubtful = _doubtful(images, part, leads) if cautious else set()
+    for mosaic in sorted(mosaics, key=len, reverse=True):
+        leads = tile_leads(matches, mosaic)
+        doubtful = set() if grid or options.baseline else doubtful_tiles(images, mosaic, leads)
         loose |= dict.fromkeys(doubtful, _DOUBTFUL)
-        assemblies.append(_without(_as_assembly(pieces, _turned_to_suit(part, grid), leads), doubtful))
-    if grid:
-        complete = len(mosaic) == math.prod(grid)
-    else:
-        complete = not loose and not any(assembly.holes for assembly in assemblies)
+        assemblies.append(_without(_as_assembly(pieces, _turned_to_suit(mosaic, grid), leads), doubtful))
+    whole = not loose and not any(assembly.holes for assembly in assemblies)
     return Solution(
         findings,
         tuple(assembly for assembly in assemblies if assembly.placements),
         tuple(Loose(pieces[tile], reason) for tile, reason in sorted(loose.items())),
-        complete=complete,
+        complete=len(placed) == math.prod(grid) if grid else whole,
     )
+
+
+def _arrange(matches: Matches, options: SolveOptions, progress: Progress) -> list[Mosaic]:
+    if options.baseline:
+        frame = frame_for(options.grid, matches.tile_count, options.upright)
+        return [arrange_by_tree(matches.edges, frame, progress)]
+    if options.grid:
+        return [arrange(matches, options.grid, options.upright, progress)]
+    return arrange_pictures(matches, options.upright, progress)
 
 
 def _turned_to_suit(mosaic: Mosaic, grid: Grid | None) -> Mosaic:
@@ -84,24 +85,10 @@ def _as_assembly(pieces: Sequence[Piece], mosaic: Mosaic, leads: Floats) -> Asse
         centre = complex(middle.real * width, middle.imag * height)
         turned_grip = pieces[top >> 2].grip / CLOCKWISE_TURNS[top & 3]
         poses[top >> 2] = Pose(centre - turned_grip, (top & 3) * math.pi / 2)
-    forest, sureness = Forest(len(pieces)), np.tanh(leads.clip(min=0) / _SURE_LEAD / 2).tolist()
+    forest, sureness = Forest(len(pieces)), np.tanh(leads.clip(min=0) / SURE_LEAD / 2).tolist()
     return build_assembly(
         pieces, forest, plant(forest, mosaic), poses, lambda seam: min(sureness[side >> 2] for side in seam)
     )
-
-
-def _doubtful(images: Sequence[Image], mosaic: Mosaic, leads: Floats) -> set[int]:
-    """Return the tiles with close rivals, and those left in tiny islands without them."""
-
-    def is_sure(tile: int) -> bool:
-        # Which of several one-colour tiles lies where cannot be seen, and so cannot be wrong.
-        return leads[tile] >= _SURE_LEAD or (
-            leads[tile] >= -TIE and (images[tile] == images[tile][0, 0]).all()
-        )
-
-    bodies = connected_parts((cell for cell, top in mosaic.items() if is_sure(top >> 2)), neighbours)
-    held = {cell for body in bodies if len(body) >= min(_MIN_BODY, len(mosaic)) for cell in body}
-    return {top >> 2 for cell, top in mosaic.items() if cell not in held}
 
 
 def _without(assembly: Assembly, tiles: set[int]) -> Assembly:
