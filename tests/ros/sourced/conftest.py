@@ -16,8 +16,10 @@ def network():
             stack.enter_context(private_network())
         except PermissionError:
             pytest.skip("nodes run only in a private network; run the tests under `unshare --map-root-user`")
+        environment = stack.enter_context(pytest.MonkeyPatch.context())
+        environment.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         # DDS keeps a domain's sockets in the network where this process first used it.
-        stack.enter_context(pytest.MonkeyPatch.context()).setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
+        environment.setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
         yield
 
 

@@ -30,7 +30,8 @@ def test_the_reference_robot_assembles_24_pieces_from_four_computers(tmp_path):
         assert rig.verdict().seated == 24
 
 
-def test_another_computer_sees_only_a_robot_that_was_opened_to_it(tmp_path):
+def test_another_computer_sees_only_a_robot_that_was_opened_to_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")  # as sourcing ROS leaves it
     with (
         computers(1) as (host,),
         launched(tmp_path / "closed", on=host, role="motion", namespace="closed") as closed,
