@@ -110,5 +110,5 @@ def test_a_calibrated_scan_is_true_to_a_fraction_of_the_snap_tolerance(machine):
 
 
 def test_a_photo_of_another_size_than_the_calibration_is_refused(machine):
-    with pytest.raises(InputError, match="small.png"):
+    with pytest.raises(InputError, match=r"small\.png"):
         PieceFinder(careful_calibration(machine)).add(Photo("small.png", encode_image(TABLE, ".png"), 0j))

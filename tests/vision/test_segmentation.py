@@ -149,3 +149,14 @@ def test_a_face_shows_the_print_where_the_outline_says():
         face = cv2.blur(piece.face.image, (5, 5))[spots[:, 1], spots[:, 0]]
         photo = cv2.blur(image, (7, 7))[photo_spots[:, 1], photo_spots[:, 0]]
         assert np.abs(face.astype(int) - photo).mean() < 6
+
+
+def test_a_shadow_on_an_overexposed_backdrop_is_still_a_shadow():
+    image, sides = photograph(PRINTED, Look((230, 150, 50), 130, shadow=0.06 + 0.04j, shadow_depth=0.3))
+    assert_all_found(find_in(cv2.convertScaleAbs(image, alpha=1.3)), sides, 2)
+
+
+def test_a_lost_corner_is_restored_in_a_regular_puzzle():
+    image, sides = photograph(cut_puzzle(4, 5, 1, "ribbon"), Look(side=70))
+    cv2.circle(image, as_pairs(sides[6, 0, 0]).round().astype(int).tolist(), 13, Look().backdrop, -1)
+    assert errors(find_in(image), sides)[1].max() < 5

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -22,6 +23,7 @@ _REGROWTHS = 2
 
 # Grey levels.
 _LEAST_STEP = 4.0  # between neighbouring pixels, to end a smooth region
+_CLIPPED = 248
 _BARE_SLACK = 0.5
 _LEAST_TINT = 6.0
 _LEAST_GLOW = 7.0
@@ -72,10 +74,22 @@ class Backdrop:
         )
 
     def contrast(self, pixels: Floats, behind: Floats) -> Contrast:
-        tint, glow, shade, lit = _departures(pixels, behind)
+        tint, glow, shade, lit = _departures(self._unclipped(pixels, behind), behind)
         tint /= self.tint_noise - _SHADOW_TINT * np.minimum(glow, 0)
         glow /= self.glow_noise + _GLOW_SHARE * lit
         return Contrast(tint, glow, shade)
+
+    def _unclipped(self, pixels: Floats, behind: Floats) -> Floats:
+        """An overexposed channel stays full in a shadow, which would tint it. Dim it like the others."""
+        if self._clipped.all() or not self._clipped.any():
+            return pixels
+        others = (~self._clipped)[None].astype(np.float32)
+        shade = (cv2.transform(pixels, others) + BLACK_LEVEL) / (cv2.transform(behind, others) + BLACK_LEVEL)
+        return np.where(self._clipped, np.minimum(pixels, behind * shade[..., None]), pixels)
+
+    @cached_property
+    def _clipped(self) -> NDArray[np.bool_]:
+        return np.percentile(self.colours[::4, ::4], 75, axis=(0, 1)) > _CLIPPED
 
 
 def find_backdrops(pyramid: Pyramid) -> Iterator[Backdrop]:

@@ -87,8 +87,6 @@ def without_smudges(chosen: list[Candidate]) -> list[Candidate]:
 
 def _overlap(first: Candidate, second: Candidate, size: float) -> bool:
     here, there = first.region.centre, second.region.centre
-    return (
-        abs(here - there) < _SAME_PIECE * size
-        or contains(first.outline, there)
-        or contains(second.outline, here)
+    return abs(here - there) < _SAME_PIECE * size or any(
+        map(contains, (first.outline, second.outline), (there, here))
     )

@@ -31,8 +31,8 @@ def cut_out(pyramid: Pyramid, outline: Points) -> Cutting:
     image = pyramid[level][top:bottom, left:right]
     shrink = max(1, size / 2**level / _FACE_BREADTH)
     small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    origin = to_photo(np.array(complex(left, top) + (shrink - 1) * (0.5 + 0.5j)), level)
-    return Cutting(small, complex(origin), shrink * 2**level)
+    origin = to_photo(complex(left, top) + (shrink - 1) * (0.5 + 0.5j), level)
+    return Cutting(small, origin, shrink * 2**level)
 
 
 def lay_face(cutting: Cutting, photo_outline: Points, outline: Points) -> Face:

@@ -77,5 +77,4 @@ def _shares(counts: NDArray[np.intp]) -> Floats:
     """Return each zone's share of each colour, blurred in brightness."""
     shares = counts.reshape(-1, _BINS[0], _BINS[1] * _BINS[2]).astype(np.float32)
     shares[:, 1:-1] += (shares[:, :-2] + shares[:, 2:]) / 2
-    shares = shares.reshape(len(shares), -1)
-    return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    return (shares / np.maximum(shares.sum(axis=(1, 2), keepdims=True), 1)).reshape(len(shares), -1)

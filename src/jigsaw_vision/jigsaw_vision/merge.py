@@ -10,10 +10,10 @@ from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Findings
 from jigsaw_vision.corners import MAX_COST
 from jigsaw_vision.frames import calibrated_frame, pixel_frames
+from jigsaw_vision.mending import with_lost_corners, with_true_borders
 from jigsaw_vision.overlaps import drop_repeats
 from jigsaw_vision.rejects import photo_rejects, table_rejects
 from jigsaw_vision.scan_map import fit_scan_frames
-from jigsaw_vision.sides import with_true_borders
 from jigsaw_vision.survey import Survey
 from jigsaw_vision.views import Frame, View, views_of
 
@@ -49,14 +49,13 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     others += [(view.survey, view.shape) for view in views if view not in sound]
 
     best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else drop_repeats(list(sound))
-    pieces = with_true_borders(
-        [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
-    )
+    pieces = [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
+    pieces = with_true_borders(with_lost_corners(pieces))
     if on_table:
         rejects = table_rejects(others, frames, pieces, usual)
     else:
         rejects = photo_rejects(others, frames, usual, repeats=len(best) < len(sound))
-    return Findings(pieces, "mm" if in_mm else "px", on_table, rejects)
+    return Findings(tuple(pieces), "mm" if in_mm else "px", on_table, rejects)
 
 
 def _sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> NDArray[np.intp]:

@@ -95,5 +95,5 @@ def _colours(view: View, offsets: Points) -> np.ndarray:
     cutting = view.survey.cuttings[view.index]
     if cutting is None:
         return np.ones(1)
-    colours = sample(cutting.image, (view.centre + offsets - cutting.origin) / cutting.step) + 20.0
+    colours = sample(cutting.image, (offsets + (view.centre - cutting.origin)) / cutting.step) + 20.0
     return colours / colours.mean()

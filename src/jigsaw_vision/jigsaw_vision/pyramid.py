@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import PointOrPoints, Points
 from jigsaw_core.pieces import Image
 
 
@@ -48,9 +48,9 @@ def level_for(length: float, least: float) -> int:
     return math.floor(math.log2(length / least))
 
 
-def to_photo(points: Points, level: int) -> Points:
+def to_photo(points: PointOrPoints, level: int) -> PointOrPoints:
     return (points + (0.5 + 0.5j)) * 2.0**level - (0.5 + 0.5j)
 
 
-def to_level(points: Points, level: int) -> Points:
+def to_level(points: PointOrPoints, level: int) -> PointOrPoints:
     return to_photo(points, -level)

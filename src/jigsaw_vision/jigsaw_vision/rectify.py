@@ -11,6 +11,7 @@ _LEAST_MARKERS, _LEAST_PIECES = 2, 10
 _MARKER_MISFIT = 0.03  # more, and they are not equal squares on one plane
 _FOCAL_LENGTH = 0.8  # of the long side: a phone's main camera
 _SURE = 4.5  # standard errors; pieces are irregular, and an untilted photo is best left alone
+_LEAST_NOISE = 0.003
 _STEPS = 6
 _NUDGE = 1e-4
 
@@ -22,10 +23,10 @@ def find_rectification(survey: Survey) -> Floats | None:
     reach = max(survey.extent.real, survey.extent.imag)
     matrix = None
     if len(survey.markers) >= _LEAST_MARKERS:
-        matrix = _from_markers((np.array(survey.markers) - survey.centre) / reach)
+        matrix = _from_markers((np.array(survey.markers, np.complex128) - survey.centre) / reach)
     if matrix is None and len(survey.pieces) >= _LEAST_PIECES:
         quads = [piece.outline[piece.corners.indices] for piece in survey.pieces if piece.corners]
-        matrix = _from_pieces((np.array(quads) - survey.centre) / reach)
+        matrix = _from_pieces((np.array(quads, np.complex128) - survey.centre) / reach)
     to_pixels = np.array([[reach, 0, survey.centre.real], [0, reach, survey.centre.imag], [0, 0, 1]])
     return None if matrix is None else to_pixels @ matrix @ np.linalg.inv(to_pixels)
 
@@ -46,10 +47,11 @@ def _from_pieces(quads: Points) -> Floats | None:
         skews, _, sizes = _departures(apply_homography(_tilted_view(tilt), quads))
         return np.array([skews, sizes])
 
-    tilt, noise = np.zeros(2), np.ones((2, 1))
-    for _ in range(2):
-        noise = 1.5 * np.median(np.abs(misfits(tilt)), axis=1, keepdims=True) + 0.003
-        tilt, precision = _minimise(lambda terms, noise=noise: np.arcsinh(misfits(terms) / noise).ravel(), 2)
+    def fit(guess: Floats) -> tuple[Floats, Floats]:
+        noise = 1.5 * np.median(np.abs(misfits(guess)), axis=1, keepdims=True) + _LEAST_NOISE
+        return _minimise(lambda tilt: np.arcsinh(misfits(tilt) / noise).ravel(), 2)
+
+    tilt, precision = fit(fit(np.zeros(2))[0])
     return _tilted_view(tilt) if tilt @ precision @ tilt > _SURE**2 else None
 
 

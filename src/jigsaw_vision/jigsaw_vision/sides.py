@@ -1,7 +1,5 @@
 """From an outline and its corners to the sides, the border marks and the grip point."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Points, resample
-from jigsaw_core.pieces import SIDE_POINTS, Piece
+from jigsaw_core.pieces import SIDE_POINTS
 from jigsaw_vision.corners import split_at
 from jigsaw_vision.curves import bounds, breadth, fill, fit_line, intersect
 
@@ -18,8 +16,6 @@ _DENT = 0.035  # this much of each side next to a corner is not trusted
 _ARM = 0.085  # the stretch after the dent that gives the side's direction
 _BLUR_PIXELS = 2.5  # a photo rounds every corner by about this much
 _STRAIGHT_RMS = 0.025
-_SURELY_STRAIGHT = 0.008
-_BORDER_SPREAD = 8.0  # times the upper quartile of the border sides' RMS
 _ROUNDED_END = 0.18  # a puzzle's own corners may be rounded this far along its border
 _GRIP_RASTER = 96
 
@@ -37,7 +33,7 @@ def trace_sides(outline: Points, indices: NDArray[np.intp]) -> tuple[Points, tup
     size = breadth(outline)
     dent = max(_DENT * size, _BLUR_PIXELS)
     stretches = split_at(outline, indices)
-    straight = tuple(_bow(stretch, size) < _STRAIGHT_RMS for stretch in stretches)
+    straight = tuple(bow(stretch, size) < _STRAIGHT_RMS for stretch in stretches)
     joints = [
         _mend_corner(stretches[index - 1][::-1], after, _ROUNDED_END * size, size / 2)
         if straight[index - 1] and straight[index]
@@ -51,21 +47,6 @@ def trace_sides(outline: Points, indices: NDArray[np.intp]) -> tuple[Points, tup
     return np.array(sides), straight
 
 
-def with_true_borders(pieces: Sequence[Piece]) -> tuple[Piece, ...]:
-    """Unmark the gentle curves that pass for straight until the puzzle's real border shows how true it is."""
-    bows = {
-        (piece, side): _bow(piece.sides[side], piece.size)
-        for piece in pieces
-        for side in range(4)
-        if piece.straight[side]
-    }
-    limit = max(_SURELY_STRAIGHT, _BORDER_SPREAD * np.percentile(list(bows.values()), 75)) if bows else 0
-    return tuple(
-        replace(piece, straight=tuple(bool(bows.get((piece, side), np.inf) < limit) for side in range(4)))
-        for piece in pieces
-    )
-
-
 def find_grip(outline: Points) -> complex:
     """Return the point farthest from any edge."""
     low, high = bounds(outline)
@@ -77,7 +58,7 @@ def find_grip(outline: Points) -> complex:
     return origin + complex(*cv2.minMaxLoc(depth)[3]) * step
 
 
-def _bow(stretch: Points, size: float) -> float:
+def bow(stretch: Points, size: float) -> float:
     """Return the RMS distance of a side's middle from a straight line, in breadths."""
     end = _points_within(stretch, stretch[0], _ROUNDED_END * size)
     middle = stretch[end:-end]

@@ -86,4 +86,4 @@ def peaks_near(slopes: Floats, path: NDArray[np.intp]) -> Floats:
     """Return the top of the parabola through the slopes around the path."""
     before, at, after = (on_path(slopes, path + offset) for offset in (-1, 0, 1))
     bend = np.maximum(2 * (2 * at - before - after), 0.05 * at + 1e-6)
-    return path + np.clip((after - before) / bend, -1.5, 1.5)
+    return np.clip((after - before) / bend, -1.5, 1.5) + path

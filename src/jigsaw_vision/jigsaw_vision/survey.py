@@ -54,7 +54,7 @@ def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey
     others = [
         shape for shape in shapes if not shape.corners or (photo.position is not None and shape.cut_off)
     ]
-    cuttings = [pyramid and cut_out(pyramid, piece.outline) for piece in pieces]
+    cuttings = [cut_out(pyramid, piece.outline) if pyramid else None for piece in pieces]
     markers = (
         find_markers(pyramid, [shape.outline for shape in others if not shape.cut_off]) if pyramid else []
     )

@@ -48,7 +48,7 @@ class View:
         sides, straight = trace_sides(shape.outline, self.corners.indices)
         placed = frame(sides)
         outline = placed[:, :-1].ravel()
-        face = cutting and lay_face(cutting, sides[:, :-1].ravel(), outline)
+        face = lay_face(cutting, sides[:, :-1].ravel(), outline) if cutting else None
         return Piece(number, self.survey.name, sides[:, 0].copy(), placed, straight, find_grip(outline), face)
 
 
