@@ -19,8 +19,8 @@ class Head:
 
     def home(self) -> None:
         self._gantry.home()
-        self._gripper.home()
         self.xy, self.z = self._gantry.position()
+        self._gripper.home()
         self.angle = 0.0
 
     def reaches(self, xy: complex) -> bool:

@@ -46,7 +46,8 @@ class Checker:
             self._station.report(Phase.CHECKING, number, len(frames), PHOTO_SECONDS)
             evidence.add(self._recovery.survey(spot), pieces)
             judged = [piece for piece in pieces if last_frame[piece] == number]
-            self._station.journal.append("seen", pieces=list(filter(evidence.shows_seated, judged)))
+            if seated := list(filter(evidence.shows_seated, judged)):
+                self._station.journal.append("seen", pieces=seated)
 
     def repair(self) -> None:
         """Feel the seats that look wrong: note a piece that is missing, and lift off one that is askew."""

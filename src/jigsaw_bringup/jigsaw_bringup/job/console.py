@@ -14,7 +14,7 @@ from tqdm import tqdm
 from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.job.events import Event, Notice, Phase, Status, Watcher
 from jigsaw_bringup.job.journal import JOURNAL_NAME
-from jigsaw_bringup.job.mock import BEFORE_NAME, TABLE_FOLDER, VERDICT_NAME
+from jigsaw_bringup.job.mock import MOCK_FILES
 from jigsaw_bringup.terminal import progress_bars
 from jigsaw_core.errors import InputError
 from jigsaw_core.storage import claim_output_folder
@@ -33,11 +33,7 @@ def job_folder(requested: Path | None, kind: str, resume: bool) -> Path:
         return claim_output_folder(requested, kind)
     folder = requested or max(Path("out").glob(f"{kind}-*"), default=Path("out"))
     # A job that died before it began its journal has moved nothing, and left only the mock's files.
-    unstarted = folder.is_dir() and {entry.name for entry in folder.glob("[!.]*")} <= {
-        TABLE_FOLDER,
-        BEFORE_NAME,
-        VERDICT_NAME,
-    }
+    unstarted = folder.is_dir() and all(entry.name in MOCK_FILES for entry in folder.glob("[!.]*"))
     if not (unstarted or (folder / JOURNAL_NAME).exists()):
         raise InputError(f"{folder} holds no job to resume")
     return folder

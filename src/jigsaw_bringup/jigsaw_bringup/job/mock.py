@@ -28,6 +28,7 @@ TABLE_FOLDER = "mock"
 SAVED_MACHINE = f"{TABLE_FOLDER}/machine.yaml"
 VERDICT_NAME = "mock.json"
 BEFORE_NAME, AFTER_NAME = "before.jpg", "after.jpg"
+MOCK_FILES = TABLE_FOLDER, VERDICT_NAME, BEFORE_NAME, AFTER_NAME
 MARGIN = 10.0  # mm between the pieces and the edge of their area
 
 

@@ -13,6 +13,7 @@ from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.machine import Area
 
 UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
+WHOLE_IN_VIEW = 0.7  # piece sizes from the edge of a photo
 RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)  # in piece sizes
 
 _LYING = PieceState.LOOSE, PieceState.SET_ASIDE
@@ -49,7 +50,7 @@ class Recovery:
         """Look at a spot, and lift away whatever lies in view that is not a known piece by itself."""
         view = self.look(spot)
         for stray in self._strays(view):
-            cut_off = not view.area.grown(-0.7 * self._size).contains(stray)
+            cut_off = not view.area.grown(-WHOLE_IN_VIEW * self._size).contains(stray)
             left = self._strays(self.look(stray)) if cut_off else [stray]
             if near := [other for other in left if abs(other - stray) < self._size / 2]:
                 self.lift_away(near[0])
@@ -64,7 +65,7 @@ class Recovery:
         if lifts < len(RETRY_OFFSETS) and self._station.machine.may_touch(grip) and hand.reaches(grip):
             self._lifted_at.append(spot)
             hand.pick(grip)
-            self._puzzling -= {parked for parked in self._puzzling if abs(parked - spot) < self._size}
+            self._look_again_near(spot)
             self.empty_cup()
 
     def empty_cup(self) -> None:
@@ -77,6 +78,9 @@ class Recovery:
                 parking.recognise(spot)
             else:
                 self._puzzling.add(spot)
+
+    def _look_again_near(self, spot: complex) -> None:
+        self._puzzling = {parked for parked in self._puzzling if abs(parked - spot) > self._size}
 
     def _lying_near(self, spot: complex) -> list[int]:
         return [p for p in self._ledger.having(*_LYING) if abs(self._ledger.grip(p) - spot) < self._size / 4]
@@ -95,6 +99,7 @@ class Recovery:
             self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
         if moved or entry.state not in _LYING:
             self._ledger.mark_loose(piece, pose)
+            self._look_again_near(self._ledger.grip(piece))
 
     def _is_in_a_seat(self, piece: int, pose: Pose) -> bool:
         """Seams can make a seated piece, or one cut like it, look loose."""
