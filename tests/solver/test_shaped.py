@@ -48,9 +48,13 @@ def test_the_layout_puts_each_piece_within_the_tightest_snap_of_its_true_place()
     assert solution.gap == pytest.approx(0.28, abs=0.02)
 
 
-def test_the_print_decides_between_identical_tabs():
-    findings, truth = simulate_findings(cut_puzzle(8, 10, 2, "ribbon", paint_picture(1000, 800, 2)))
-    assert truth.is_perfect(solve(findings))
+@pytest.mark.parametrize("style", ["ribbon", "square"])
+def test_the_print_decides_between_identical_sides(style):
+    findings, truth = simulate_findings(cut_puzzle(8, 10, 2, style, paint_picture(1000, 800, 2)))
+    flat = (style == "square",) * 4
+    solution = solve(altered(findings, lambda piece: replace(piece, straight=max(piece.straight, flat))))
+    assert truth.is_perfect(solution)
+    assert solution.complete
 
 
 def test_blank_pieces_with_identical_tabs_stay_loose():

@@ -37,7 +37,7 @@ def fill_cells(tray: Tray, cells: Indices, width: int) -> Indices:
     against = [np.ascontiguousarray(tray.seams[:, facing], np.float32) for facing in sides]
     order = _filling_order(cells != EMPTY)
     turn_of = {cell: turn for turn, cell in enumerate(order)}
-    chosen, scores = np.zeros((1, 0), np.int16), np.zeros(1, np.float32)
+    chosen, scores = np.zeros((1, 0), np.intp), np.zeros(1, np.float32)
     used, same_piece = np.zeros((1, len(options)), bool), options[:, None] >> 2 == options >> 2
     same_piece[-1] = False
     for turn, (row, col) in enumerate(order):
@@ -51,7 +51,7 @@ def fill_cells(tray: Tray, cells: Indices, width: int) -> Indices:
                 totals += against[direction][side_after(neighbour, direction + 2)]
         np.putmask(totals, used, -np.inf)
         parent, option = np.divmod(_best(totals.ravel(), width), len(options))
-        chosen = np.column_stack([chosen[parent], options[option].astype(np.int16)])
+        chosen = np.column_stack([chosen[parent], options[option]])
         scores, used = totals[parent, option], used[parent] | same_piece[option]
     fillings = np.repeat(cells[None], min(len(scores), KEPT), axis=0)
     for turn, (row, col) in enumerate(order):

@@ -90,10 +90,6 @@ class Forest:
         del self.group_of[piece][self.cell[piece]]
         self._put(piece, group, cell, top_side)
 
-    def detach(self, piece: int) -> None:
-        """Take a piece out of its group. The others keep their cells, connected or not."""
-        self.place(piece, {}, 0j, 0)
-
     def _put(self, piece: int, group: Group, cell: complex, top_side: int) -> None:
         group[cell] = piece
         self.group_of[piece], self.cell[piece], self.top_side[piece] = group, cell, top_side

@@ -35,6 +35,7 @@ GAP_ROUNDS = 2
 GAP_SIDES = 4000
 GAP_PARTNERS = 4
 GAP_SHARE = 0.08  # of the pairs tried, the best are taken to be true
+SQUARES_SHARE = 0.8  # of straight sides
 BOW_RATIO = 8.0  # to the bow of the straightest sides, from which a side is not straight
 LEAST_BOW = 0.004  # the median distance from its own line, in piece sizes
 CORNER_REACH = 12  # points of a side that give its heading at a corner
@@ -48,7 +49,8 @@ class Cues:
         sides = np.concatenate([piece.sides for piece in pieces])
         called = np.ravel([piece.straight for piece in pieces])
         seen = _look_straight(sides / size, called)
-        self.straight, self.maybe_straight = called & seen, called | seen
+        self.are_squares = bool(called.mean() > SQUARES_SHARE)  # then any side may lie inside the puzzle
+        self.straight, self.maybe_straight = called & seen & (not self.are_squares), called | seen
         gap = _estimate_gap(sides[:GAP_SIDES], np.flatnonzero(~self.straight[:GAP_SIDES]), size)
         self.curves = trace_curves(sides, size, gap)
         self._strips = read_strips(pieces, self.curves)
@@ -74,10 +76,6 @@ class Cues:
                 columns += colour_costs(self._strips, batch, fit.matched)
             mismatches[at : at + BATCH] = np.column_stack(columns)
         return mismatches
-
-    def costs(self, seams: Indices) -> Floats:
-        """Return one cost for each seam, roughly in nats, with no weights learnt from the puzzle."""
-        return np.log1p(self.measure(seams) / self.resolutions) @ self.usual_weights
 
     def _shape_costs(self, seams: Indices, fit: Fit) -> list[Floats]:
         first, second = seams.T

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points, outward_normals
+from jigsaw_solver.indices import Indices
 
 SMOOTHING = 1.0  # Gaussian σ, in points of a side
 
@@ -24,7 +25,7 @@ class Curves:
     gap: float  # between outlines, in piece sizes; each side was grown by half of it
     size: float  # of a typical piece, in the pieces' units
 
-    def on_pieces(self, sides: np.ndarray, points: Points) -> Points:
+    def on_pieces(self, sides: Indices, points: Points) -> Points:
         """Take a row of points for each side from its own frame to the pieces'."""
         return points * self.axes[sides, None] + self.centres[sides, None]
 

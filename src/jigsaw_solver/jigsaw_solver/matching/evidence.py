@@ -34,7 +34,8 @@ class Evidence:
         self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
         self._odds: Odds | None = None
         self._kinship = np.zeros(self.side_count)
-        self._crowding, self._discounts = Crowding(cues), np.zeros(self.side_count)
+        self._crowding = Crowding(cues)
+        self._discounts: Floats = np.zeros(self.side_count)
         self.seams = np.zeros((0, 2), np.intp)  # the lower side first
         self.values: Floats = np.zeros(0)
 

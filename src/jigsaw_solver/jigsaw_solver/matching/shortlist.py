@@ -9,7 +9,7 @@ from jigsaw_core.geometry import Floats
 from jigsaw_solver.indices import Indices
 
 BLOCK = 2500  # more sides than this are split into blocks of like sides, so that time grows linearly
-SAMPLE = 200
+SAMPLE = 200  # sides that stand for all in a statistic
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Sketch:
         squares += (wanted**2).sum(axis=1)[:, None]
         squares += (offered**2).sum(axis=1)
         return np.maximum(squares, 1e-6, out=squares)
+
+    def balanced(self, seekers: Indices, targets: Indices) -> tuple[Floats, Floats]:
+        """Return rows in units of the distance to the nearest partner, in which mere noise has no spread."""
+        unit = np.sqrt(np.median(self.distances(seekers[:SAMPLE], targets).min(axis=1)))
+        return self.wanted[seekers] / unit, self.offered[targets] / unit
 
 
 def shortlist(sketches: Sequence[Sketch], seekers: Indices, targets: Indices, count: int) -> Indices:
@@ -53,14 +58,8 @@ def _blocks(
         if len(seekers) and len(targets):
             yield seekers, targets
         return
-    # In units of the distance to the nearest partner, a cue that is mere noise has no spread.
-    units = [
-        np.sqrt(np.median(sketch.distances(seekers[:SAMPLE], targets).min(axis=1))) for sketch in sketches
-    ]
-    offered = np.hstack(
-        [sketch.offered[targets] / unit for sketch, unit in zip(sketches, units, strict=True)]
-    )
-    wanted = np.hstack([sketch.wanted[seekers] / unit for sketch, unit in zip(sketches, units, strict=True)])
+    balanced = [sketch.balanced(seekers, targets) for sketch in sketches]
+    wanted, offered = map(np.hstack, zip(*balanced, strict=True))
     sample = offered[:: len(targets) // SAMPLE]
     direction = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][0]
     order, half = np.argsort(offered @ direction), len(targets) // 2

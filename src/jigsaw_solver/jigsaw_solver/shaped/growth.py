@@ -63,7 +63,7 @@ class Grower:
     def rate_loops(self, board: Board) -> Rated:
         """Return the seams of each 2×2 loop of three or four groups, with the loop's log odds."""
         suggested, made = self._suggestions(board), seams_of(board.partner)
-        on_rim = board.is_open.reshape(-1, 4).any(axis=1)
+        on_rim = board.is_open.reshape(-1, 4).sum(axis=1) > 0
         seams = np.concatenate([suggested, made[on_rim[made >> 2].all(axis=1)]])
         loops = find_loops(seams)
         loops = loops[(loops < len(suggested)).sum(axis=1) >= 3]
@@ -88,7 +88,7 @@ class Grower:
         return values if self.phases is None else values + SHAKE * np.sin(self.phases[seams].prod(axis=1))
 
     def _open_count(self, board: Board) -> int:
-        return max(np.count_nonzero(board.is_open & ~self.evidence.straight), 2)
+        return max(int((board.is_open & ~self.evidence.straight).sum()), 2)
 
     def _suggestions(self, board: Board) -> Indices:
         evidence = self.evidence

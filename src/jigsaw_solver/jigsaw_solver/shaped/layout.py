@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_matrix, identity
+from scipy.sparse.linalg import splu
 
 from jigsaw_core.geometry import Floats, Points, Pose
 from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest, Group
@@ -12,7 +14,7 @@ from jigsaw_solver.matching.curves import Curves
 from jigsaw_solver.matching.fitting import fit_seams, robust_weights
 
 MAX_ROUNDS = 8
-SETTLED = 1e-3  # a step, in piece sizes or radians, whose square no longer matters
+SETTLED = 1e-3  # a turn, in radians, whose square no longer matters
 DAMPING = 1e-7  # fixes the position of each assembly as a whole, which no seam does
 SLIDE_WEIGHT = 0.002  # of distance along a seam, against 1 across it
 SPOILT_MISFITS = 4.0  # a seam this many median misfits out has half the say
@@ -46,7 +48,7 @@ def lay_out(curves: Curves, forest: Forest, groups: Sequence[Group]) -> Layout:
         places, spins = places + step[:, 0] + 1j * step[:, 1], spins * np.exp(1j * step[:, 2])
         if np.abs(step[:, 2]).max() < SETTLED:
             break
-    poses = {}
+    poses: dict[int, Pose] = {}
     for group in groups:
         members = list(group.values())
         poses |= _square_up(curves, forest, members, places[members], spins[members], centres[members])
@@ -65,7 +67,9 @@ def _find_contacts(curves: Curves, centres: Points, seams: Indices) -> _Contacts
     own = curves.on_pieces(first, fit.points - fit.across * fit.normals)
     other = curves.on_pieces(second, fit.sources)
     normals = fit.normals * curves.axes[first, None] / curves.size
-    points = (np.stack([own, other], axis=1) - centres[seams >> 2, None]) / curves.size
+    points = np.stack([own, other], axis=1)
+    points -= centres[seams >> 2, None]
+    points /= curves.size
     # A seam spoilt by a bad outline must not pull its sound neighbours out of place.
     misfits = np.abs(fit.across).mean(axis=1, keepdims=True)
     soundness = 1 / (1 + (misfits / (SPOILT_MISFITS * np.median(misfits) + 1e-6)) ** 4)
@@ -74,9 +78,6 @@ def _find_contacts(curves: Curves, centres: Points, seams: Indices) -> _Contacts
 
 def _gauss_newton_step(contacts: list[_Contacts], places: Points, spins: Points) -> tuple[Floats, float]:
     """Return each piece's (x, y, angle) step, and the gap beyond the one that the curves assume."""
-    from scipy.sparse import coo_matrix, identity  # slow to import, and square tiles never need it
-    from scipy.sparse.linalg import splu
-
     blocks = np.concatenate([_normal_blocks(batch, places, spins) for batch in contacts])
     pieces = np.concatenate([batch.pieces for batch in contacts])
     unknowns, total = (3 * pieces[..., None] + np.arange(3)).reshape(-1, 6), 3 * len(places)

@@ -14,6 +14,7 @@ from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import probability
 from jigsaw_solver.shaped.draft import Draft
+from jigsaw_solver.shaped.frames import Grid
 from jigsaw_solver.shaped.growth import Grower
 from jigsaw_solver.shaped.placing import place_groups
 from jigsaw_solver.shaped.search import search
@@ -36,6 +37,8 @@ def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) 
     )
     progress("Laying out", 1, 1)
     complete = bool(assemblies) and all(_is_whole(assembly, options.grid) for assembly in assemblies)
+    if cues.are_squares:  # any rectangle of them has a straight border
+        complete &= len(draft.forest.groups()) == 1
     in_doubt = {piece for join in doubtful for piece in join.pieces}
     loose = tuple(
         Loose(piece, _why_loose(piece.id in in_doubt, complete))
@@ -54,7 +57,7 @@ def _confidences(log_odds: dict[Seam, float]) -> dict[Seam, float]:
     return dict(zip(log_odds, probability(np.array(list(log_odds.values()))).tolist(), strict=True))
 
 
-def _is_whole(assembly: Assembly, grid: tuple[int, int] | None) -> bool:
+def _is_whole(assembly: Assembly, grid: Grid | None) -> bool:
     """Say whether an assembly is a full rectangle with a straight border, of the size that was asked for."""
     rows, cols = assembly.rows, assembly.cols
     if len(assembly.placements) < rows * cols or (grid and sorted(grid) != sorted((rows, cols))):
@@ -70,6 +73,4 @@ def _why_loose(in_doubt: bool, complete: bool) -> str:
         return "the puzzle is whole without it, so it is from another box or was photographed twice"
     if in_doubt:
         return "its likeliest place is too doubtful to force"
-    return (
-        "it fits no other piece clearly; its neighbours may be missing, or it is damaged or from another box"
-    )
+    return "it fits no other piece clearly: its neighbours are missing, or it is damaged or a stray"
