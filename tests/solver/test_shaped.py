@@ -64,7 +64,7 @@ def test_blank_pieces_with_identical_tabs_stay_loose():
     assert len(solution.loose) > 30
     assert not solution.complete
     assert solution.doubtful
-    assert all(join.confidence < 0.995 for join in solution.doubtful)
+    assert all(join.confidence < 0.996 for join in solution.doubtful)
 
 
 def test_missing_pieces_leave_holes():

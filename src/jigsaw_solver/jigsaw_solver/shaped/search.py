@@ -20,6 +20,7 @@ MAX_ATTEMPTS = 12
 PATIENCE = 2  # attempts that may fail to improve
 LEAST_GAIN = 1.0
 LEAST_EXAMPLES = 8  # of true seams, to learn from
+FLUKE_SHARE = 0.05  # joins for each piece
 ANCHOR_SHARE = 0.4  # of the pieces; a smaller group is not built on
 
 
@@ -46,11 +47,18 @@ def search(grower: Grower, progress: Progress) -> Draft:
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
     if grids:
-        best = _finish_in_frame(best, grower, grids, suspect_pieces(best, evidence))
-        if len(best.forest.groups()[0]) >= ANCHOR_SHARE * len(best.forest.cell):
-            best = _finish_in_frame(best, grower, grids, set())
+        best = _finish_whole_box(best, grower, grids)
     progress("Assembling", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
+
+
+def _finish_whole_box(draft: Draft, grower: Grower, grids: list[Grid]) -> Draft:
+    count = len(draft.forest.cell)
+    draft = _finish_in_frame(draft, grower, grids, suspect_pieces(draft, grower.evidence))
+    if len(draft.forest.groups()[0]) >= ANCHOR_SHARE * count:
+        return _finish_in_frame(draft, grower, grids, set())
+    # Every side has its partner here, so if hardly any stands out, those that do are flukes.
+    return draft if len(draft.log_odds) > FLUKE_SHARE * count else Draft(Forest(count))
 
 
 def _finish_in_frame(draft: Draft, grower: Grower, grids: list[Grid], suspects: set[int]) -> Draft:

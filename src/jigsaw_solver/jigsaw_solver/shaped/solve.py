@@ -13,7 +13,7 @@ from jigsaw_solver.forest import Seam
 from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import probability
-from jigsaw_solver.shaped.draft import Draft
+from jigsaw_solver.shaped.draft import SURE, Draft
 from jigsaw_solver.shaped.frames import Grid
 from jigsaw_solver.shaped.growth import Grower
 from jigsaw_solver.shaped.placing import place_groups
@@ -50,7 +50,9 @@ def solve_shaped(findings: Findings, options: SolveOptions, progress: Progress) 
 
 def _doubtful_joins(draft: Draft, grower: Grower) -> tuple[Join, ...]:
     likely = grower.rate_merges(Board(draft.forest)).at_least(WORTH_MENTIONING)
-    return tuple(starmap(as_join, _confidences(likely.likeliest_first()).items()))
+    # Flukes were refused whatever their odds, so none is shown as better than sure.
+    capped = {seam: min(log_odds, SURE) for seam, log_odds in likely.likeliest_first().items()}
+    return tuple(starmap(as_join, _confidences(capped).items()))
 
 
 def _confidences(log_odds: dict[Seam, float]) -> dict[Seam, float]:
