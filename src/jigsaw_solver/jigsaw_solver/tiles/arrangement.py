@@ -24,7 +24,8 @@ _MAX_BEAM_TILES = 1000
 _UNTURNED_BONUS = 0.8  # a tile
 _FRAMES_TRIED = 3
 _CORE_MAY_FIT, _CORE_FITS = 0.85, 0.98  # the share of the sure tiles that lies inside a frame
-_WHOLE_BONUS = 0.04  # of the score; a frame with holes gains a little by dodging true seams that look bad
+# A frame with holes gains a little by dodging true seams that look bad: a share, or some tiles' worth.
+_WHOLE_BONUS, _WHOLE_BONUS_TILES = 0.04, 3
 _MIN_PICTURE = 9  # tiles
 _MAX_PICTURES = 8
 
@@ -64,7 +65,8 @@ def arrange(matches: Matches, grid: Grid | None, upright: bool, progress: Progre
         return whole
     around = _frame_around(core, count)
     holed = refine(matches, fill(around), around, rng, progress)
-    return whole if whole and score(whole) < score(holed) * (1 - _WHOLE_BONUS) else holed
+    bonus = max(_WHOLE_BONUS, _WHOLE_BONUS_TILES / count)
+    return whole if whole and score(whole) < score(holed) * (1 - bonus) else holed
 
 
 def _frames_that_hold(core: Mosaic, count: int, upright: bool) -> list[Frame]:
