@@ -38,6 +38,8 @@ class _Jigsaw(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        # The work is spread over our own threads; BLAS's would only spin beside them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         # A damaged image gets one line from us, without the decoders' own remarks.
         os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
         warnings.filterwarnings("ignore", module="PIL")

@@ -53,7 +53,7 @@ def as_pairs(points: ArrayLike) -> Floats:
 
 def signed_area(outline: Points) -> float:
     """Return a closed outline's area, positive when it runs from +x towards +y."""
-    return float(np.vdot(outline, np.roll(outline, -1)).imag / 2)
+    return float((np.vdot(outline[:-1], outline[1:]) + outline[-1].conjugate() * outline[0]).imag / 2)
 
 
 def resample(curve: Points, count: int) -> Points:
