@@ -33,7 +33,7 @@ from jigsaw_core.mock_settings import FaultRates
 from jigsaw_core.solution_file import load_solution
 from jigsaw_sim.table import MockTable
 from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
-from reference_strategy import STRIPS, run_reference
+from reference_strategy import run_reference
 
 WHITE_1000 = SHARED / "data" / "white-1000" / "scan"
 CAMPAIGN = 50
@@ -94,7 +94,7 @@ def rehearsal(scratch: Path) -> Iterator[Row]:
     yield describe("ours, with a vacuum sensor", sensing, cost)
     positions = read_batch(WHITE_1000 / BATCH_NAME).values()
     theirs.mkdir()
-    with open_mock(replace(mock_machine(computing="none"), strips=STRIPS), puzzle, theirs) as mock:
+    with open_mock(mock_machine(computing="none"), puzzle, theirs) as mock:
         _, cost = measure_call(partial(run_reference, mock, load_solution(ours), positions))
     yield describe("the reference's strategy", theirs, cost, len(positions))
 

@@ -1,29 +1,31 @@
 """The reference robot's way of working, on our mock: its scan, its order and its ring search.
 
-It gets our outlines, layout and calibration, which are better than its own, and its registration strips. In
-place of its hand-measured origin and spacing it gets the best that exist, fitted to the mock's hidden truth.
+It gets our outlines, layout and calibration, which are better than its own. In place of its strips and its
+hand-measured spacing it gets the best origin, turn and spacing that exist, fitted to the mock's hidden truth.
+A piece that will not seat is put back; dropped in place, as the reference does, it would spoil its neighbours.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from jigsaw_bringup.job.mock import Mock
 from jigsaw_core.batch import REFERENCE_COUNTS_PER_MM
 from jigsaw_core.calibration_file import load_calibration
-from jigsaw_core.geometry import Points, wrap_angle
+from jigsaw_core.geometry import Points, fit_pose, wrap_angle
 from jigsaw_core.machine import Strips
 from jigsaw_core.solution import Solution
 from jigsaw_motion.hand import Hand, Touch
 from jigsaw_motion.plan import plan_assembly
 
-STRIPS = Strips((78285 / REFERENCE_COUNTS_PER_MM, 308000 / REFERENCE_COUNTS_PER_MM))
+ORIGIN = Strips((78285 / REFERENCE_COUNTS_PER_MM, 308000 / REFERENCE_COUNTS_PER_MM))
 RING_RADII = [counts / REFERENCE_COUNTS_PER_MM for counts in range(50, 401, 25)]
 RING = (-1j, -1 - 1j, -1, -1 + 1j, 1j, 1 + 1j, 1, 1 - 1j)
 
 
 def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[complex]) -> None:
-    """Time the photos without rendering them, then assemble `solution` against the machine's strips."""
+    """Time the photos without rendering them, then assemble `solution` from the reference's origin."""
     machine = mock.machine
     hand = Hand(machine, load_calibration(machine), mock.devices)
     hand.head.home()
@@ -31,7 +33,7 @@ def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[comp
         hand.head.travel(position, machine.heights.photo)
         mock.devices.clock.sleep(machine.mock.photo_seconds)
 
-    plan = plan_assembly(solution, machine)
+    plan = plan_assembly(solution, replace(machine, strips=ORIGIN))
     placements = solution.assemblies[0].placements
     first = next(placed for placed in placements if placed.piece.id == plan.order[0])
     order = sorted(
@@ -43,17 +45,19 @@ def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[comp
     true_grips = np.array(
         [surface.pose(true).inverse().apply(p.piece.grip) for true, p in zip(true_pieces, order, strict=True)]
     )
+    frame_angle = plan.frame.angle
     for number, placed in enumerate(order):
         if number == 1:
-            targets = _nearest_spacing(targets, surface.pose(true_pieces[0]).apply(true_grips))
-        target, turn = complex(targets[number]), wrap_angle(placed.pose.angle + plan.frame.angle)
+            true_targets = surface.pose(true_pieces[0]).apply(true_grips)
+            frame_angle += fit_pose(targets, true_targets).angle
+            targets = _nearest_spacing(targets, true_targets)
+        target, turn = complex(targets[number]), wrap_angle(placed.pose.angle + frame_angle)
         hand.head.travel(hand.head.xy, angle=0.0)  # it turns first, and travels afterwards
         hand.pick(placed.piece.grip)
         hand.head.travel(hand.head.xy, angle=turn)
-        if placed is first:
-            hand.push_into_strips(target, turn)
-        elif hand.press(target, turn) is Touch.STACK:
-            any(hand.press(target + offset, turn, hop=True) is not Touch.STACK for offset in _rings())
+        touches = (hand.press(target + offset, turn, hop=offset != 0) for offset in (0j, *_rings()))
+        if all(touch is Touch.STACK for touch in touches):
+            hand.press(placed.piece.grip)
         hand.release()
     hand.head.lift()
 
