@@ -1,0 +1,46 @@
+"""The files beside this one were written by released versions. Never rewrite them."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from jigsaw_bringup.job.events import PieceState
+from jigsaw_bringup.job.journal import Journal
+from jigsaw_bringup.job.ledger import Ledger
+from jigsaw_bringup.job.mock import MOCK_MACHINE
+from jigsaw_core.batch import read_batch
+from jigsaw_core.calibration_file import load_calibration
+from jigsaw_core.machine import load_machine
+from jigsaw_core.solution_file import load_solution
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    """A finished mock job of 2×3 pieces, 24 mm across, with its faces shrunk."""
+    return shutil.copytree(request.param, tmp_path / "job")
+
+
+def test_a_solution_opens(stored):
+    (assembly,) = load_solution(stored).assemblies
+    assert (assembly.rows, assembly.cols, len(assembly.joins)) == (2, 3, 7)
+    sides = {(placed.row, placed.col): placed.layout_sides for placed in assembly.placements}
+    assert abs(sides[0, 0][1, 0] - sides[0, 1][0, 0]) < 1
+    assert all(placed.piece.face.image.any() for placed in assembly.placements)
+
+
+def test_a_journal_replays(stored):
+    ledger = Ledger(load_solution(stored).findings.pieces, Journal(stored, resume=True), lambda event: None)
+    assert ledger.having(PieceState.SEATED) == list(range(6))
+
+
+def test_a_scan_and_its_calibration_still_place_the_pieces(stored):
+    calibration = load_calibration(
+        replace(load_machine(MOCK_MACHINE), calibration=stored / "calibration.yaml")
+    )
+    positions = read_batch(stored / "batch.json")
+    for piece in load_solution(stored).findings.pieces:
+        corners = calibration.to_table(piece.photo_corners, positions[Path(piece.photo).name])
+        assert np.abs(corners - piece.corners).max() < 0.1
