@@ -106,3 +106,9 @@ def test_cancelling_leaves_most_photos_unread(tmp_path, monkeypatch):
     with pytest.raises(Cancelled):
         find_pieces([path] * 200, progress=cancel)
     assert len(read) < 100
+
+
+@pytest.mark.parametrize("name", ["1.png", "6.png"])
+def test_parts_of_a_picture_that_happen_to_have_corners_are_no_pieces(real_data, name):
+    with pytest.raises(NoPiecesFound):
+        find_pieces([real_data / "mit-432" / name])

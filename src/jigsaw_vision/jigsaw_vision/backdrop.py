@@ -23,6 +23,7 @@ _REGROWTHS = 2
 
 # Grey levels.
 _LEAST_STEP = 4.0  # between neighbouring pixels, to end a smooth region
+_MOST_NOISE = 80.0  # of a surface that can be called plain
 _CLIPPED = 248
 _BARE_SLACK = 0.5
 _LEAST_TINT = 6.0
@@ -112,7 +113,8 @@ def find_backdrops(pyramid: Pyramid) -> Iterator[Backdrop]:
             continue
         backdrop, bare = _grow_model(small, level + _MODEL_HALVINGS, seed, smooth_share == 255)
         explained |= bare
-        yield backdrop
+        if max(backdrop.tint_noise, backdrop.glow_noise) < _MOST_NOISE:
+            yield backdrop
 
 
 def brightness(colours: Floats) -> Floats:

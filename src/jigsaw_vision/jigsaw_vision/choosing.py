@@ -13,12 +13,12 @@ from jigsaw_vision.regions import Region
 _SAME_PIECE = 0.45  # of a piece's breadth, between centres
 _KINK_ARM = 3  # points
 _KINK_WEIGHT, _WORTH_WEIGHT = 0.17, 7.0  # against the corner cost, as fitted to photos of known pieces
-_ODD_FLAWS, _MOST_FLAWS = 28.0, 15.0
+_ODD_FLAWS, _MOST_FLAWS = 28.0, 15.0  # beyond the photo's usual, and in all
 _HAIR_WEIGHT = 12.0  # for each breadth
 _SECOND_BEST = 6.0  # about what a tab taken from the neighbour would earn
 _LONG = 1.12  # of the usual outline's length
 _SPOILT = 1.5  # rise in corner cost
-_CORNER_REACH = np.arange(-9, 10)
+_CORNER_REACH = np.arange(-9, 10)  # points around a corner, where a kink is no flaw
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +87,6 @@ def without_smudges(chosen: list[Candidate]) -> list[Candidate]:
 
 def _overlap(first: Candidate, second: Candidate, size: float) -> bool:
     here, there = first.region.centre, second.region.centre
-    return abs(here - there) < _SAME_PIECE * size or any(
-        map(contains, (first.outline, second.outline), (there, here))
-    )
+    if abs(here - there) < _SAME_PIECE * size:
+        return True
+    return bool(contains(first.outline, there) or contains(second.outline, here))

@@ -15,7 +15,7 @@ _SILHOUETTE_REACH = 6
 _OUTSIDE, _SEEK_INSIDE, _FACE_INSIDE = 12, 20, 28
 _CLEAR_OF_EDGE = 10
 _WIDEST_WALL = 12
-_FAR_MOVED = 3  # on average; such an outline started in a shadow that may be wider than a strip
+_FAR_MOVED = 3  # if a tenth of the points did, the shadows may be wider than a strip
 
 _BLUR_PIXELS, _EDGE_PIXELS = 0.6, 2.5
 _GUIDE_SMOOTHING = 2.5  # points, so that neighbouring strips seldom cross
@@ -51,9 +51,8 @@ def seek_edges(pyramid: Pyramid, backdrop: Backdrop, outlines: Points, size: flo
     strips = Strips.across(smooth(outlines, _GUIDE_SMOOTHING), size, _OUTSIDE, _SEEK_INSIDE)
     pixels, behind, change = _read(pyramid, backdrop, strips)
     slopes, foreign = magnitude(change), backdrop.contrast(pixels, behind).foreign
-    ahead = cv2.dilate(
-        foreign, np.ones((1, round(_EDGE_PIXELS * strips.per_pixel) + 1), np.uint8), anchor=(0, 0)
-    )
+    edge_width = np.ones((1, round(_EDGE_PIXELS * strips.per_pixel) + 1), np.uint8)
+    ahead = cv2.dilate(foreign, edge_width, anchor=(0, 0))
     weights = np.where(brightness(change) > 0, 1, ahead.clip(_SHADOW_WEIGHT, 1))
     left_out = np.maximum(2 * foreign / np.maximum(ahead, _SURELY_FOREIGN) - 1, 0)
     gains = _gains(slopes * weights) + _for_leaving_out(-_LEFT_OUT * left_out, foreign)

@@ -3,75 +3,55 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from jigsaw_core.calibration import Calibration
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Findings
-from jigsaw_vision.corners import MAX_COST
 from jigsaw_vision.frames import calibrated_frame, pixel_frames
 from jigsaw_vision.mending import with_lost_corners, with_true_borders
+from jigsaw_vision.outliers import sound_pieces
 from jigsaw_vision.overlaps import drop_repeats
 from jigsaw_vision.rejects import photo_rejects, table_rejects
 from jigsaw_vision.scan_map import fit_scan_frames
 from jigsaw_vision.survey import Survey
 from jigsaw_vision.views import Frame, View, views_of
 
-# Lengths are fractions of the usual piece's breadth.
-_SAME_PLACE = 0.45
-_ORDINARY = (0.78, 1.25)
-_ODDNESS = 25.0  # added to a piece's corner cost for each factor of e beyond those
-_EXTREMES = (0.4, 2.5)
-_DOUBLED = 0.45  # log ratio of length to width, beyond the usual
-_DOUBTFUL_SPLIT = 2.0  # corner cost beyond the usual
-_REGULAR_COST = 4.5  # corners this good make a piece at any size within those
+_SAME_PLACE = 0.45  # of the usual piece's breadth
 
 
 def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) -> Findings:
     views = [view for survey in surveys for view in views_of(survey)]
     placed = all(survey.position is not None for survey in surveys)
-    frames: Mapping[Survey, Frame] | None = None
+    millimetre_frames: Mapping[Survey, Frame] | None = None
     if calibration:
-        frames = {survey: calibrated_frame(calibration, survey) for survey in surveys}
+        millimetre_frames = {survey: calibrated_frame(calibration, survey) for survey in surveys}
     elif placed:
-        frames = fit_scan_frames(surveys, views)
-    on_table, in_mm = placed and frames is not None, frames is not None
-    frames = pixel_frames(surveys) if frames is None else frames
+        millimetre_frames = fit_scan_frames(surveys, views)
+    on_table = placed and millimetre_frames is not None
+    frames = millimetre_frames or pixel_frames(surveys)
 
-    spans = np.array([frames[view.survey](view.centre + np.array([0, view.breadth])) for view in views])
-    centres, breadths = spans.reshape(-1, 2)[:, 0], np.abs(np.diff(spans.reshape(-1, 2)))[:, 0]
+    centres, breadths = _measure(views, frames)
     usual = float(np.median(breadths)) if views else 0.0
-    sound = {
-        views[index]: centres[index]
-        for index in _sound_pieces(views, breadths / (usual or 1), calibration is not None)
-    }
-    others = [(survey, shape) for survey in surveys for shape in survey.others]
-    others += [(view.survey, view.shape) for view in views if view not in sound]
-
+    believed = sound_pieces(views, breadths / (usual or 1), for_robot=calibration is not None)
+    sound = {views[index]: centres[index] for index in believed}
     best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else drop_repeats(list(sound))
     pieces = [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
     pieces = with_true_borders(with_lost_corners(pieces))
+
+    others = [(survey, shape) for survey in surveys for shape in survey.others]
+    others += [(view.survey, view.shape) for view in views if view not in sound]
     if on_table:
         rejects = table_rejects(others, frames, pieces, usual)
     else:
         rejects = photo_rejects(others, frames, usual, repeats=len(best) < len(sound))
-    return Findings(tuple(pieces), "mm" if in_mm else "px", on_table, rejects)
+    return Findings(tuple(pieces), "px" if millimetre_frames is None else "mm", on_table, rejects)
 
 
-def _sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> NDArray[np.intp]:
-    """An unusually large piece is still one piece, but two together are also irregular or long."""
-    if not views:
-        return np.empty(0, np.intp)
-    costs = np.array([view.corners.cost for view in views])
-    quads = np.array([view.shape.outline[view.corners.indices] for view in views])
-    sides = np.abs(quads - np.roll(quads, 1, axis=1))
-    elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
-    doubled = (sizes > _ORDINARY[1]) & (elongations > np.median(elongations) + _DOUBLED)
-    oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
-    regular = costs < np.maximum(_REGULAR_COST, MAX_COST - oddness)
-    if for_robot:  # it can pull pieces apart and look again, so a doubtful split is not worth keeping
-        regular &= [not view.shape.touching for view in views] | (costs < np.median(costs) + _DOUBTFUL_SPLIT)
-    return np.flatnonzero((_EXTREMES[0] < sizes) & (sizes < _EXTREMES[1]) & regular & ~doubled)
+def _measure(views: Sequence[View], frames: Mapping[Survey, Frame]) -> tuple[Points, Floats]:
+    """Return each view's centre and breadth in the pieces' frame."""
+    spans = [frames[view.survey](view.centre + np.array([0, view.breadth], np.complex128)) for view in views]
+    centres, ends = np.array(spans, np.complex128).reshape(-1, 2).T
+    return centres, np.abs(ends - centres)
 
 
 def _best_in_each_place(centres: Mapping[View, complex], reach: float) -> list[View]:

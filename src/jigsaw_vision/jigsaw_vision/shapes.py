@@ -15,15 +15,18 @@ from jigsaw_vision.regions import Region, find_regions, guess_breadth, with_open
 from jigsaw_vision.scenes import Scene, survey_level
 from jigsaw_vision.splitting import split_clump
 
-LEAST_BREADTH = 16  # pixels
+_LEAST_BREADTH = 16  # pixels
 _MASK_BREADTH = 70  # the least that a piece measures in the masks
 _SHAPELY = 6.5  # corner cost
+_MANY_REGIONS, _SAMPLE, _SHAPELY_SHARE = 1500, 100, 0.25
 _MAX_ENLARGED = 1_000_000  # pixels of a photo that may be enlarged for them
 _LEAST_RECTANGLES, _RECTANGLE_SHARE = 5, 0.8
 
 # Lengths are fractions of a piece's breadth.
-_SAME_PLACE, _SAME_BREADTH = 0.006, 0.03
-_MISJUDGED = 1.6
+_SAME_PLACE = 0.006
+_SAME_BREADTH = 0.08  # an outline that is only fatter finds the same edge
+_SAME_CLUMP = 0.03  # but a thinner clump shows its necks better
+_MISJUDGED = 1.6  # a first guess at the breadth that is this far out chose the wrong level
 _MAYBE_TWO = 1.25
 _TOO_SMALL = 0.5
 
@@ -39,10 +42,12 @@ class Shape:
 
 def find_shapes(scene: Scene) -> list[Shape]:
     size = guess_breadth(scene.glance(survey_level(scene.pyramid)))
-    if size < LEAST_BREADTH:
+    if size < _LEAST_BREADTH:
         return []
     level, readings = _read_regions(scene, size)
     regions = _distinct(list(chain(*readings)), size)
+    if _is_texture(regions):
+        return []
     guess, size = size, _usual_breadth(regions, size)
     if max(guess / size, size / guess) > _MISJUDGED:
         level, readings = _read_regions(scene, size)
@@ -72,14 +77,24 @@ def _distinct(regions: list[Region], size: float) -> list[Region]:
         return regions
     centres = np.array([region.centre for region in regions])
     breadths = np.array([region.breadth for region in regions])
+    clumped = (breadths > _MAYBE_TWO * size) | [region.touching for region in regions]
+    tolerances = np.where(clumped, _SAME_CLUMP, _SAME_BREADTH) * size
     return [
         region
         for index, region in enumerate(regions)
         if not (
             (np.abs(centres[:index] - region.centre) < _SAME_PLACE * size)
-            & (np.abs(breadths[:index] - region.breadth) < _SAME_BREADTH * size)
+            & (np.abs(breadths[:index] - region.breadth) < tolerances[index])
         ).any()
     ]
+
+
+def _is_texture(regions: list[Region]) -> bool:
+    """Say, from a sample, whether thousands of regions are a pattern and not worth examining."""
+    if len(regions) < _MANY_REGIONS:
+        return False
+    sample = regions[:: len(regions) // _SAMPLE]
+    return np.mean([each.corner_cost < _SHAPELY for each in sample]).item() < _SHAPELY_SHARE
 
 
 def _usual_breadth(regions: list[Region], guess: float) -> float:
@@ -90,7 +105,7 @@ def _usual_breadth(regions: list[Region], guess: float) -> float:
     if not len(breadths):
         return guess
     areas = np.cumsum(breadths**2)
-    return max(LEAST_BREADTH, float(breadths[np.searchsorted(areas, 0.4 * areas[-1])]))
+    return max(_LEAST_BREADTH, float(breadths[np.searchsorted(areas, 0.4 * areas[-1])]))
 
 
 def _split_clumps(regions: list[Region], size: float) -> tuple[list[Region], dict[Region, list[Region]]]:
@@ -111,9 +126,8 @@ def _split_clumps(regions: list[Region], size: float) -> tuple[list[Region], dic
 def _without_rectangles(found: list[Candidate]) -> list[Candidate]:
     """A rectangle is a marker, a card or a mat, unless the puzzle is cut into them."""
     shaped = [each for each in found if each.corners and not each.corners.flat]
-    return (
-        found if len(found) - len(shaped) >= max(_LEAST_RECTANGLES, _RECTANGLE_SHARE * len(found)) else shaped
-    )
+    rectangles = len(found) - len(shaped)
+    return found if rectangles >= max(_LEAST_RECTANGLES, _RECTANGLE_SHARE * len(found)) else shaped
 
 
 def _unclaimed(regions: list[Region], pieces: list[Shape], size: float) -> list[Shape]:

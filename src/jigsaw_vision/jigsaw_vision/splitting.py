@@ -26,7 +26,7 @@ _LEAST_CLUMP = 1.1
 _PIECE_BREADTHS = (0.7, 1.4)
 _SURELY_ONE, _REGULAR_COST = 1.2, 5.0
 _PINCH = 0.25  # a cusp this near the far rim is a neck, even with no notch there
-_MAX_NOTCHES = 2000
+_MAX_NOTCHES = 600
 
 Indices = NDArray[np.intp]
 Neck = tuple[int, int]

@@ -11,7 +11,7 @@ from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.pieces import Image
-from jigsaw_vision.curves import contains
+from jigsaw_vision.curves import breadth, contains
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
 from jigsaw_vision.pyramid import Pyramid
@@ -19,6 +19,8 @@ from jigsaw_vision.scenes import Scene, Silhouette, backdrop_scenes, silhouettes
 from jigsaw_vision.shapes import Shape, find_shapes
 
 _PROBE_STEP = 23  # pixels
+_CHANCE_COST = 4.0  # of corners
+_MAT_AREA = 4  # times that of the pieces found
 _CUT_OUT_MARGIN = 8  # pixels added around a cut-out, whose piece reaches its file's border
 
 
@@ -43,24 +45,25 @@ def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey
     height, width = image.shape[:2]
     if calibration:
         calibration.lens.check_size(width, height, photo.name)
-    shapes, is_cut_out = _opaque_shapes(image[..., 3]) if image.shape[2:] == (4,) else ([], False)
-    if not shapes and (scenes := silhouettes(_simplest(image))):
-        pyramid, shapes = None, _first_with_pieces(scenes)
-    else:
-        pyramid = Pyramid(as_bgr(image))
-        shapes = shapes or _first_with_pieces(backdrop_scenes(pyramid))
+    shapes, pyramid, is_cut_out = _read_shapes(image)
     # A scan's frames overlap, so there a piece that grazes the border is left for another photo.
     pieces = [shape for shape in shapes if shape.corners and (photo.position is None or not shape.cut_off)]
-    others = [
-        shape for shape in shapes if not shape.corners or (photo.position is not None and shape.cut_off)
-    ]
+    taken = set(pieces)
+    others = [shape for shape in shapes if shape not in taken]
     cuttings = [cut_out(pyramid, piece.outline) if pyramid else None for piece in pieces]
-    markers = (
-        find_markers(pyramid, [shape.outline for shape in others if not shape.cut_off]) if pyramid else []
-    )
+    markers = find_markers(pyramid, [each.outline for each in others if not each.cut_off]) if pyramid else ()
     others = [shape for shape in others if not any(contains(quad, shape.outline.mean()) for quad in markers)]
     extent = complex(width, height)
     return Survey(photo.name, photo.position, extent, pieces, cuttings, others, markers, is_cut_out)
+
+
+def _read_shapes(image: Image) -> tuple[list[Shape], Pyramid | None, bool]:
+    """Return the shapes, the picture unless it is only a silhouette, and whether it is one cut-out."""
+    shapes, is_cut_out = _opaque_shapes(image[..., 3]) if image.shape[2:] == (4,) else ([], False)
+    if not shapes and (scenes := silhouettes(_simplest(image))):
+        return _best_shapes(scenes), None, False
+    pyramid = Pyramid(as_bgr(image))
+    return shapes or _best_shapes(backdrop_scenes(pyramid)), pyramid, is_cut_out
 
 
 def _simplest(image: Image) -> Image:
@@ -71,14 +74,25 @@ def _simplest(image: Image) -> Image:
     return cv2.extractChannel(image, 0) if (probes == probes[..., :1]).all() else image
 
 
-def _first_with_pieces(scenes: Iterable[Scene]) -> list[Shape]:
-    likeliest = None
+def _best_shapes(scenes: Iterable[Scene]) -> list[Shape]:
+    """Try the scenes in turn, until one shows pieces and nothing that may be a mat with more on it."""
+    tried = []
     for scene in scenes:
-        shapes = find_shapes(scene)
-        if any(shape.corners for shape in shapes):
-            return shapes
-        likeliest = shapes if likeliest is None else likeliest
-    return likeliest or []
+        tried.append(shapes := _unless_chance(find_shapes(scene)))
+        area = sum(breadth(shape.outline) ** 2 for shape in shapes if shape.corners)
+        mats = (shape for shape in shapes if not (shape.corners or shape.cut_off))
+        if area and all(breadth(mat.outline) ** 2 < _MAT_AREA * area for mat in mats):
+            break
+    return max(tried, key=lambda shapes: sum(shape.corners is not None for shape in shapes), default=[])
+
+
+def _unless_chance(shapes: list[Shape]) -> list[Shape]:
+    """Any picture has a few blotches with poor corners. Among many that have none, they are no pieces."""
+    costs = [shape.corners.cost for shape in shapes if shape.corners]
+    whole = sum(not shape.cut_off for shape in shapes)
+    if not costs or len(costs) > whole / 3 or np.median(costs) < _CHANCE_COST:
+        return shapes
+    return [replace(shape, corners=None) for shape in shapes]
 
 
 def _opaque_shapes(alpha: Image) -> tuple[list[Shape], bool]:
