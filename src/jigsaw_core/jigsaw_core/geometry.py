@@ -1,6 +1,7 @@
 """Plane geometry. A point is the complex number x + iy, so a turn is a multiplication."""
 
 import cmath
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,6 +19,15 @@ class Pose:
 
     shift: complex = 0j
     angle: float = 0.0
+
+    @classmethod
+    def from_numbers(cls, numbers: Sequence[float]) -> "Pose":
+        x, y, angle = numbers
+        return cls(complex(x, y), angle)
+
+    def as_numbers(self) -> list[float]:
+        """Return [x, y, angle], the form in which files hold a pose."""
+        return [float(self.shift.real), float(self.shift.imag), float(self.angle)]
 
     def apply(self, points: PointOrPoints) -> PointOrPoints:
         return points * cmath.rect(1, self.angle) + self.shift
@@ -60,6 +70,14 @@ def resample(curve: Points, count: int) -> Points:
     """Return `count` points evenly spaced along an open curve, both ends included."""
     travelled = np.concatenate([[0], np.abs(np.diff(curve)).cumsum()])
     return np.interp(np.linspace(0, travelled[-1], count), travelled, curve)
+
+
+def spread_evenly(curves: Points, count: int, trim: Floats | float = 0.0) -> Points:
+    """Resample many curves at once, along the last axis, less `trim` (..., 2) at each one's start and end."""
+    joined = curves.ravel()
+    travelled = np.append(0, np.abs(np.diff(joined)).cumsum(dtype=float))
+    ends = travelled.reshape(curves.shape)[..., [0, -1]] + np.multiply(trim, [1, -1])
+    return np.interp(np.linspace(ends[..., 0], ends[..., 1], count, axis=-1), travelled, joined)
 
 
 def outward_normals(sides: Points) -> Points:

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageFile
 import PIL.ImageOps
 
 from jigsaw_core.errors import InputError
@@ -85,6 +86,11 @@ def image_size(data: bytes, name: str) -> tuple[int, int]:
     return _open_header(data, name).size
 
 
+def suffix_for(data: bytes) -> str:
+    """Return the extension to store a camera's photo under."""
+    return ".png" if data.startswith(b"\x89PNG") else ".jpg"
+
+
 def as_bgr(image: Image) -> Image:
     if image.ndim == 2:
         return cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
@@ -103,7 +109,7 @@ def _decode(data: bytes, name: str, flags: int) -> Image:
     return image
 
 
-def _check_whole(header: PIL.Image.Image, data: bytes, name: str) -> None:
+def _check_whole(header: PIL.ImageFile.ImageFile, data: bytes, name: str) -> None:
     """Look for the end marker, since OpenCV 4 fills a JPEG's missing rows with noise and says nothing."""
     if header.format in _JPEG:
         whole = data.find(b"\xff\xd9", header.fp.tell()) >= 0  # type: ignore[union-attr]
@@ -113,7 +119,7 @@ def _check_whole(header: PIL.Image.Image, data: bytes, name: str) -> None:
         raise InputError(f"{name} is damaged or cut short")
 
 
-def _open_header(data: bytes, name: str) -> PIL.Image.Image:
+def _open_header(data: bytes, name: str) -> PIL.ImageFile.ImageFile:
     if data[4:8] == b"ftyp":
         raise InputError(f"{name} is HEIC; convert it with `heif-convert` or export it as JPEG")
     try:

@@ -104,13 +104,12 @@ def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -
 
 
 def _describe_placement(placed: Placement, names: Mapping[str, str]) -> dict[str, Any]:
-    shift = complex(placed.pose.shift)
     return _describe_piece(placed.piece, placed.top_side, names) | {
         "row": int(placed.row),
         "col": int(placed.col),
         "layout_corners": _rounded(placed.layout_sides[:, 0]),
         "top_side": int(placed.top_side),
-        "pose": [shift.real, shift.imag, float(placed.pose.angle)],
+        "pose": placed.pose.as_numbers(),
     }
 
 
@@ -124,14 +123,12 @@ def _describe_join(join: Join) -> dict[str, Any]:
 
 def _read_assembly(entry: dict[str, Any], pieces: Mapping[int, Piece]) -> Assembly:
     placements = tuple(
-        Placement(pieces[each["id"]], each["row"], each["col"], each["top_side"], _read_pose(*each["pose"]))
+        Placement(
+            pieces[each["id"]], each["row"], each["col"], each["top_side"], Pose.from_numbers(each["pose"])
+        )
         for each in entry["pieces"]
     )
     return Assembly(entry["rows"], entry["cols"], placements, tuple(map(_read_join, entry["joins"])))
-
-
-def _read_pose(x: float, y: float, angle: float) -> Pose:
-    return Pose(complex(x, y), angle)
 
 
 def _read_join(entry: dict[str, Any]) -> Join:

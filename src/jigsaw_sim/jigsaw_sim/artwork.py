@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, as_pairs
+from jigsaw_core import raster
+from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
 
 _SKY = np.array([(205, 120, 55), (230, 180, 130), (190, 205, 250), (130, 190, 255)], np.float32)
@@ -19,7 +20,6 @@ _MOUNTAIN_RANGES = 2
 _RIDGES = 6
 _BALLOONS = 16
 _GORES = 8
-_SUBPIXEL_BITS = 4
 
 
 def paint_picture(width: int, height: int, seed: int = 0) -> Image:
@@ -87,8 +87,7 @@ def _patchwork(depth: Floats, field_height: float, rng: np.random.Generator) -> 
 
 def _add_balloon(picture: Image, centre: complex, radius: float, rng: np.random.Generator) -> None:
     def fill(shape: np.ndarray, colour: np.ndarray | tuple[int, ...]) -> None:
-        points = as_pairs((centre + radius * shape) * 2**_SUBPIXEL_BITS).astype(np.int32)
-        cv2.fillPoly(picture, [points], np.asarray(colour, float).tolist(), cv2.LINE_AA, _SUBPIXEL_BITS)
+        raster.fill(picture, centre + radius * shape, np.asarray(colour, float).tolist(), smooth=True)
 
     sweep = np.linspace(0, 2.25, 20)
     profile = np.append(np.sin(sweep) - 1j * np.cos(sweep), 0.2 + 1.3j)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, outward_normals
+from jigsaw_core.geometry import Points, outward_normals, spread_evenly
 
 CHUNK = 512  # pieces at a time: temporaries then stay in the processor's cache
 _COMPASS = np.append(0, np.exp(2j * np.pi * np.arange(6) / 6))
@@ -14,14 +14,6 @@ _OUTLINE_SAMPLES = 64
 
 def chunks(count: int) -> Iterator[slice]:
     return (slice(start, start + CHUNK) for start in range(0, count, CHUNK))
-
-
-def spread_evenly(curves: Points, count: int, trim: Floats | float = 0.0) -> Points:
-    """Return `count` evenly spaced points on each curve, less `trim` (..., 2) at its start and end."""
-    joined = curves.ravel()
-    travelled = np.append(0, np.abs(np.diff(joined)).cumsum())
-    ends = travelled.reshape(curves.shape)[..., [0, -1]] + np.multiply(trim, [1, -1])
-    return np.interp(np.linspace(ends[..., 0], ends[..., 1], count, axis=-1), travelled, joined)
 
 
 def inset(sides: Points, distance: float, count: int) -> Points:

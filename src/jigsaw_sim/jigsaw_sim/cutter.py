@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, spread_evenly
 from jigsaw_core.images import as_bgr, read_image
 from jigsaw_core.mock_settings import CutStyle, MockSettings
 from jigsaw_core.pieces import SIDE_POINTS, Face, Image
 from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.curves import chunks, inset, spread_evenly
+from jigsaw_sim.curves import chunks, inset
 from jigsaw_sim.puzzle import Puzzle
 
 PITCH = 24.0

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose, outward_normals
+from jigsaw_core.geometry import Points, Pose, outward_normals, spread_evenly
 from jigsaw_core.pieces import Face, Findings, Piece
 from jigsaw_core.solution import STEPS, Placement, Solution
-from jigsaw_sim.curves import chunks, inland_points, scattered, spread_evenly
+from jigsaw_sim.curves import chunks, inland_points, scattered
 from jigsaw_sim.paint import blank, draw_face
 from jigsaw_sim.puzzle import NO_PIECE, Indices, Puzzle
 

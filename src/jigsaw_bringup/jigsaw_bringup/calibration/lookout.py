@@ -8,7 +8,7 @@ from jigsaw_core.calibration import Lens
 from jigsaw_core.calibration_target import BOARD
 from jigsaw_core.devices import Camera
 from jigsaw_core.errors import Fault, InputError, MachineFault
-from jigsaw_core.images import decode_image
+from jigsaw_core.images import decode_image, suffix_for
 from jigsaw_core.machine import Heights
 from jigsaw_motion.head import Head
 from jigsaw_vision.calibrate.camera import Shot
@@ -17,7 +17,6 @@ from jigsaw_vision.calibrate.corners import find_corners
 RUN_UP = 2.0  # mm before every stop, in a known direction; more than any usable backlash
 FORWARD = 1 + 1j
 _TRIES = 3
-_PNG = b"\x89PNG"
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Lookout:
         self.head.travel(xy, z)
         data = self._capture()
         self.photos += 1
-        path = self.folder / f"{self.photos:03}{'.png' if data.startswith(_PNG) else '.jpg'}"
+        path = self.folder / f"{self.photos:03}{suffix_for(data)}"
         path.write_bytes(data)
         image = decode_image(data, str(path))
         self.size = image.shape[1], image.shape[0]

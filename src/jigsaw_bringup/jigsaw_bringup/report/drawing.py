@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose, as_pairs
+from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.images import as_bgr
 from jigsaw_core.pieces import Face, Piece
+from jigsaw_core.raster import fill, stroke
 from jigsaw_core.solution import Solution
 
 BACKDROP = (52, 46, 42)
@@ -19,7 +20,6 @@ SEAM = (24, 22, 20)
 MAX_PIXELS = 12_000_000
 MAX_LENGTH = 16_000
 PIECE_PIXELS = 200  # across a piece, where the picture has the room
-SUBPIXEL_BITS = 4
 
 Laid = tuple[Piece, Pose]
 
@@ -86,17 +86,13 @@ def _draw(laid: Sequence[Laid]) -> Drawing:
     for (piece, pose), outline in zip(laid, outlines, strict=True):
         _paint(canvas, piece, pose, outline)
     if not tiles:
-        cv2.polylines(image, list(map(_fixed_point, outlines)), True, SEAM, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+        stroke(image, outlines, SEAM)
     return Drawing(canvas, {piece.id: pose for piece, pose in laid})
-
-
-def _fixed_point(outline: Points) -> np.ndarray:
-    return (as_pairs(outline) * 2**SUBPIXEL_BITS).round().astype(np.int32)
 
 
 def _paint(canvas: Face, piece: Piece, pose: Pose, outline: Points) -> None:
     if piece.face is None:
-        cv2.fillPoly(canvas.image, [_fixed_point(outline)], PLAIN_FACE, shift=SUBPIXEL_BITS)
+        fill(canvas.image, outline, PLAIN_FACE)
         return
     left, top = (max(math.ceil(axis.min()), 0) for axis in (outline.real, outline.imag))
     window = canvas.image[top : math.floor(outline.imag.max()) + 1, left : math.floor(outline.real.max()) + 1]
@@ -109,5 +105,5 @@ def _paint(canvas: Face, piece: Piece, pose: Pose, outline: Points) -> None:
     matrix = np.array([[right.real, -right.imag, origin.real], [right.imag, right.real, origin.imag]])
     warped = cv2.warpAffine(as_bgr(face.image), matrix, window.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
     mask = np.zeros(window.shape[:2], np.uint8)
-    cv2.fillPoly(mask, [_fixed_point(outline - offset)], 1, shift=SUBPIXEL_BITS)
+    fill(mask, outline - offset, 1)
     cv2.copyTo(warped, mask, window)
