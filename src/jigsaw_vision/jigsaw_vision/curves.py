@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, resample, signed_area
 
 OUTLINE_POINTS = 512
-_SUBPIXEL_BITS = 4
 
 Line = tuple[complex, complex]  # a point on it, and its direction
 
@@ -96,11 +95,6 @@ def contains(outline: Points, points: ArrayLike) -> NDArray[np.bool_]:
         cv2.pointPolygonTest(polygon, pair, False) >= 0 for pair in as_pairs(points).reshape(-1, 2).tolist()
     ]
     return np.array(inside, bool).reshape(np.shape(points))
-
-
-def fill(canvas: NDArray[np.uint8], outline: Points, value: int) -> None:
-    polygon = np.rint(as_pairs(outline) * 2**_SUBPIXEL_BITS).astype(np.int32)
-    cv2.fillPoly(canvas, [polygon], value, shift=_SUBPIXEL_BITS)
 
 
 def fit_line(points: Points) -> Line:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Points, resample
 from jigsaw_core.pieces import SIDE_POINTS
+from jigsaw_core.raster import fill
 from jigsaw_vision.corners import split_at
-from jigsaw_vision.curves import bounds, breadth, fill, fit_line, intersect
+from jigsaw_vision.curves import bounds, breadth, fit_line, intersect
 
 # Lengths are fractions of the outline's breadth.
 _DENT = 0.035  # this much of each side next to a corner is not trusted
