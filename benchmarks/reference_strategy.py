@@ -2,7 +2,7 @@
 
 It gets our outlines, layout and calibration, which are better than its own. In place of its strips and its
 hand-measured spacing it gets the best origin, turn and spacing that exist, fitted to the mock's hidden truth.
-A piece that will not seat is put back; dropped in place, as the reference does, it would spoil its neighbours.
+A piece that will not seat is put back; left in place, as the reference does, it would spoil its neighbours.
 """
 
 from collections.abc import Iterable, Iterator
