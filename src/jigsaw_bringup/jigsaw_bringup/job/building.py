@@ -3,12 +3,12 @@
 from jigsaw_bringup.job.assembling import MAX_FAILURES_IN_A_ROW, Assembler
 from jigsaw_bringup.job.checking import Checker
 from jigsaw_bringup.job.events import Phase, PieceState, Planned
-from jigsaw_bringup.job.journal import read_pose
 from jigsaw_bringup.job.ledger import Ledger
 from jigsaw_bringup.job.recovery import Recovery
 from jigsaw_bringup.job.searching import Searcher
 from jigsaw_bringup.job.site import Site
 from jigsaw_bringup.job.station import Station
+from jigsaw_core.geometry import Pose
 from jigsaw_core.solution import Solution
 from jigsaw_motion.grips import with_firm_grips
 from jigsaw_motion.plan import Plan, plan_assembly
@@ -27,7 +27,7 @@ class Build:
             plan = plan_assembly(solution, station.machine)
             journal.append("plan", frame=plan.frame, order=plan.order)
         (record,) = journal.read("plan")
-        plan = Plan(read_pose(record["frame"]), tuple(record["order"]))
+        plan = Plan(Pose.from_numbers(record["frame"]), tuple(record["order"]))
         targets = {
             placed.piece.id: placed.pose.then(plan.frame) for placed in solution.assemblies[0].placements
         }

@@ -43,18 +43,13 @@ class Journal:
         return [record for record in self._records if record["kind"] in kinds]
 
 
-def read_pose(numbers: list[float]) -> Pose:
-    x, y, angle = numbers
-    return Pose(complex(x, y), angle)
-
-
 def _encode(record: Record) -> bytes:
     return json.dumps(record, default=_as_numbers).encode() + b"\n"
 
 
 def _as_numbers(value: Any) -> list:
     if isinstance(value, Pose):
-        return [value.shift.real, value.shift.imag, value.angle]
+        return value.as_numbers()
     return [value.real, value.imag] if isinstance(value, complex) else value.tolist()
 
 

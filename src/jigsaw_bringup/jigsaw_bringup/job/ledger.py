@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from jigsaw_bringup.job.events import PieceChanged, PieceState, Watcher
-from jigsaw_bringup.job.journal import Journal, read_pose
+from jigsaw_bringup.job.journal import Journal
 from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.pieces import Piece
 
@@ -26,8 +26,10 @@ class Ledger:
         self._entries = [Entry()] * len(pieces)
         self._by_state: dict[PieceState, set[int]] = {state: set() for state in PieceState}
         for record in journal.read("piece"):
-            seat = record["seat"] and read_pose(record["seat"])
-            entry = Entry(PieceState(record["state"]), read_pose(record["pose"]), seat, record["reason"])
+            seat = record["seat"] and Pose.from_numbers(record["seat"])
+            entry = Entry(
+                PieceState(record["state"]), Pose.from_numbers(record["pose"]), seat, record["reason"]
+            )
             self._entries[record["id"]] = entry
         for piece, entry in enumerate(self._entries):
             self._enter(piece, entry)

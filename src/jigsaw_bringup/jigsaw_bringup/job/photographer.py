@@ -10,6 +10,7 @@ from jigsaw_bringup.job.rig import Rig
 from jigsaw_bringup.job.view import TableView, Viewer
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import Fault, InputError, MachineFault
+from jigsaw_core.images import suffix_for
 from jigsaw_core.storage import write_atomically
 from jigsaw_motion.head import Head
 
@@ -62,7 +63,7 @@ class Photographer:
     def _expose(self, spot: complex, stem: Path) -> Photo:
         self._head.travel(self.stand_for(spot), self._machine.heights.photo)
         data = self._camera.capture()
-        return Photo(str(stem.with_suffix(".png" if data[1:4] == b"PNG" else ".jpg")), data, self._head.xy)
+        return Photo(str(stem.with_suffix(suffix_for(data))), data, self._head.xy)
 
     def _develop(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
         try:
