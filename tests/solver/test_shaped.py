@@ -75,6 +75,17 @@ def test_missing_pieces_leave_holes():
     assert not solution.complete
 
 
+@pytest.mark.parametrize("seed", [4, 11, 19, 21])
+def test_no_look_alike_takes_the_place_of_a_missing_piece_of_sky(seed):
+    picture = paint_picture(800, 640, seed)
+    y, x = np.mgrid[:320, :800]
+    picture[:320] = np.stack([235 - y / 12, 170 + y / 8, 110 + y / 5 + x / 40], axis=-1)
+    findings, truth = simulate_findings(cut_puzzle(8, 10, seed, "ribbon", picture), seed=seed, remove=14)
+    right, wrong = truth.count_joins(solve(findings))
+    assert wrong == 0
+    assert right > truth.joins / 2
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_handful_gives_right_fragments(seed):
     findings, truth = simulate_findings(cut_puzzle(10, 12, seed), seed=seed, remove=80)

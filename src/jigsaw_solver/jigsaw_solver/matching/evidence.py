@@ -55,6 +55,12 @@ class Evidence:
         """Return the evidence that a seam shares with a crowd, such as a sky. A merge counts it once."""
         return self._kinship[seams].mean(axis=-1)
 
+    def border_breaks(self, seams: Indices) -> Indices:
+        """Count for each seam the straight sides that it puts inside the puzzle, or that stop short at it."""
+        flanks = _flanking_sides(seams)
+        stopped = self.straight[flanks] & ~self.cues.maybe_straight[flanks[::-1]]
+        return stopped.sum(axis=(0, 2)) + self.straight[seams].sum(axis=1)
+
     def rows(self, seams: Indices) -> Indices:
         """Return where seams are in `seams` and `values`, until more are looked at."""
         keys = np.minimum(seams[:, 0], seams[:, 1]) * self.side_count + np.maximum(seams[:, 0], seams[:, 1])
@@ -113,12 +119,15 @@ class Evidence:
 
     def _structure(self, seams: Indices) -> Floats:
         """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
-        flanks = np.stack([side_after(seams, -1), side_after(seams, 1)[:, ::-1]])
-        straight = self.straight[flanks]
-        broken = (straight & ~self.cues.maybe_straight[flanks[::-1]]).sum(axis=0) + self.straight[seams]
+        runs_on = self.straight[_flanking_sides(seams)].all(axis=0).sum(axis=1)
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
-        values = (MISFLAGGED * broken + rarity * straight.all(axis=0)).sum(axis=1)
+        values = MISFLAGGED * self.border_breaks(seams) + rarity * runs_on
         impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
         if self.upright:
             impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2
         return np.where(impossible, IMPOSSIBLE, values)
+
+
+def _flanking_sides(seams: Indices) -> Indices:
+    """Return the (2, seams, ends) pairs of sides that continue each other past each end of each seam."""
+    return np.stack([side_after(seams, -1), side_after(seams, 1)[:, ::-1]])

@@ -10,8 +10,9 @@ from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.audit import keep_cores, suspect_pieces
 from jigsaw_solver.shaped.draft import SURE, Draft
 from jigsaw_solver.shaped.filling import MAX_FREE, fill_frame
-from jigsaw_solver.shaped.frames import Grid, likely_grids
+from jigsaw_solver.shaped.frames import Grid, frames_round, likely_grids
 from jigsaw_solver.shaped.growth import Grower
+from jigsaw_solver.shaped.impostors import without_impostors
 
 FIRST_PARTNERS = 6  # looked at for each side
 WIDER_SEAMS = 20_000  # looked at among the sides that are left open
@@ -22,6 +23,7 @@ LEAST_GAIN = 1.0
 LEAST_EXAMPLES = 8  # of true seams, to learn from
 FLUKE_SHARE = 0.05  # joins for each piece
 ANCHOR_SHARE = 0.4  # of the pieces; a smaller group is not built on
+MOST_PIECES = 0.75  # a group with this share of the pieces is too large to fit a frame by chance
 
 
 def search(grower: Grower, progress: Progress) -> Draft:
@@ -46,10 +48,21 @@ def search(grower: Grower, progress: Progress) -> Draft:
             best = draft
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
+    all_there = _is_all_there(best, evidence, grids)  # asked first, as a filling fits even a mistaken frame
     if grids:
         best = _finish_whole_box(best, grower, grids)
+    if not all_there:
+        best = without_impostors(best, grower)
     progress("Assembling", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
+
+
+def _is_all_there(draft: Draft, evidence: Evidence, grids: list[Grid]) -> bool:
+    """Say whether most pieces are in one group, which fits a frame that lacks at most one piece."""
+    count, anchor = len(draft.forest.cell), draft.forest.groups()[0]
+    full = [(rows, cols) for rows, cols in grids if rows * cols <= count + 1]
+    frames = frames_round(draft.forest, anchor, evidence.straight, full)
+    return len(anchor) >= MOST_PIECES * count and next(frames, None) is not None
 
 
 def _finish_whole_box(draft: Draft, grower: Grower, grids: list[Grid]) -> Draft:
