@@ -101,7 +101,11 @@ def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
     write_photo_set(puzzle, folder, seed)
     paths = list_images([folder / "scan"])
     run, floor = partial(_finding_cost, paths), partial(decoding_cost, paths)
-    return [Case("find pieces", "library", f"{len(puzzle)} pieces", run, floor)]
+    command = partial(measure_jigsaw, "solve", folder / "scan", "--out", folder / "out")
+    return [
+        Case("find pieces", "library", f"{len(puzzle)} pieces", run, floor),
+        Case("solve from photos", "command line", f"{len(puzzle)} pieces", command, floor),
+    ]
 
 
 def _finding_cost(paths: Sequence[Path]) -> Cost:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, outward_normals
+from jigsaw_core.geometry import Points, outward_normals, spread_evenly
 from jigsaw_solver.indices import Indices
 
 SMOOTHING = 1.0  # Gaussian σ, in points of a side
@@ -39,7 +39,7 @@ def trace_curves(sides: Points, size: float, gap: float) -> Curves:
     # The corners move outwards too, along the side as well as across it.
     points[:, 0] += normals[:, 0] * (0.5j * gap)
     points[:, -1] -= normals[:, -1] * (0.5j * gap)
-    points = _respace(points)
+    points = spread_evenly(points, points.shape[1]).astype(np.complex64)
     offsets = points.mean(axis=1)
     points -= offsets[:, None]
     headings = np.exp(1j * np.angle(points @ np.linspace(-1, 1, points.shape[1], dtype=np.float32)))
@@ -54,12 +54,3 @@ def smooth(curves: Points, sigma: float) -> Points:
     pairs = padded.view(np.float32).reshape(*padded.shape, 2)
     blurred = cv2.GaussianBlur(pairs, (2 * reach + 1, 1), sigma).view(np.complex64)[..., 0]
     return np.ascontiguousarray(blurred[:, reach:-reach])
-
-
-def _respace(curves: Points) -> Points:
-    """Space each row's points evenly, in one interpolation over all rows laid end to end."""
-    travelled: Floats = np.abs(np.diff(curves, axis=1, prepend=curves[:, :1])).cumsum(axis=1, dtype=float)
-    starts = 2.0 * np.arange(len(curves))[:, None]
-    known = starts + travelled / np.maximum(travelled[:, -1:], 1e-12)
-    wanted = starts + np.linspace(0, 1, curves.shape[1])
-    return np.interp(wanted, known.ravel(), curves.ravel()).astype(np.complex64)
