@@ -69,14 +69,13 @@
 
   <link name="ram">
     <xacro:box at="0 0 ${0.03 + beam_z / 2}" size="0.012 0.012 ${beam_z}" material="metal"/>
+    <xacro:box at="0 0 0.015" size="0.005 0.005 0.03" material="head"/>
   </link>
   <xacro:slide name="z" parent="carriage" child="ram" axis="0 0 1"
                low="${z_low}" high="${z_high}" speed="$(arg z_speed)"/>
 
-  <link name="spindle">
-    <xacro:box at="0 0 0.015" size="0.005 0.005 0.03" material="head"/>
-    <xacro:box at="0.005 0 0.025" size="0.01 0.003 0.003" material="head"/>
-  </link>
+  <!-- The turn is stamped apart from x, y and z, so a shape here would trail behind a fast move. -->
+  <link name="spindle"/>
   <joint name="turn" type="continuous">
     <parent link="ram"/>
     <child link="spindle"/>

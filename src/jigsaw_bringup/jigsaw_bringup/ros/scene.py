@@ -26,6 +26,7 @@ STATE_COLOURS: dict[PieceState, Colour] = {
 }
 WHITE = (1.0, 1.0, 1.0)
 LINE_WIDTH = 0.7  # mm
+ABOVE_BRIDGE = 100.0  # mm over the highest z, where the gantry cannot hide the caption
 TEXT_HEIGHT = 0.09  # of the staging area's depth
 
 
@@ -91,8 +92,7 @@ class Scene:
         caption = _marker("status", Marker.TEXT_VIEW_FACING, WHITE, [])
         caption.action, caption.text = Marker.ADD, self._caption
         caption.scale = Vector3(x=height * MM / 3, z=height * MM)  # rviz takes x as the width of a space
-        beyond_staging = complex(staging.centre.real, staging.high.imag + 2 * height)
-        caption.pose.position = to_point(beyond_staging, height)
+        caption.pose.position = to_point(staging.centre, self._machine.travel.z[1] + ABOVE_BRIDGE + height)
         return MarkerArray(markers=[caption, self._filled(PieceState.HELD, CUP_FRAME, 0.0)])
 
     def _filled(self, state: PieceState, frame: str, z: float) -> Marker:
