@@ -13,7 +13,7 @@ from jigsaw_vision.sides import bow
 # Lengths are fractions of a piece's size.
 _SURELY_STRAIGHT = 0.008
 _BORDER_SPREAD = 8.0  # times the upper quartile of the border sides' bows
-_LOST_CORNER = (0.1, 0.4)  # how far a piece with one is from a parallelogram
+_LOST_CORNER = (0.1, 0.5)  # how far a piece with one is from a parallelogram; more would take a tab too
 _CORNER_SPREAD = 2.0  # times what nine pieces in ten stay within
 _LEAST_PIECES = 20
 
@@ -54,7 +54,10 @@ def _completed(piece: Piece) -> Piece:
     """Of the corners that the outline falls short of, replace the one opposite the truest right angle."""
     edges, completions = piece.sides[:, -1] - piece.corners, _completions(piece.corners)
     skews = np.roll(np.abs(np.angle(edges / np.roll(edges, 1) * 1j)), 2)
-    lost = np.where(contains(piece.outline, completions), np.inf, skews).argmin()
+    inside = contains(piece.outline, completions)
+    if inside.all():
+        return piece
+    lost = np.where(inside, np.inf, skews).argmin()
     corner = completions[lost]
     path = np.concatenate([piece.sides[lost - 1], piece.sides[lost]])
     near = np.flatnonzero(np.abs(path - corner) <= 1.01 * abs(piece.corners[lost] - corner))
