@@ -34,7 +34,10 @@ def search(grower: Grower, progress: Progress) -> Draft:
     evidence.widen(np.arange(evidence.side_count), FIRST_PARTNERS)
     if not len(evidence.seams):
         return best
-    grids = likely_grids(evidence.straight, grower.grid)
+    # Rough outlines can make part of a real border look bowed.
+    grids = likely_grids(evidence.straight, grower.grid) or likely_grids(
+        evidence.cues.maybe_straight, grower.grid
+    )
     evidence.learn_unaided(whole_box=bool(grids))
     progress("Matching sides", 1, 1)
     grower.grow(best)
