@@ -63,5 +63,12 @@ def best_picture(matches: Matches, mosaic: Mosaic) -> Mosaic:
             if len(crossing) >= _MIN_LINE and np.percentile(scores[crossing], 25) > _FALSE_LINE:
                 before = {cell: top for cell, top in mosaic.items() if (cell / axis).real < line}
                 beyond = {cell: top for cell, top in mosaic.items() if cell not in before}
-                return best_picture(matches, min(before, beyond, key=partial(total_score, matches)))
+                better = min(before, beyond, key=partial(total_score, matches))
+                return _without_spurs(best_picture(matches, better))
     return mosaic
+
+
+def _without_spurs(mosaic: Mosaic) -> Mosaic:
+    """Drop the tiles that hang by one seam, which in a mixed heap may be another picture's."""
+    held = {cell: top for cell, top in mosaic.items() if sum(near in mosaic for near in neighbours(cell)) > 1}
+    return held or mosaic
