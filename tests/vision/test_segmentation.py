@@ -79,6 +79,16 @@ def test_a_mat_on_a_cluttered_table_with_a_coin_and_a_card():
     assert not findings.rejects
 
 
+def test_large_things_all_round_the_mat_do_not_set_the_size_of_a_piece():
+    mat, sides = photograph(PRINTED, Look((200, 140, 40)))
+    table = cv2.copyMakeBorder(mat, 700, 700, 700, 700, cv2.BORDER_CONSTANT, value=(200, 140, 40))
+    ends = np.s_[:650], np.s_[-650:]
+    for rows in ends:
+        for cols in ends:
+            table[rows, cols] = (240, 240, 240)
+    assert_all_found(find_in(table), sides + 700 + 700j, 1.5)
+
+
 def test_a_piece_cut_off_by_the_border_is_reported_and_not_used():
     image, sides = photograph(WHITE)
     findings = find_in(image[:, : int(sides[2].real.mean()) + 25])
