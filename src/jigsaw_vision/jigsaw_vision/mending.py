@@ -54,10 +54,12 @@ def _completed(piece: Piece) -> Piece:
     """Of the corners that the outline falls short of, replace the one opposite the truest right angle."""
     edges, completions = piece.sides[:, -1] - piece.corners, _completions(piece.corners)
     skews = np.roll(np.abs(np.angle(edges / np.roll(edges, 1) * 1j)), 2)
-    inside = contains(piece.outline, completions)
-    if inside.all():
+    middle = piece.corners.mean()
+    farther = np.abs(completions - middle) > np.abs(piece.corners - middle)
+    short = farther & ~contains(piece.outline, completions)
+    if not short.any():
         return piece
-    lost = np.where(inside, np.inf, skews).argmin()
+    lost = np.where(short, skews, np.inf).argmin()
     corner = completions[lost]
     path = np.concatenate([piece.sides[lost - 1], piece.sides[lost]])
     near = np.flatnonzero(np.abs(path - corner) <= 1.01 * abs(piece.corners[lost] - corner))
