@@ -11,10 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import as_pairs
 from jigsaw_core.pieces import Face, Findings, Piece, Reject, SkippedPhoto
-from jigsaw_core.storage import check_format
+from jigsaw_core.storage import check_format, damaged
 
 FORMAT = 1
 
@@ -54,7 +53,7 @@ def decode_findings(data: bytes, name: str = "the pieces") -> Findings:
     try:
         return _read(np.load(io.BytesIO(data)), name)
     except (EOFError, IndexError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(f"{name} is damaged or cut short") from error
+        raise damaged(name) from error
 
 
 def _describe(piece: Piece) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import PIL.ImageOps
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.pieces import Image
-from jigsaw_core.storage import read_bytes
+from jigsaw_core.storage import damaged, read_bytes
 
 MAX_PIXELS = 250_000_000
 MAX_FILES = 100_000
@@ -54,7 +54,7 @@ def decode_image(data: bytes, name: str) -> Image:
         try:
             upright = PIL.ImageOps.exif_transpose(header).convert("RGBA")
         except OSError as error:
-            raise InputError(f"{name} is damaged or cut short") from error
+            raise damaged(name) from error
         pixels = np.asarray(upright)
         return cv2.cvtColor(
             pixels, cv2.COLOR_RGBA2BGR if pixels[..., 3].min() == 255 else cv2.COLOR_RGBA2BGRA
@@ -105,7 +105,7 @@ def encode_image(image: Image, suffix: str, quality: int = 90) -> bytes:
 def _decode(data: bytes, name: str, flags: int) -> Image:
     image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if image is None:
-        raise InputError(f"{name} is damaged or cut short")
+        raise damaged(name)
     return image
 
 
@@ -116,7 +116,7 @@ def _check_whole(header: PIL.ImageFile.ImageFile, data: bytes, name: str) -> Non
     else:
         whole = header.format != "PNG" or data.rfind(b"IEND") >= 0
     if not whole:
-        raise InputError(f"{name} is damaged or cut short")
+        raise damaged(name)
 
 
 def _open_header(data: bytes, name: str) -> PIL.ImageFile.ImageFile:

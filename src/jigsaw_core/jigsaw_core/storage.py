@@ -15,6 +15,10 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged or cut short")
+
+
 def check_format(found: int, newest: int, name: object) -> None:
     if found > newest:
         raise InputError(f"{name} has format {found}, and this release reads up to {newest}; upgrade jigsaw")

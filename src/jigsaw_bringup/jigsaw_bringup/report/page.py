@@ -62,7 +62,7 @@ def _describe_pieces(solution: Solution, names: dict[str, str]) -> list[dict[str
 
 
 def _holes(solution: Solution) -> list[dict[str, Any]]:
-    """List the empty cells that have a piece on at least three sides, or else are in the largest assembly."""
+    """List the empty cells beside a piece of the largest assembly, or beside three of any other."""
     holes = []
     for number, assembly in enumerate(solution.assemblies, 1):
         ids = {(placed.row, placed.col): placed.piece.id for placed in assembly.placements}
