@@ -19,10 +19,10 @@ from jigsaw_bringup.machine_option import SHIPPED_MACHINES
 from jigsaw_core.calibration_target import BOARD
 from jigsaw_core.images import list_images
 from jigsaw_core.machine import load_machine
-from jigsaw_sim.accuracy import placement_errors
-from jigsaw_sim.devices import mock_devices
-from jigsaw_sim.hidden import random_machine
-from jigsaw_sim.target import target_table, tilted_photos
+from jigsaw_sim.calibration.accuracy import placement_errors
+from jigsaw_sim.calibration.target import target_table, tilted_photos
+from jigsaw_sim.mock.devices import mock_devices
+from jigsaw_sim.mock.hidden import random_machine
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
 

@@ -14,10 +14,10 @@ import numpy as np
 from cases import Case
 from jigsaw_core.images import as_bgr, read_image
 from jigsaw_core.solution import Solution, SolveOptions
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.decoys import look_alikes
-from jigsaw_sim.photo_set import write_cutouts, write_photo_set
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.decoys import look_alikes
+from jigsaw_sim.puzzles.photo_set import write_cutouts, write_photo_set
 from jigsaw_solver.solve import solve
 from jigsaw_vision.inputs import read_inputs
 from measure import Cost, measure_call, print_table

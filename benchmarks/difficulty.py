@@ -13,7 +13,7 @@ import numpy as np
 
 from cases import Case
 from jigsaw_core.images import read_image
-from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
 from measure import measure_jigsaw, print_table
 from picture_sets import MIT_PICTURES, decoding_floor

@@ -13,7 +13,7 @@ from jigsaw_bringup.hardware import open_motion
 from jigsaw_bringup.machine_option import SHIPPED_MACHINES
 from jigsaw_core.machine import Machine, load_machine
 from jigsaw_sim.emulators.rig import emulate_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from measure import Cost, measure_call, print_table
 
 MACHINES = ("reference", "grbl")

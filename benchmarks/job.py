@@ -16,7 +16,9 @@ from pathlib import Path
 
 from cases import Case
 from jigsaw_bringup.job.journal import JOURNAL_NAME
-from jigsaw_bringup.job.mock import (
+from jigsaw_bringup.job.outcome import OUTCOME_NAME
+from jigsaw_bringup.mock.simulation import simulate_job
+from jigsaw_bringup.mock.table import (
     MOCK_MACHINE,
     TABLE_FOLDER,
     VERDICT_NAME,
@@ -24,14 +26,12 @@ from jigsaw_bringup.job.mock import (
     fit_machine,
     open_mock,
 )
-from jigsaw_bringup.job.outcome import OUTCOME_NAME
-from jigsaw_bringup.job.simulation import simulate_job
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.images import decode_image
 from jigsaw_core.machine import Machine, load_machine, save_machine
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_core.solution_file import load_solution
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
 from reference_strategy import run_reference
 

@@ -16,9 +16,9 @@ import cv2
 
 from cases import Case
 from jigsaw_core.images import list_images
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.photo_set import write_photo_set
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.photo_set import write_photo_set
 from jigsaw_vision.finder import find_pieces
 from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
 

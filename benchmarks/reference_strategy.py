@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jigsaw_bringup.job.mock import Mock
+from jigsaw_bringup.mock.table import Mock
 from jigsaw_core.batch import REFERENCE_COUNTS_PER_MM
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.geometry import Points, fit_pose, wrap_angle

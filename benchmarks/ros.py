@@ -14,12 +14,12 @@ import click
 import numpy as np
 
 from cases import Case
-from jigsaw_bringup.job.mock import BEFORE_NAME, MOCK_MACHINE, VERDICT_NAME
 from jigsaw_bringup.job.outcome import OUTCOME_NAME
+from jigsaw_bringup.mock.table import BEFORE_NAME, MOCK_MACHINE, VERDICT_NAME
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.machine import load_machine, save_machine
-from jigsaw_sim.careful import careful_calibration
+from jigsaw_sim.calibration.careful import careful_calibration
 from measure import Cost, measure_command, print_table
 
 TWELVE_MEGAPIXELS = 25.8  # pixels a millimetre

@@ -15,9 +15,9 @@ from cases import Case
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.images import encode_image
 from jigsaw_core.solution import SolveOptions
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.photo_set import write_photo_set
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.photo_set import write_photo_set
 from measure import measure_command, measure_jigsaw
 from ros import ISOLATED
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from cases import Case
 from jigsaw_core.pieces import Findings
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.findings import Truth, simulate_findings
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import Truth, simulate_findings
 from jigsaw_solver.solve import solve
 from measure import Cost, measure_call, print_table
 

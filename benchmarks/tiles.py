@@ -14,11 +14,11 @@ import numpy as np
 
 from cases import Case
 from jigsaw_core.images import as_bgr, read_image
-from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_solver.grid.mosaic import cells_of, seams_of
 from jigsaw_solver.tiles.baseline import mgc_costs, ssd_costs
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import cells_of, seams_of
 from measure import measure_jigsaw, print_table
 from picture_sets import MIT_PICTURES, cut_tiles, decoding_floor, derive_tiles, score, write_tiles
 

@@ -16,11 +16,11 @@ from jigsaw_core.machine import Area, save_machine
 from jigsaw_core.mock_settings import FaultRates, MockErrors
 from jigsaw_core.progress import no_progress
 from jigsaw_motion.head import Head
-from jigsaw_sim.accuracy import placement_errors
-from jigsaw_sim.devices import mock_devices
-from jigsaw_sim.hidden import hidden_machine, random_machine
-from jigsaw_sim.table import MockTable
-from jigsaw_sim.target import target_table
+from jigsaw_sim.calibration.accuracy import placement_errors
+from jigsaw_sim.calibration.target import target_table
+from jigsaw_sim.mock.devices import mock_devices
+from jigsaw_sim.mock.hidden import hidden_machine, random_machine
+from jigsaw_sim.mock.table import MockTable
 from support.mock_rig import mock_machine
 
 

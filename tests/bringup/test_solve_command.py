@@ -13,9 +13,9 @@ from click.testing import CliRunner
 from jigsaw_bringup.cli import COMMANDS, main
 from jigsaw_core.batch import encode_batch
 from jigsaw_core.solution_file import load_solution
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.photo_set import write_photo_set
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.photo_set import write_photo_set
 
 
 def jigsaw(*arguments):

@@ -10,8 +10,8 @@ from jigsaw_core.calibration import HeightMap
 from jigsaw_core.calibration_file import load_calibration, load_lens, save_calibration, save_lens
 from jigsaw_core.errors import InputError
 from jigsaw_core.mock_settings import MockErrors
-from jigsaw_sim.accuracy import placement_errors
-from jigsaw_sim.hidden import hidden_machine
+from jigsaw_sim.calibration.accuracy import placement_errors
+from jigsaw_sim.mock.hidden import hidden_machine
 from support.mock_rig import mock_machine
 
 WIDE = mock_machine(lens_height=130, errors=MockErrors(distortion=-0.1, tilt_degrees=1))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jigsaw_bringup.job.events import Phase, PieceState, Status
 from jigsaw_bringup.job.journal import JOURNAL_NAME, Journal
-from jigsaw_bringup.job.lock import hold_folder
+from jigsaw_bringup.lock import hold_folder
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
 from support.jobs import open_job
 

@@ -9,8 +9,8 @@ from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Reject
 from jigsaw_motion.grips import with_firm_grips
 from jigsaw_motion.plan import list_moves, neighbours, plan_assembly
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.findings import simulate_findings
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve
 from support.jobs import job_machine
 

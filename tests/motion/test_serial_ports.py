@@ -8,7 +8,7 @@ from jigsaw_core.errors import Fault
 from jigsaw_motion.drivers import serial_line
 from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_sim.emulators.rig import emulate_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from support.emulated import IMPATIENT, quick_machine, raises_fault
 
 

@@ -9,13 +9,13 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose, fit_pose, signed_area
 from jigsaw_core.machine import Area
 from jigsaw_core.solution import Assembly, Placement, Solution
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import GAP, PITCH, cut_puzzle
-from jigsaw_sim.findings import OUTLINE_NOISE, simulate_findings
-from jigsaw_sim.paint import coverage
-from jigsaw_sim.puzzle import NO_PIECE
-from jigsaw_sim.rehearsal import rehearsal_puzzle
-from jigsaw_sim.scatter import scatter, staging_side
+from jigsaw_sim.drawing.paint import coverage
+from jigsaw_sim.mock.scatter import scatter, staging_side
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import GAP, PITCH, cut_puzzle
+from jigsaw_sim.puzzles.findings import OUTLINE_NOISE, simulate_findings
+from jigsaw_sim.puzzles.puzzle import NO_PIECE
+from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
 
 STYLES = ("curved", "ribbon", "straight", "square")
 

@@ -7,7 +7,7 @@ import serial
 
 from jigsaw_sim.emulators import clearcore
 from jigsaw_sim.emulators.rig import emulate_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from support.emulated import PATIENT, quick_machine
 
 MOVE = "G53 G0 X-100 Y-100 Z-10\n"

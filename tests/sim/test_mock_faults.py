@@ -5,7 +5,7 @@ import pytest
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.images import decode_image
 from jigsaw_core.mock_settings import FaultRates
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from support.mock_rig import FRAME, Hand, mock_machine
 
 

@@ -11,10 +11,10 @@ from jigsaw_core.geometry import Pose, as_pairs, as_points
 from jigsaw_core.images import decode_image
 from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import MockErrors
-from jigsaw_sim.careful import careful_calibration
-from jigsaw_sim.hidden import hidden_machine
-from jigsaw_sim.surface import SNAP_TOLERANCES
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.calibration.careful import careful_calibration
+from jigsaw_sim.mock.hidden import hidden_machine
+from jigsaw_sim.mock.surface import SNAP_TOLERANCES
+from jigsaw_sim.mock.table import MockTable
 from support.mock_rig import FRAME, STEADY, Hand, mock_machine
 
 ALL = range(6)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jigsaw_solver.beam import EMPTY, Tray, fill_cells, rate_fillings
+from jigsaw_solver.grid.beam import EMPTY, Tray, fill_cells, rate_fillings
 
 
 @settings(max_examples=10)

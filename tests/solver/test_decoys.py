@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from jigsaw_core.solution import SolveOptions
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.decoys import look_alikes
-from jigsaw_sim.findings import simulate_findings
-from jigsaw_sim.photo_set import write_cutouts
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.decoys import look_alikes
+from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_sim.puzzles.photo_set import write_cutouts
 from jigsaw_solver.metrics.scores import compare
 from jigsaw_solver.metrics.truth import read_truth, truth_from_picture
 from jigsaw_solver.solve import solve

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jigsaw_core.errors import InputError
-from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
 from jigsaw_solver.difficulty.nucleation import Table
 from jigsaw_solver.difficulty.perception import edge_sections, entropy, name_colours, perceive, resemblance

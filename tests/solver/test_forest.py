@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jigsaw_solver.assembly import extent, turn_group
-from jigsaw_solver.board import Board, seams_of
-from jigsaw_solver.forest import Forest
-from jigsaw_solver.loops import find_loops
+from jigsaw_solver.grid.assembly import extent, turn_group
+from jigsaw_solver.grid.board import Board, seams_of
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.loops import find_loops
 from jigsaw_solver.shaped.merges import find_merges
 
 COUNT = 12

@@ -7,11 +7,11 @@ import pytest
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose, as_pairs
 from jigsaw_core.solution import Solution
-from jigsaw_solver.assembly import build_assembly
-from jigsaw_solver.forest import Forest
+from jigsaw_solver.grid.assembly import build_assembly
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.mosaic import cells_of, moved, plant
 from jigsaw_solver.metrics.scores import Scores, compare
 from jigsaw_solver.metrics.truth import read_truth, truth_from_picture
-from jigsaw_solver.tiles.mosaic import cells_of, moved, plant
 from support.tiles import as_findings, cut, picture_of
 
 PICTURE = picture_of(3, 3)

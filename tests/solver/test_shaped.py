@@ -9,9 +9,9 @@ from jigsaw_core.errors import Cancelled
 from jigsaw_core.geometry import fit_pose, outward_normals
 from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import SolveOptions
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.findings import simulate_findings
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve
 
 

@@ -2,13 +2,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jigsaw_solver.grid.mosaic import cells_of, moved, seams_of
 from jigsaw_solver.tiles import matches as matches_module
 from jigsaw_solver.tiles import shortlist
 from jigsaw_solver.tiles.baseline import mgc_costs, ssd_costs
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import cells_of, moved, seams_of
 from jigsaw_solver.tiles.moves import Attempt
 from jigsaw_solver.tiles.refinement import refine
 from support.tiles import cut, picture_of

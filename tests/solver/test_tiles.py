@@ -9,7 +9,7 @@ from jigsaw_core.solution import SolveOptions
 from jigsaw_solver.metrics.scores import compare
 from jigsaw_solver.metrics.truth import truth_from_picture
 from jigsaw_solver.solve import solve
-from jigsaw_vision.tiles import find_tiles
+from jigsaw_vision.tiles.reading import find_tiles
 from support.tiles import as_findings, cut, picture_of, scrambled, write_files
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from jigsaw_bringup.emulation import MACHINE_NAME, open_emulation
-from jigsaw_bringup.job.mock import MockPuzzle
 from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
+from jigsaw_bringup.mock.table import MockPuzzle
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.machine import load_machine
 from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_sim.emulators.rig import Emulation, emulate_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 PATIENT = 20.0  # a reply timeout that no load on the test computer reaches
 IMPATIENT = 1.0  # for tests that wait for it to pass

@@ -7,10 +7,10 @@ from jigsaw_core.geometry import Pose, wrap_angle
 from jigsaw_core.machine import load_machine
 from jigsaw_core.mock_settings import MockErrors
 from jigsaw_motion.head import Head
-from jigsaw_sim.curves import inland_points
-from jigsaw_sim.devices import mock_devices
-from jigsaw_sim.hidden import hidden_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.devices import mock_devices
+from jigsaw_sim.mock.hidden import hidden_machine
+from jigsaw_sim.mock.table import MockTable
+from jigsaw_sim.puzzles.curves import inland_points
 
 STEADY = MockErrors(repeatability=0, slip=0, slip_degrees=0)
 FRAME = Pose(400 + 1100j)

@@ -8,7 +8,7 @@ import numpy as np
 from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import apply_homography, as_pairs
 from jigsaw_core.images import encode_image
-from jigsaw_sim.paint import blank, coverage, draw_face, fill, solid
+from jigsaw_sim.drawing.paint import blank, coverage, draw_face, fill, solid
 from jigsaw_vision.finder import PieceFinder
 
 PITCH = 24.0  # of the cutter's pieces

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_vision.tiles import split_picture
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_vision.tiles.reading import split_picture
 
 
 @cache

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jigsaw_core.geometry import as_points
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_vision.corners import find_corners
-from jigsaw_vision.curves import respace, smooth, tidy
-from jigsaw_vision.sides import find_grip, trace_sides
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_vision.outlines.corners import find_corners
+from jigsaw_vision.outlines.curves import respace, smooth, tidy
+from jigsaw_vision.outlines.sides import find_grip, trace_sides
 from support.scenes import distances
 
 PUZZLES = {style: cut_puzzle(4, 4, 1, style) for style in ("curved", "ribbon", "straight")}

@@ -6,9 +6,9 @@ import PIL.Image
 import pytest
 
 from jigsaw_core.errors import Cancelled, InputError, NoPiecesFound
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.paint import coverage
+from jigsaw_sim.drawing.paint import coverage
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_vision import finder
 from jigsaw_vision.finder import find_pieces
 from support.scenes import Look, errors, photograph

@@ -7,8 +7,8 @@ import pytest
 from jigsaw_core.calibration_target import BOARD, Target
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import decode_image, encode_image, list_images
-from jigsaw_sim.hidden import hidden_machine
-from jigsaw_sim.target import tilted_photos
+from jigsaw_sim.calibration.target import tilted_photos
+from jigsaw_sim.mock.hidden import hidden_machine
 from jigsaw_vision.calibrate.corners import find_corners
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.calibrate.sheet import draw_pdf, draw_svg

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import as_pairs
-from jigsaw_sim.cutter import cut_puzzle
+from jigsaw_sim.puzzles.cutter import cut_puzzle
 from support.scenes import Look, find_in, photograph
 
 

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
-from jigsaw_bringup.job.mock import MOCK_MACHINE
+from jigsaw_bringup.mock.table import MOCK_MACHINE
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import encode_image
 from jigsaw_core.machine import Area, load_machine
-from jigsaw_sim.careful import careful_calibration
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.calibration.careful import careful_calibration
+from jigsaw_sim.mock.table import MockTable
+from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_vision.finder import PieceFinder
 from support.scenes import PITCH, Look, distances, draw, find_in, photograph, scatter
 

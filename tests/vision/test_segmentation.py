@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from jigsaw_core.geometry import as_pairs
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.paint import fill, solid
+from jigsaw_sim.drawing.paint import fill, solid
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import cut_puzzle
 from support.scenes import Look, distances, draw, errors, find_in, moved, photograph, scatter
 
 WHITE = cut_puzzle(2, 3, 1)

@@ -4,8 +4,8 @@ import pytest
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import list_images
-from jigsaw_vision import tiles as tiles_module
-from jigsaw_vision.tiles import find_tiles, split_picture
+from jigsaw_vision.tiles import reading as tiles_module
+from jigsaw_vision.tiles.reading import find_tiles, split_picture
 from support.tiles import cut, picture_of, scrambled, write_files
 
 

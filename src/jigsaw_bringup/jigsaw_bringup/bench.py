@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from jigsaw_bringup.hardware import open_camera, open_devices
-from jigsaw_bringup.job.lock import hold_machine
-from jigsaw_bringup.job.mock import MockPuzzle, fit_machine
+from jigsaw_bringup.lock import hold_machine
+from jigsaw_bringup.mock.table import MockPuzzle, fit_machine
 from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.machine import Machine, load_machine
 from jigsaw_motion.drivers.controller import Controller, open_controller

@@ -24,8 +24,8 @@ def open_devices(machine: Machine) -> Iterator[Devices]:
     if machine.camera.driver != "mock":
         raise InputError(_HALF_MOCK)
     # Imported here, so that a real machine never loads the simulator.
-    from jigsaw_sim.devices import mock_devices
-    from jigsaw_sim.table import MockTable
+    from jigsaw_sim.mock.devices import mock_devices
+    from jigsaw_sim.mock.table import MockTable
 
     yield mock_devices(MockTable.create(machine))
 

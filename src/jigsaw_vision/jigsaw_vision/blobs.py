@@ -5,8 +5,8 @@ from typing import Literal
 
 from jigsaw_core.geometry import Points
 from jigsaw_core.pieces import Piece
+from jigsaw_vision.merging.views import Frame, views_of
 from jigsaw_vision.survey import Survey
-from jigsaw_vision.views import Frame, views_of
 
 
 @dataclass(frozen=True, eq=False)

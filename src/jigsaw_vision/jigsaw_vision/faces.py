@@ -8,7 +8,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Points, as_pairs
 from jigsaw_core.pieces import Face, Image
-from jigsaw_vision.curves import bounds, breadth
+from jigsaw_vision.outlines.curves import bounds, breadth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
 
 _FACE_BREADTH = 120  # pixels, at most

@@ -18,8 +18,8 @@ from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.storage import read_bytes
 from jigsaw_vision.blobs import Blob, blobs_of
-from jigsaw_vision.frames import calibrated_frame
-from jigsaw_vision.merge import merge_surveys
+from jigsaw_vision.merging.frames import calibrated_frame
+from jigsaw_vision.merging.merge import merge_surveys
 from jigsaw_vision.survey import Survey, survey_photo
 
 MAX_PIECES = 50_000

@@ -10,7 +10,7 @@ from jigsaw_core.images import list_images
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_vision.finder import find_pieces
-from jigsaw_vision.tiles import find_tiles, split_picture
+from jigsaw_vision.tiles.reading import find_tiles, split_picture
 
 
 def read_inputs(

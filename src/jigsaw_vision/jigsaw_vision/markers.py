@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Points, as_pairs
-from jigsaw_vision.curves import bounds, breadth, fit_line, from_contour, intersect, respace
+from jigsaw_vision.outlines.curves import bounds, breadth, fit_line, from_contour, intersect, respace
 from jigsaw_vision.pyramid import Pyramid
 
 _LEAST_SIDE = 20  # pixels

@@ -11,12 +11,12 @@ from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.pieces import Image
-from jigsaw_vision.curves import breadth, contains
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
+from jigsaw_vision.outlines.curves import breadth, contains
 from jigsaw_vision.pyramid import Pyramid
-from jigsaw_vision.scenes import Scene, Silhouette, backdrop_scenes, silhouettes
-from jigsaw_vision.shapes import Shape, find_shapes
+from jigsaw_vision.segmentation.scenes import Scene, Silhouette, backdrop_scenes, silhouettes
+from jigsaw_vision.segmentation.shapes import Shape, find_shapes
 
 _PROBE_STEP = 23  # pixels
 _CHANCE_COST = 4.0  # of corners

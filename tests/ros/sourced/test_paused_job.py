@@ -19,7 +19,7 @@ from jigsaw_bringup.ros.client import JigsawClient
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import load_machine
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 from support.launches import (
     PATIENCE,
     WATCHABLE,

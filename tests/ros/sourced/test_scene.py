@@ -6,8 +6,8 @@ from jigsaw_bringup.machine_option import SHIPPED_MACHINES
 from jigsaw_bringup.ros.scene import Scene
 from jigsaw_core.geometry import Pose, signed_area
 from jigsaw_core.machine import load_machine
-from jigsaw_sim.cutter import cut_puzzle
-from jigsaw_sim.findings import simulate_findings
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import simulate_findings
 from support.launches import area_mm2, listen, wait_for
 
 MAX_POINTS_A_PIECE = 150

@@ -3,7 +3,7 @@ import pytest
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.solution import SolveOptions
-from jigsaw_sim.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
 from support.launches import launched
 

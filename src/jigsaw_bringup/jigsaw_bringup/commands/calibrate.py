@@ -10,7 +10,7 @@ import numpy as np
 from jigsaw_bringup.calibration.install import install_calibration
 from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.hardware import open_devices
-from jigsaw_bringup.job.lock import hold_machine
+from jigsaw_bringup.lock import hold_machine
 from jigsaw_bringup.machine_option import machine_option
 from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
 from jigsaw_core.calibration_file import load_lens, save_lens
@@ -19,9 +19,9 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.images import list_images
 from jigsaw_core.machine import load_machine
 from jigsaw_core.storage import claim_output_folder
-from jigsaw_sim.accuracy import placement_errors
-from jigsaw_sim.devices import mock_devices
-from jigsaw_sim.target import target_table
+from jigsaw_sim.calibration.accuracy import placement_errors
+from jigsaw_sim.calibration.target import target_table
+from jigsaw_sim.mock.devices import mock_devices
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.calibrate.sheet import draw_pdf, draw_svg
 

@@ -11,10 +11,10 @@ from jigsaw_core.images import as_bgr, list_images, read_image
 from jigsaw_core.mock_settings import CutStyle, MockSettings
 from jigsaw_core.pieces import Image
 from jigsaw_core.storage import claim_output_folder
-from jigsaw_sim.artwork import paint_picture
-from jigsaw_sim.cutter import GAP, puzzle_for
-from jigsaw_sim.decoys import look_alikes
-from jigsaw_sim.photo_set import write_cutouts, write_photo_set
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import GAP, puzzle_for
+from jigsaw_sim.puzzles.decoys import look_alikes
+from jigsaw_sim.puzzles.photo_set import write_cutouts, write_photo_set
 
 _GENERATED_DECOY_PICTURES = 4
 _GENERATED_DECOY_SIZE = (640, 480)

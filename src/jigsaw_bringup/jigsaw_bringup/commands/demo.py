@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.job.console import attend, job_folder, resume_option
-from jigsaw_bringup.job.mock import AFTER_NAME, BEFORE_NAME, MOCK_MACHINE, MockPuzzle, open_mock
-from jigsaw_bringup.job.simulation import simulate_job
+from jigsaw_bringup.console import attend, job_folder, resume_option
+from jigsaw_bringup.mock.simulation import simulate_job
+from jigsaw_bringup.mock.table import AFTER_NAME, BEFORE_NAME, MOCK_MACHINE, MockPuzzle, open_mock
 from jigsaw_bringup.terminal import PATH, out_option, parse_grid
 from jigsaw_core.errors import EXIT_PARTIAL, InputError
 from jigsaw_core.machine import Machine, load_machine

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.commands.demo import run_on_mock
+from jigsaw_bringup.console import attend, job_folder, resume_option
 from jigsaw_bringup.hardware import open_devices
-from jigsaw_bringup.job.console import attend, job_folder, resume_option
-from jigsaw_bringup.job.lock import hold_machine
-from jigsaw_bringup.job.mock import MockPuzzle
 from jigsaw_bringup.job.rig import local_rig
 from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.lock import hold_machine
 from jigsaw_bringup.machine_option import machine_option
+from jigsaw_bringup.mock.table import MockPuzzle
 from jigsaw_bringup.terminal import out_option
 from jigsaw_core.errors import EXIT_PARTIAL
 from jigsaw_core.machine import load_machine

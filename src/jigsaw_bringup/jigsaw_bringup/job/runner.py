@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from jigsaw_bringup.job.building import Build
+from jigsaw_bringup.job.assembly.building import Build
 from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.job.events import Phase, PiecesFound, Status, Watcher, ignore
 from jigsaw_bringup.job.journal import Journal
-from jigsaw_bringup.job.lock import hold_folder
 from jigsaw_bringup.job.outcome import Outcome
 from jigsaw_bringup.job.rig import Rig
 from jigsaw_bringup.job.scanning import Scan
 from jigsaw_bringup.job.solving import scan_and_solve, unplaced
 from jigsaw_bringup.job.station import Station
+from jigsaw_bringup.lock import hold_folder
 from jigsaw_core.errors import Cancelled, Fault, MachineFault
 from jigsaw_core.solution import Solution
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from jigsaw_bringup.job.events import Phase
 from jigsaw_bringup.job.rig import Finder
+from jigsaw_bringup.job.sight.strays import strays_in_view
 from jigsaw_bringup.job.station import Station
-from jigsaw_bringup.job.strays import strays_in_view
 from jigsaw_core.batch import BATCH_NAME, encode_batch
 from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points, signed_area

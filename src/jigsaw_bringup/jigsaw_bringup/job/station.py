@@ -8,9 +8,9 @@ from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.job.events import Notice, Phase, Status, Watcher
 from jigsaw_bringup.job.journal import Journal
 from jigsaw_bringup.job.parking import Parking
-from jigsaw_bringup.job.photographer import Photographer
 from jigsaw_bringup.job.rig import Rig
-from jigsaw_bringup.job.strays import backdrop_colour
+from jigsaw_bringup.job.sight.photographer import Photographer
+from jigsaw_bringup.job.sight.strays import backdrop_colour
 from jigsaw_core.geometry import Floats
 from jigsaw_motion.hand import Hand
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jigsaw_bringup.job.mock import MockPuzzle, fit_machine
+from jigsaw_bringup.mock.table import MockPuzzle, fit_machine
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jigsaw_msgs.srv import LayTable
 
-from jigsaw_bringup.job.mock import open_mock
+from jigsaw_bringup.mock.table import open_mock
 from jigsaw_bringup.ros.job_parameters import RobotParameters
 from jigsaw_bringup.ros.shared import Shared
 from jigsaw_core.devices import Devices
@@ -16,9 +16,9 @@ from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_motion.ros.gantry_node import GantryNode
 from jigsaw_motion.ros.gripper_node import GripperNode
-from jigsaw_sim.devices import mock_devices
-from jigsaw_sim.table import MockTable
-from jigsaw_sim.target import target_table
+from jigsaw_sim.calibration.target import target_table
+from jigsaw_sim.mock.devices import mock_devices
+from jigsaw_sim.mock.table import MockTable
 from jigsaw_vision.ros.camera_node import CameraNode
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from jigsaw_core.device_settings import ClearCoreSettings
 from jigsaw_sim.emulators.port import Board
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 NUMBER_TIMEOUT = 1.0
 AXES = "XYZ"

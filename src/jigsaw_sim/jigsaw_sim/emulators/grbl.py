@@ -12,7 +12,7 @@ from jigsaw_core.machine import Travel
 from jigsaw_sim.emulators.grbl_dialects import Dialect
 from jigsaw_sim.emulators.grbl_machine import TURN, GrblMachine, X, Y, Z
 from jigsaw_sim.emulators.port import Board
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 QUEUE_SECONDS = 0.1  # of silence, after which queued moves are done unasked
 WORK_OFFSET = np.array([-12.0, -34.0, -5.0, 0.0])  # as some earlier job might have left it

@@ -7,7 +7,7 @@ import numpy as np
 from jigsaw_core.device_settings import GrblSettings
 from jigsaw_core.geometry import Floats
 from jigsaw_core.machine import Travel
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 X, Y, Z, TURN = range(4)
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 WAKE_SECONDS = 0.05  # how soon a waiting board notices a change of cable, or the end of the emulation
 

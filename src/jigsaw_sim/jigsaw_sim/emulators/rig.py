@@ -13,7 +13,7 @@ from jigsaw_sim.emulators.grbl import GrblBoard
 from jigsaw_sim.emulators.grbl_dialects import DIALECTS
 from jigsaw_sim.emulators.phone import ACTIVITY, Phone
 from jigsaw_sim.emulators.port import Board
-from jigsaw_sim.table import MockTable
+from jigsaw_sim.mock.table import MockTable
 
 BOOT_SECONDS = 0.1
 

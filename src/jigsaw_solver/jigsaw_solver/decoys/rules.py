@@ -3,7 +3,7 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.indices import Flags
+from jigsaw_solver.grid.indices import Flags
 from jigsaw_solver.matching.cues import Cues
 
 BROKEN_RULE = 1000.0  # outweighs all seams' costs, so a rule gives way only where no grid keeps it

@@ -9,15 +9,15 @@ from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Loose, Solution, SolveOptions
-from jigsaw_solver.decoys.choice import DECOY, choose_and_place
 from jigsaw_solver.decoys.rules import BROKEN_RULE, border_costs, tab_meets_hole
-from jigsaw_solver.forest import Forest
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.choice import DECOY, choose_and_place
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.indices import Indices
+from jigsaw_solver.grid.mosaic import Grid, Mosaic, plant, seams_of, spare_tiles
 from jigsaw_solver.matching.cues import SHAPE_CUES, Cues
 from jigsaw_solver.matching.rivalry import probability
 from jigsaw_solver.shaped.placing import place_groups
 from jigsaw_solver.shaped.solve import solve_shaped
-from jigsaw_solver.tiles.mosaic import Grid, Mosaic, plant, seams_of, spare_tiles
 
 _BEAM_FIRST = 16  # cells; a larger grid has loops enough for the usual method, which learns from the puzzle
 _MAX_BEAM_PIECES = 300  # every tab is compared with every hole

@@ -7,7 +7,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats, Points, as_pairs
 from jigsaw_core.pieces import Face, Piece
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.matching.curves import Curves, smooth
 from jigsaw_solver.matching.fitting import PROBES
 

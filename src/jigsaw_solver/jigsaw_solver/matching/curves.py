@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Points, outward_normals, spread_evenly
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 
 SMOOTHING = 1.0  # Gaussian σ, in points of a side
 

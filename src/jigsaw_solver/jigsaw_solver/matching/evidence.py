@@ -3,7 +3,7 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.indices import Indices, rank_by_side, side_after
+from jigsaw_solver.grid.indices import Indices, rank_by_side, side_after
 from jigsaw_solver.matching.crowding import Crowding
 from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.odds import Odds, learn_odds

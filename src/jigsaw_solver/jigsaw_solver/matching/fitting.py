@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.matching.curves import Curves
 
 PROBES = slice(2, -1, 2)  # the points of a side that are tested; the very corners are too often worn

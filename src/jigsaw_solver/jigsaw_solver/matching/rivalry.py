@@ -3,7 +3,7 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 
 PRESENT_SHARES = np.geomspace(0.001, 0.9, 24)  # of open sides whose partner is among the pieces
 

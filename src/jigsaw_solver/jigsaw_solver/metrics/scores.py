@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from jigsaw_core.solution import Assembly, Join, Solution
-from jigsaw_solver.forest import CLOCKWISE_TURNS, DIRECTIONS
+from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, DIRECTIONS
 from jigsaw_solver.metrics.truth import Truth
 
 _SELECTION_POINTS = 40

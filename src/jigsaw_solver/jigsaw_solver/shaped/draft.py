@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.forest import Forest, Seam
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.forest import Forest, Seam
+from jigsaw_solver.grid.indices import Indices
 
 SURE = 5.3  # log odds of 200 to 1
 

@@ -9,10 +9,10 @@ from itertools import islice
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.beam import EMPTY, Tray, fill_cells, rate_fillings
-from jigsaw_solver.board import Board
-from jigsaw_solver.forest import Forest, Group, Seam
-from jigsaw_solver.indices import Flags, Indices, side_after
+from jigsaw_solver.grid.beam import EMPTY, Tray, fill_cells, rate_fillings
+from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.forest import Forest, Group, Seam
+from jigsaw_solver.grid.indices import Flags, Indices, side_after
 from jigsaw_solver.matching.evidence import DAMAGED, MISFLAGGED, Evidence
 from jigsaw_solver.shaped.frames import Grid, frames_round
 

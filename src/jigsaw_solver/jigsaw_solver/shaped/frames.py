@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from jigsaw_solver.assembly import extent
-from jigsaw_solver.beam import EMPTY
-from jigsaw_solver.forest import Forest, Group
-from jigsaw_solver.indices import Flags, Indices, side_after
+from jigsaw_solver.grid.assembly import extent
+from jigsaw_solver.grid.beam import EMPTY
+from jigsaw_solver.grid.forest import Forest, Group
+from jigsaw_solver.grid.indices import Flags, Indices, side_after
 
 MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
 LEAST_CORNERS = 3

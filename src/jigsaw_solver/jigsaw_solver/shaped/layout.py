@@ -8,8 +8,8 @@ from scipy.sparse import coo_matrix, identity
 from scipy.sparse.linalg import splu
 
 from jigsaw_core.geometry import Floats, Points, Pose
-from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest, Group
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, Forest, Group
+from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.matching.curves import Curves
 from jigsaw_solver.matching.fitting import fit_seams, robust_weights
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_solver.board import STEPS, Board, cell_keys
-from jigsaw_solver.forest import CLOCKWISE_TURNS
-from jigsaw_solver.indices import Flags, Indices, equal_pairs
+from jigsaw_solver.grid.board import STEPS, Board, cell_keys
+from jigsaw_solver.grid.forest import CLOCKWISE_TURNS
+from jigsaw_solver.grid.indices import Flags, Indices, equal_pairs
 from jigsaw_solver.shaped.frames import Grid
 
 SPINS = np.array(CLOCKWISE_TURNS)

@@ -6,8 +6,8 @@ import numpy as np
 
 from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Assembly, SolveOptions
-from jigsaw_solver.assembly import build_assembly, extent, turn_group
-from jigsaw_solver.forest import CLOCKWISE_TURNS, Forest, Group, Seam
+from jigsaw_solver.grid.assembly import build_assembly, extent, turn_group
+from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, Forest, Group, Seam
 from jigsaw_solver.matching.curves import Curves
 from jigsaw_solver.shaped.layout import lay_out, upright_spins
 

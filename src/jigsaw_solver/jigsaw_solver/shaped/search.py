@@ -3,9 +3,9 @@
 import numpy as np
 
 from jigsaw_core.progress import Progress
-from jigsaw_solver.board import Board, seams_of
-from jigsaw_solver.forest import Forest
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.board import Board, seams_of
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.audit import keep_cores, suspect_pieces
 from jigsaw_solver.shaped.draft import SURE, Draft

@@ -7,9 +7,9 @@ import numpy as np
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Assembly, Join, Loose, Solution, SolveOptions
-from jigsaw_solver.assembly import as_join
-from jigsaw_solver.board import Board
-from jigsaw_solver.forest import Seam
+from jigsaw_solver.grid.assembly import as_join
+from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.forest import Seam
 from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import probability

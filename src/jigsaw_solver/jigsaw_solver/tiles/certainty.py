@@ -7,9 +7,9 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, neighbours, seams_of
 from jigsaw_solver.tiles.growth import cell_scores, sides_of
 from jigsaw_solver.tiles.matches import TIE, Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, lines_across, neighbours, seams_of
 from jigsaw_solver.tiles.refinement import total_score
 
 SURE_LEAD = 0.3

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.tiles.edges import Edges
 
 FORBIDDEN = 1000.0  # the cost of sides that cannot meet

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from jigsaw_core.geometry import Points
-from jigsaw_solver.forest import DIRECTIONS
-from jigsaw_solver.indices import Indices, side_after
+from jigsaw_solver.grid.forest import DIRECTIONS
+from jigsaw_solver.grid.indices import Indices, side_after
+from jigsaw_solver.grid.mosaic import Mosaic, motions, moved
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, motions, moved
 
 _MIN_PATCH = 4
 _MAX_PATCHES = 12

@@ -8,7 +8,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
-from jigsaw_solver.indices import Flags, Indices
+from jigsaw_solver.grid.indices import Flags, Indices
 
 DEPTH = 5  # rows of pixels kept behind each side
 MAX_LENGTH = 160  # longer sides are averaged down to this many pixels

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jigsaw_solver.grid.mosaic import Mosaic, neighbours, spare_tiles
 from jigsaw_solver.tiles.growth import cell_scores
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, neighbours, spare_tiles
 
 _MAX_CELLS = 600  # in one assignment
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_solver.assembly import extent
-from jigsaw_solver.tiles.mosaic import Grid, Mosaic, cells_of
+from jigsaw_solver.grid.assembly import extent
+from jigsaw_solver.grid.mosaic import Grid, Mosaic, cells_of
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.forest import DIRECTIONS
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.forest import DIRECTIONS
+from jigsaw_solver.grid.indices import Indices
+from jigsaw_solver.grid.mosaic import Mosaic, sides_around, spare_tiles
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, sides_around, spare_tiles
 from jigsaw_solver.tiles.shortlist import cheapest
 
 _OPTIONS_KEPT = 6  # for each cell, so that losing one tile to another cell needs no new search

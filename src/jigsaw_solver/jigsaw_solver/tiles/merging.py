@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.board import Board
-from jigsaw_solver.forest import Forest
-from jigsaw_solver.indices import Indices
-from jigsaw_solver.loops import find_loops
+from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.indices import Indices
+from jigsaw_solver.grid.loops import find_loops
+from jigsaw_solver.grid.mosaic import motions
 from jigsaw_solver.tiles.matches import Candidates, Matches
-from jigsaw_solver.tiles.mosaic import motions
 
 
 class Stage(NamedTuple):

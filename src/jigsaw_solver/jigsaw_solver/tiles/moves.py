@@ -6,14 +6,14 @@ from collections.abc import Collection
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_solver.forest import Forest
+from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, mosaic_of, plant, seams_of
 from jigsaw_solver.tiles.docking import dock
 from jigsaw_solver.tiles.exchange import exchange
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.growth import grow
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.merging import Stage, merge_groups
-from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, lines_across, mosaic_of, plant, seams_of
 
 _REGRET = 0.3  # a seam is suspect if one of its sides has a partner that is better by this
 _BORDER_REGRET = 1.0  # the least mean along a line of seams that may be the picture's border

@@ -5,10 +5,10 @@ from itertools import cycle
 import numpy as np
 
 from jigsaw_core.progress import Progress
-from jigsaw_solver.forest import DIRECTIONS
+from jigsaw_solver.grid.forest import DIRECTIONS
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, neighbours, seams_of
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import TIE, Matches
-from jigsaw_solver.tiles.mosaic import Mosaic, connected_parts, neighbours, seams_of
 from jigsaw_solver.tiles.moves import Attempt
 
 _MOVES = (Attempt.rebuild, Attempt.reframe, Attempt.mend, Attempt.rebuild, Attempt.mend, Attempt.anneal)

@@ -7,7 +7,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_solver.indices import Indices
+from jigsaw_solver.grid.indices import Indices
 
 Rows = TypeVar("Rows", Indices, Floats)
 Table = Callable[[Indices, Indices], Floats]

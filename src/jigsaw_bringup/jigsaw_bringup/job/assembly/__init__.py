@@ -1,0 +1,1 @@
+"""Building the solved puzzle: placing, recovering and checking."""

@@ -1,0 +1,1 @@
+"""Jobs and emulations on the mock table."""

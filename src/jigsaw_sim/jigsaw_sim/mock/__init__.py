@@ -1,0 +1,1 @@
+"""The mock table, and the devices that work on it."""

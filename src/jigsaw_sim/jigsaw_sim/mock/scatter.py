@@ -1,0 +1,90 @@
+"""Laying pieces out as a person would: turned at random, close together and not touching."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigsaw_core.errors import InputError
+from jigsaw_core.geometry import Floats, Points, Pose
+from jigsaw_core.machine import Area
+from jigsaw_sim.mock.surface import Surface
+from jigsaw_sim.puzzles.puzzle import Puzzle
+
+_CLEARANCES = (12, 9, 7, 5, 4, 3, 2)  # mm; the widest that fits is used
+_COMFORTABLE_CLEARANCE = 5
+_PACKING = 0.8  # the area that a piece takes, over the square of its diameter and clearance
+_WIDEST_HEAP = 1.3  # times the width that it needs
+_TOUCH_STEPS = 40
+_TOUCHING = 0.3  # mm between the nearest points of two outlines, which are about that far apart
+
+
+def staging_side(puzzle: Puzzle) -> float:
+    """Return the side of a square that holds the scattered pieces comfortably."""
+    return math.sqrt(_area_needed(puzzle, _COMFORTABLE_CLEARANCE)) + 1.5 * float(puzzle.radii.max())
+
+
+def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator) -> list[Pose]:
+    """Return a pose for each piece, in a heap in the middle of the area."""
+    order = rng.permutation(len(puzzle))
+    angles = rng.uniform(-np.pi, np.pi, len(puzzle))
+    outlines = puzzle.outlines[order] * np.exp(1j * angles[order, None])
+    side, room = staging_side(puzzle), area.size
+    box = complex(min(room.real, _WIDEST_HEAP * max(side, side**2 / room.imag)), room.imag)
+    for clearance in _CLEARANCES:
+        hopeful = _area_needed(puzzle, clearance) < box.real * box.imag or clearance == _CLEARANCES[-1]
+        shifts = np.array(pack(outlines, box, clearance) if hopeful else [])
+        if len(shifts) == len(puzzle):
+            shifts += area.centre - Area.around(outlines + shifts[:, None]).centre
+            return list(map(Pose, shifts[order.argsort()].tolist(), angles.tolist()))
+    raise InputError(f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} mm each way")
+
+
+def pack(outlines: Sequence[Points] | Points, size: complex, clearance: int) -> list[complex]:
+    """Drop outlines in turn into the lowest gap of a box at 0. Return the shifts of the first that fit."""
+    skyline = np.zeros(int(size.real), np.float32)
+    spread = np.arange(-clearance, clearance + 1)
+    cushion = np.sqrt((clearance + 0.5) ** 2 - spread**2)
+    shifts: list[complex] = []
+    for outline in outlines:
+        corner = complex(outline.real.min(), outline.imag.min())
+        bottom, top = _profiles(outline - corner)
+        if len(bottom) > len(skyline):
+            break
+        rests = (np.lib.stride_tricks.sliding_window_view(skyline, len(bottom)) - bottom).max(axis=1)
+        x = int(rests.argmin())
+        if rests[x] + top.max() > size.imag:
+            break
+        columns = (x + np.arange(len(top))[:, None] + spread).clip(0, len(skyline) - 1)
+        np.maximum.at(skyline, columns, (rests[x] + top[:, None] + cushion).astype(np.float32))
+        shifts.append(complex(x, rests[x]) - corner)
+    return shifts
+
+
+def slide_into_contact(surface: Surface, piece: int) -> None:
+    """Push a piece towards the nearest other, until it touches one."""
+    distances = np.abs(surface.centres - surface.centres[piece])
+    distances[piece] = np.inf
+    heading = complex(surface.centres[distances.argmin()] - surface.centres[piece])
+    others = [other for other in surface.near(surface.centres[piece], abs(heading)) if other != piece]
+    if not others:
+        return
+    edges = np.concatenate([surface.outline(other) for other in others]).astype(np.complex64)
+    for _ in range(_TOUCH_STEPS):
+        room = float(np.abs(surface.outline(piece).astype(np.complex64)[:, None] - edges).min())
+        surface.push(piece, Pose(heading / abs(heading) * (room - _TOUCHING / 2)))
+        if room < _TOUCHING:
+            return
+
+
+def _area_needed(puzzle: Puzzle, clearance: float) -> float:
+    return float(_PACKING * ((2 * puzzle.radii + clearance) ** 2).sum())
+
+
+def _profiles(outline: Points) -> tuple[Floats, Floats]:
+    """Return the lowest and highest y in each millimetre of x."""
+    columns = outline.real.astype(np.intp)
+    bottom, top = np.full((2, columns.max() + 1), [[np.inf], [-np.inf]], np.float32)
+    np.minimum.at(bottom, columns, outline.imag.astype(np.float32))
+    np.maximum.at(top, columns, outline.imag.astype(np.float32))
+    return bottom, top

@@ -1,0 +1,1 @@
+"""Pieces on a square grid: what shaped pieces, tiles and decoys share."""

@@ -1,0 +1,1 @@
+"""From what each photo shows to one list of pieces in one frame."""

@@ -1,0 +1,44 @@
+"""Views that look like the same piece, found by shape and colour alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_vision.merging.views import View
+
+_HARMONICS = np.array([-7, -6, -5, -4, -3, -2, -1, 2, 3, 4, 5, 6, 7, 8, 9])
+_NEAREST = 6
+_ALIKE = 0.03  # RMS difference of outlines, in piece radii
+
+
+@dataclass(frozen=True, eq=False)
+class Twins:
+    """Pairs of views, each both ways round."""
+
+    first: NDArray[np.intp]
+    second: NDArray[np.intp]
+    spin: Points  # turns and scales the first's outline onto the second's
+    unlikeness: Floats
+
+
+def find_twins(views: Sequence[View]) -> Twins:
+    from scipy.spatial import cKDTree  # slow to import, and one photo or a calibrated scan never needs it
+
+    spectra = np.array([_spectrum(view) for view in views])  # (views, corners, 1 + harmonics)
+    keys = (spectra[..., 1:] / spectra[..., :1]).astype(np.complex128).view(np.float64)
+    tree = cKDTree(keys.reshape(4 * len(views), -1))
+    distances, found = tree.query(keys[:, 0], _NEAREST + 1, distance_upper_bound=_ALIKE)
+    first, rank = np.nonzero(np.isfinite(distances) & (found // 4 != np.arange(len(views))[:, None]))
+    second, corner = np.divmod(found[first, rank], 4)
+    return Twins(first, second, spectra[second, corner, 0] / spectra[first, 0, 0], distances[first, rank])
+
+
+def _spectrum(view: View) -> Points:
+    """Return the outline's first harmonic and a few more, counting from each of its corners."""
+    outline, starts = view.shape.outline, view.corners.indices
+    harmonics = np.append(1, _HARMONICS)
+    spectrum = np.fft.fft(outline)[harmonics] / len(outline)
+    return spectrum * np.exp(2j * np.pi * harmonics * starts[:, None] / len(outline))

@@ -1,0 +1,1 @@
+"""The geometry of one piece's outline: its corners and its sides."""

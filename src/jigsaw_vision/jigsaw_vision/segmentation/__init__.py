@@ -1,0 +1,1 @@
+"""From one photo's pixels to the outlines of what lies on its backdrop."""
