@@ -15,7 +15,7 @@ import numpy as np
 
 from cases import Case
 from jigsaw_bringup.calibration.procedure import calibrate_machine
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.calibration_target import BOARD
 from jigsaw_core.images import list_images
 from jigsaw_core.machine import load_machine

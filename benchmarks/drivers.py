@@ -10,7 +10,7 @@ import numpy as np
 
 from cases import Case
 from jigsaw_bringup.hardware import open_motion
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.machine import Machine, load_machine
 from jigsaw_sim.emulators.rig import emulate_machine
 from jigsaw_sim.mock.table import MockTable

@@ -17,15 +17,10 @@ from pathlib import Path
 from cases import Case
 from jigsaw_bringup.job.journal import JOURNAL_NAME
 from jigsaw_bringup.job.outcome import OUTCOME_NAME
+from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import (
-    MOCK_MACHINE,
-    TABLE_FOLDER,
-    VERDICT_NAME,
-    MockPuzzle,
-    fit_machine,
-    open_mock,
-)
+from jigsaw_bringup.mock.table import TABLE_FOLDER, VERDICT_NAME, fit_machine, open_mock
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.images import decode_image
 from jigsaw_core.machine import Machine, load_machine, save_machine

@@ -15,7 +15,8 @@ import numpy as np
 
 from cases import Case
 from jigsaw_bringup.job.outcome import OUTCOME_NAME
-from jigsaw_bringup.mock.table import BEFORE_NAME, MOCK_MACHINE, VERDICT_NAME
+from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_bringup.mock.table import BEFORE_NAME, VERDICT_NAME
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.machine import load_machine, save_machine

@@ -15,7 +15,7 @@ import numpy as np
 from cases import Case
 from jigsaw_core.images import as_bgr, read_image
 from jigsaw_sim.puzzles.artwork import paint_picture
-from jigsaw_solver.grid.mosaic import cells_of, seams_of
+from jigsaw_solver.grid.mosaic import cells_of, mosaic_seams
 from jigsaw_solver.tiles.baseline import mgc_costs, ssd_costs
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.matches import Matches
@@ -55,7 +55,7 @@ def best_match_rates(picture: Path, size: int, upright: bool) -> list[float]:
     order = np.random.default_rng(0).permutation(len(cells))
     tiles = cut_tiles(image, size)
     edges = read_edges([tiles[index] for index in order], upright)
-    seams = seams_of({cells[index]: 4 * tile for tile, index in enumerate(order.tolist())})[1]
+    seams = mosaic_seams({cells[index]: 4 * tile for tile, index in enumerate(order.tolist())})[1]
     sides = np.arange(4 * len(cells))
     tables = ssd_costs(edges), mgc_costs(edges), Matches(edges).table(sides, sides)
     return [float((table.argmin(axis=1)[seams] == seams[:, ::-1]).mean()) for table in tables]

@@ -8,11 +8,12 @@ from jigsaw_bringup.calibration.install import install_calibration
 from jigsaw_bringup.calibration.probing import map_table
 from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.cli import main
+from jigsaw_core.area import Area
 from jigsaw_core.calibration_file import load_calibration, save_lens
 from jigsaw_core.calibration_target import Target
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose
-from jigsaw_core.machine import Area, save_machine
+from jigsaw_core.machine import save_machine
 from jigsaw_core.mock_settings import FaultRates, MockErrors
 from jigsaw_core.progress import no_progress
 from jigsaw_motion.head import Head

@@ -11,7 +11,6 @@ import pytest
 from click.testing import CliRunner
 
 from jigsaw_bringup.cli import main
-from jigsaw_bringup.hardware import open_devices
 from jigsaw_core.calibration_file import load_calibration, save_calibration
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.errors import InputError
@@ -223,6 +222,5 @@ def test_no_port_or_camera_is_ever_assumed(kind, values, message):
 
 
 def test_a_mock_controller_takes_no_real_camera():
-    half = replace(quick_machine("grbl"), controller=ControllerSettings())
-    with pytest.raises(InputError, match="both be mock"), open_devices(half):
-        pass
+    with pytest.raises(InputError, match="must be mock too"):
+        replace(quick_machine("grbl"), controller=ControllerSettings())

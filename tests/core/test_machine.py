@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Area, Heights, Speeds, Strips, load_machine, save_machine
+from jigsaw_core.machine import Heights, Speeds, Strips, load_machine, save_machine
 from support.jobs import job_machine
 
 MACHINE = job_machine()

@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from jigsaw_bringup.job.events import PieceState
+from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import MockPuzzle, open_mock
+from jigsaw_bringup.mock.table import open_mock
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips

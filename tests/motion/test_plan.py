@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import resample
-from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Reject
+from jigsaw_core.solution import neighbours
 from jigsaw_motion.grips import with_firm_grips
-from jigsaw_motion.plan import list_moves, neighbours, plan_assembly
+from jigsaw_motion.plan import list_moves, plan_assembly
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Area
 from jigsaw_motion.scan import along_move, serpentine
 
 VIEW = Area((-75, 75), (-55, 55))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jigsaw_core.machine import Area
+from jigsaw_core.area import Area
 from jigsaw_motion.search import SeatSearch
 from jigsaw_motion.tracking import FrameTracker, Offset
 

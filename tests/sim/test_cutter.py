@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose, fit_pose, signed_area
-from jigsaw_core.machine import Area
 from jigsaw_core.solution import Assembly, Placement, Solution
 from jigsaw_sim.drawing.paint import coverage
 from jigsaw_sim.mock.scatter import scatter, staging_side

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jigsaw_solver.grid.mosaic import cells_of, moved, seams_of
+from jigsaw_solver.grid.mosaic import cells_of, mosaic_seams, moved
 from jigsaw_solver.tiles import matches as matches_module
 from jigsaw_solver.tiles import shortlist
 from jigsaw_solver.tiles.baseline import mgc_costs, ssd_costs
@@ -36,7 +36,7 @@ def test_the_baseline_costs_follow_the_papers_formulas():
 
 
 def test_the_search_for_large_puzzles_finds_the_true_seams(monkeypatch):
-    seams, stored = seams_of(TRUE)[1], matches()
+    seams, stored = mosaic_seams(TRUE)[1], matches()
     monkeypatch.setattr(matches_module, "_MAX_STORED_SIDES", 0)
     monkeypatch.setattr(shortlist, "_BUCKET_SIZE", 12)
     searched = matches()
@@ -48,8 +48,8 @@ def test_the_search_for_large_puzzles_finds_the_true_seams(monkeypatch):
 def test_refinement_mends_swapped_and_turned_tiles():
     spoilt = TRUE | {3 - 2j: TRUE[9 - 7j] + 1, 9 - 7j: TRUE[3 - 2j], 5 - 5j: TRUE[5 - 5j] + 2}
     mended = refine(matches(), spoilt, Frame((GRID,)), np.random.default_rng(0), lambda *_: None)
-    assert sorted(map(sorted, seams_of(mended)[1].tolist())) == sorted(
-        map(sorted, seams_of(TRUE)[1].tolist())
+    assert sorted(map(sorted, mosaic_seams(mended)[1].tolist())) == sorted(
+        map(sorted, mosaic_seams(TRUE)[1].tolist())
     )
 
 

@@ -10,7 +10,7 @@ import pytest
 from jigsaw_bringup.job.assembly.ledger import Ledger
 from jigsaw_bringup.job.events import PieceState
 from jigsaw_bringup.job.journal import Journal
-from jigsaw_bringup.mock.table import MOCK_MACHINE
+from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.batch import read_batch
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.machine import load_machine

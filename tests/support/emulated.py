@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
-from jigsaw_bringup.mock.table import MockPuzzle
+from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.machine import load_machine
 from jigsaw_motion.drivers.controller import open_controller

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.geometry import Pose, wrap_angle
 from jigsaw_core.machine import load_machine
 from jigsaw_core.mock_settings import MockErrors

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 import pytest
 
-from jigsaw_bringup.mock.table import MOCK_MACHINE
+from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_core.area import Area
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import encode_image
-from jigsaw_core.machine import Area, load_machine
+from jigsaw_core.machine import load_machine
 from jigsaw_sim.calibration.careful import careful_calibration
 from jigsaw_sim.mock.table import MockTable
 from jigsaw_sim.puzzles.cutter import cut_puzzle

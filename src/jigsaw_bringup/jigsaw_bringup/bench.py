@@ -7,7 +7,8 @@ from pathlib import Path
 
 from jigsaw_bringup.hardware import open_camera, open_devices
 from jigsaw_bringup.lock import hold_machine
-from jigsaw_bringup.mock.table import MockPuzzle, fit_machine
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.mock.table import fit_machine
 from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.machine import Machine, load_machine
 from jigsaw_motion.drivers.controller import Controller, open_controller
@@ -17,7 +18,6 @@ from jigsaw_motion.head import Head
 class Bench:
     def __init__(self, machine: Machine, opened: ExitStack) -> None:
         self.machine = machine
-        self.is_mock = machine.controller.driver == "mock"
         self._opened = opened
 
     @cached_property
@@ -26,7 +26,7 @@ class Bench:
 
     @cached_property
     def devices(self) -> Devices:
-        if self.is_mock:
+        if self.machine.is_mock:
             return self._opened.enter_context(open_devices(self.machine))
         return Devices(self, self.controller.gantry, self.controller.gripper, WallClock())
 
@@ -39,13 +39,17 @@ class Bench:
 
     @cached_property
     def _camera(self) -> Camera:
-        return self.devices.camera if self.is_mock else self._opened.enter_context(open_camera(self.machine))
+        return (
+            self.devices.camera
+            if self.machine.is_mock
+            else self._opened.enter_context(open_camera(self.machine))
+        )
 
 
 @contextmanager
 def open_bench(machine_file: Path) -> Iterator[Bench]:
     machine = load_machine(machine_file)
-    if machine.controller.driver == "mock":
+    if machine.is_mock:
         machine = fit_machine(machine, MockPuzzle())  # so that its pieces lie together, in view
     with hold_machine(machine_file), ExitStack() as opened:
         yield Bench(machine, opened)

@@ -11,18 +11,14 @@ from jigsaw_vision.cameras.adb import AdbCamera
 from jigsaw_vision.cameras.folder import FolderCamera
 from jigsaw_vision.cameras.usb import UsbCamera
 
-_HALF_MOCK = "controller.driver and camera.driver must both be mock, or both be real"
-
 
 @contextmanager
 def open_devices(machine: Machine) -> Iterator[Devices]:
     """Open everything, and move nothing. A mock controller gets a fresh table, and that table's camera."""
-    if machine.controller.driver != "mock":
+    if not machine.is_mock:
         with open_motion(machine) as (gantry, gripper), open_camera(machine) as camera:
             yield Devices(camera, gantry, gripper, WallClock())
         return
-    if machine.camera.driver != "mock":
-        raise InputError(_HALF_MOCK)
     # Imported here, so that a real machine never loads the simulator.
     from jigsaw_sim.mock.devices import mock_devices
     from jigsaw_sim.mock.table import MockTable
@@ -32,8 +28,6 @@ def open_devices(machine: Machine) -> Iterator[Devices]:
 
 @contextmanager
 def open_motion(machine: Machine) -> Iterator[tuple[Gantry, Gripper]]:
-    if machine.controller.driver == "mock":
-        raise InputError(_HALF_MOCK)
     with open_controller(machine.controller) as controller:
         yield controller.gantry, controller.gripper
 
@@ -52,4 +46,4 @@ def open_camera(machine: Machine) -> AbstractContextManager[Camera]:
         except ImportError as error:
             raise InputError("camera.driver is ros, but ROS 2 is not sourced in this shell") from error
         return open_topic_camera(camera.ros.topic, camera)
-    raise InputError(_HALF_MOCK)
+    raise InputError("a real controller needs a real camera; set camera.driver")

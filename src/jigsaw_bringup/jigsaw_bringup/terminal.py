@@ -10,12 +10,21 @@ from pathlib import Path
 import click
 from tqdm import tqdm
 
+from jigsaw_bringup.machines import SHIPPED_MACHINES, find_machine
 from jigsaw_core.errors import InputError
 from jigsaw_core.progress import Progress
 
 SECONDS_BETWEEN_LINES = 3
 PATH = click.Path(path_type=Path)
 
+machine_option = click.option(
+    "--machine",
+    "machine_file",
+    required=True,
+    metavar="FILE",
+    callback=lambda _context, _option, given: find_machine(given),
+    help=f"A machine file, or a shipped one: {', '.join(SHIPPED_MACHINES)}.",
+)
 out_option = click.option(
     "--out", type=PATH, metavar="DIR", help="A new or empty folder for the results.  [default: under ./out]"
 )

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Points = NDArray[np.complexfloating[Any, Any]]
 Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 PointOrPoints = TypeVar("PointOrPoints", complex, Points)
 
 
@@ -89,3 +92,26 @@ def outward_normals(sides: Points) -> Points:
 def apply_homography(matrix: Floats, points: Points) -> Points:
     x, y, w = (row[0] * points.real + row[1] * points.imag + row[2] for row in matrix)
     return (x + 1j * y) / w
+
+
+def bounds(points: Points) -> tuple[complex, complex]:
+    x, y = points.real, points.imag
+    return complex(x.min(), y.min()), complex(x.max(), y.max())
+
+
+def contains(outline: Points, points: ArrayLike) -> Flags:
+    """Say of a point, or of each of several, whether it lies inside."""
+    polygon = as_pairs(outline).astype(np.float32)
+    inside = [
+        cv2.pointPolygonTest(polygon, pair, False) >= 0 for pair in as_pairs(points).reshape(-1, 2).tolist()
+    ]
+    return np.array(inside, bool).reshape(np.shape(points))
+
+
+def resample_closed(outline: Points, count: int) -> Points:
+    return resample(np.append(outline, outline[0]), count + 1)[:-1]
+
+
+def rigid_slopes(arms: Points, normals: Points) -> Floats:
+    """Return how far a small motion's x, y and angle each move points along their normals, as axis 1."""
+    return np.stack([normals.real, normals.imag, (arms.conj() * normals).imag], axis=1)

@@ -97,6 +97,10 @@ def as_bgr(image: Image) -> Image:
     return np.ascontiguousarray(image[..., :3])
 
 
+def as_grey(image: Image) -> Image:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
 def encode_image(image: Image, suffix: str, quality: int = 90) -> bytes:
     options = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
     return cv2.imencode(suffix, image, options)[1].tobytes()

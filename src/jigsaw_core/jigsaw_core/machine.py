@@ -7,63 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from numpy.typing import NDArray
 
+from jigsaw_core.area import Area, diagonal
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.settings import load_settings, setting
 from jigsaw_core.storage import write_atomically
-
-
-@dataclass(frozen=True)
-class Area:
-    x: tuple[float, float] = setting("least and greatest x")
-    y: tuple[float, float] = setting("least and greatest y")
-
-    @staticmethod
-    def between(low: complex, high: complex) -> "Area":
-        return Area((low.real, high.real), (low.imag, high.imag))
-
-    @staticmethod
-    def around(points: Points) -> "Area":
-        x, y = points.real, points.imag
-        return Area((float(x.min()), float(x.max())), (float(y.min()), float(y.max())))
-
-    @staticmethod
-    def enclosing(*areas: "Area") -> "Area":
-        return Area.around(np.array([(area.low, area.high) for area in areas]))
-
-    @property
-    def low(self) -> complex:
-        return complex(self.x[0], self.y[0])
-
-    @property
-    def high(self) -> complex:
-        return complex(self.x[1], self.y[1])
-
-    @property
-    def centre(self) -> complex:
-        return (self.low + self.high) / 2
-
-    @property
-    def size(self) -> complex:
-        return self.high - self.low
-
-    def clamp(self, xy: complex) -> complex:
-        """Return the area's nearest point."""
-        return complex(min(max(xy.real, self.x[0]), self.x[1]), min(max(xy.imag, self.y[0]), self.y[1]))
-
-    def contains(self, xy: complex) -> bool:
-        return self.x[0] <= xy.real <= self.x[1] and self.y[0] <= xy.imag <= self.y[1]
-
-    def encloses(self, points: Points) -> NDArray[np.bool_]:
-        x, y = points.real, points.imag
-        return (self.x[0] <= x) & (x <= self.x[1]) & (self.y[0] <= y) & (y <= self.y[1])
-
-    def grown(self, margin: float) -> "Area":
-        return Area.between(self.low - margin * (1 + 1j), self.high + margin * (1 + 1j))
 
 
 @dataclass(frozen=True)
@@ -130,6 +80,12 @@ class Machine:
     def __post_init__(self) -> None:
         self._check_areas()
         self._check_heights()
+        if self.is_mock and self.camera.driver != "mock":
+            raise InputError("controller.driver is mock, so camera.driver must be mock too")
+
+    @property
+    def is_mock(self) -> bool:
+        return self.controller.driver == "mock"
 
     @property
     def building_area(self) -> Area:
@@ -173,11 +129,6 @@ class Machine:
             raise InputError(
                 "heights.travel must be over twice piece_thickness, to carry one piece over another"
             )
-
-
-def diagonal(towards: complex) -> complex:
-    """Return the nearest of ±1 ± i, the directions in which both axes run equally."""
-    return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
 
 
 def load_machine(path: Path) -> Machine:

@@ -43,6 +43,10 @@ class Piece:
     face: Face | None = None  # None when the photo shows only a silhouette
 
     @property
+    def is_tile(self) -> bool:
+        return self.sides.shape[1] == 2
+
+    @property
     def corners(self) -> Points:
         return self.sides[:, 0]
 

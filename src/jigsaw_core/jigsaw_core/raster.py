@@ -1,4 +1,4 @@
-"""Drawing outlines onto images, to a fraction of a pixel."""
+"""Drawing onto images and reading from them, to a fraction of a pixel."""
 
 from collections.abc import Iterable, Sequence
 
@@ -24,3 +24,9 @@ def stroke(canvas: Image, outlines: Iterable[Points], colour: Sequence[float]) -
 
 def _fixed_point(outline: Points) -> NDArray[np.int32]:
     return np.rint(as_pairs(outline) * 2**_SUBPIXEL_BITS).astype(np.int32)
+
+
+def sample(image: NDArray, points: Points) -> NDArray:
+    """Interpolate an image at (n, m) points."""
+    pairs = points.astype(np.complex64)[..., None].view(np.float32)
+    return cv2.remap(image, pairs, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

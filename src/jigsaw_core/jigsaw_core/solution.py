@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose
+from jigsaw_core.geometry import Flags, Points, Pose
 from jigsaw_core.pieces import Findings, Piece
+
+Grid = tuple[int, int]  # rows, cols
+Cell = tuple[int, int]  # row, col
 
 # The (row, col) step across a placed piece's top, right, bottom and left side.
 STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
@@ -24,7 +27,17 @@ class Placement:
     @property
     def layout_sides(self) -> Points:
         """The top, right, bottom and left side as assembled."""
-        return self.pose.apply(np.roll(self.piece.sides, -self.top_side, axis=0))
+        return self.pose.apply(self.lying_sides)
+
+    @property
+    def lying_sides(self) -> Points:
+        """The same sides where the piece lies."""
+        return np.roll(self.piece.sides, -self.top_side, axis=0)
+
+    @property
+    def straight(self) -> Flags:
+        """Which of them belong to the border."""
+        return np.roll(self.piece.straight, -self.top_side)
 
 
 @dataclass(frozen=True)
@@ -46,8 +59,12 @@ class Assembly:
     joins: tuple[Join, ...] = ()
 
     @property
-    def holes(self) -> list[tuple[int, int]]:
-        filled = {(placed.row, placed.col) for placed in self.placements}
+    def by_cell(self) -> dict[Cell, Placement]:
+        return {(placed.row, placed.col): placed for placed in self.placements}
+
+    @property
+    def holes(self) -> list[Cell]:
+        filled = self.by_cell
         return [cell for cell in np.ndindex(self.rows, self.cols) if cell not in filled]
 
 
@@ -69,6 +86,11 @@ class Solution:
 
 @dataclass(frozen=True)
 class SolveOptions:
-    grid: tuple[int, int] | None = None  # rows, cols
+    grid: Grid | None = None
     upright: bool = False  # no piece is turned
     baseline: bool = False  # solve square tiles by the published spanning-tree method
+
+
+def neighbours(row: int, col: int) -> list[Cell]:
+    """Return the cells across the top, right, bottom and left side."""
+    return [(row + down, col + across) for down, across in STEPS]

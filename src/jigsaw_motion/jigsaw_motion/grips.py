@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from jigsaw_core.geometry import as_pairs
-from jigsaw_core.solution import Assembly, Placement
-from jigsaw_motion.plan import neighbours
+from jigsaw_core.geometry import contains
+from jigsaw_core.solution import Assembly, Placement, neighbours
 
 ROOM_KEPT = 0.85  # of the room around a grip point, that its neighbours must leave it
 CANDIDATES = np.add.outer(np.linspace(-0.35, 0.35, 21), np.linspace(-0.35j, 0.35j, 21)).ravel()  # piece sizes
@@ -18,7 +16,7 @@ def with_firm_grips(assembly: Assembly) -> Assembly:
 
     A hair across a hole makes a piece look solid there, and the cup would never seal.
     """
-    at_cell = {(placed.row, placed.col): placed for placed in assembly.placements}
+    at_cell = assembly.by_cell
     placements = (
         _firmly_gripped(placed, [at_cell[cell] for cell in neighbours(*own) if cell in at_cell])
         for own, placed in at_cell.items()
@@ -31,9 +29,6 @@ def _firmly_gripped(placed: Placement, around: list[Placement]) -> Placement:
     edges = np.concatenate([piece.outline, *(back.apply(other.layout_sides.ravel()) for other in around)])
     if abs(edges - piece.grip).min() > ROOM_KEPT * abs(piece.outline - piece.grip).min():
         return placed
-    polygon = as_pairs(piece.outline - piece.grip).astype(np.float32)
-    inside = [
-        at for at in CANDIDATES * piece.size if cv2.pointPolygonTest(polygon, (at.real, at.imag), False) > 0
-    ]
-    grip = max((piece.grip + at for at in inside), key=lambda point: abs(edges - point).min())
+    candidates = piece.grip + CANDIDATES * piece.size
+    grip = max(candidates[contains(piece.outline, candidates)], key=lambda point: abs(edges - point).min())
     return replace(placed, piece=replace(piece, grip=complex(grip)))

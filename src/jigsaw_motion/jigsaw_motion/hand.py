@@ -2,9 +2,10 @@
 
 from enum import IntEnum
 
+from jigsaw_core.area import diagonal
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Devices
-from jigsaw_core.machine import Machine, diagonal
+from jigsaw_core.machine import Machine
 from jigsaw_motion.head import Head
 
 # In piece thicknesses above the table. A piece that is only partly in its seat counts as riding high.

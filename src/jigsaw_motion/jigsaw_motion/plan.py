@@ -7,16 +7,15 @@ from itertools import product
 
 import numpy as np
 
+from jigsaw_core.area import Area, diagonal
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, Pose, wrap_angle
-from jigsaw_core.machine import Area, Machine, Speeds, diagonal
-from jigsaw_core.solution import STEPS, Assembly, Placement, Solution
+from jigsaw_core.machine import Machine, Speeds
+from jigsaw_core.solution import Assembly, Cell, Placement, Solution, neighbours
 
 CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7
 SAMPLED_PIECES = 60  # enough to compare the travel to two sites
-
-Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -70,11 +69,6 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
     return Plan(frame, _order(assembly, frame, machine))
 
 
-def neighbours(row: int, col: int) -> list[Cell]:
-    """Return the cells across the top, right, bottom and left side."""
-    return [(row + down, col + across) for down, across in STEPS]
-
-
 def _grip(placed: Placement, frame: Pose) -> complex:
     return frame.apply(placed.pose.apply(placed.piece.grip))
 
@@ -109,7 +103,7 @@ def _against_strips(assembly: Assembly, level: Pose, gap: float, machine: Machin
     assert machine.strips
     inwards = diagonal(machine.assembly.centre - machine.strips.point)
     for placed in assembly.placements:
-        straight = np.roll(placed.piece.straight, -placed.top_side)
+        straight = placed.straight
         for corner in level.apply(placed.layout_sides[straight & np.roll(straight, 1), 0]):
             body = _grip(placed, level) - corner
             turn = max(_quarter_turns(), key=lambda turn: (turn.apply(body) / inwards).real)
@@ -129,7 +123,7 @@ def _carrying_seconds(assembly: Assembly, frame: Pose, speeds: Speeds) -> float:
 
 def _order(assembly: Assembly, frame: Pose, machine: Machine) -> tuple[int, ...]:
     """Grow by diagonals from one corner, so that each piece meets two neighbours at most."""
-    waiting = {(placed.row, placed.col): placed for placed in assembly.placements}
+    waiting = assembly.by_cell
     first = _first_piece(assembly.placements, frame, machine)
     depth = {(row, col): abs(row - first.row) + abs(col - first.col) for row, col in waiting}
     middle = complex(np.mean([_grip(placed, frame) for placed in assembly.placements]))

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from jigsaw_core.area import Area, diagonal
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Area, diagonal
 
 
 def field_of_view(calibration: Calibration) -> Area:

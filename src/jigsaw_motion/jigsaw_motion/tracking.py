@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Floats, Points, Pose
-from jigsaw_core.machine import Area
 
 # Standard deviations before anything is seen, in mm, radians or mm per mm.
 SHIFT, TURN, STRAIN, BULGE = 0.05, 0.002, 6e-4, 0.05
@@ -39,11 +39,6 @@ class Offset:
 def motion_about(point: complex, offset: Floats) -> Pose:
     x, y, angle = map(float, offset)
     return Pose(point + complex(x, y) - point * cmath.rect(1, angle), angle)
-
-
-def motion_model(arms: Points, normals: Points) -> Floats:
-    """Return how far each of a small motion's x, y and angle moves points along their normals."""
-    return np.stack([normals.real, normals.imag, (arms.conj() * normals).imag], axis=1)
 
 
 class FrameTracker:

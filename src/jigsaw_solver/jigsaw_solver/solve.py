@@ -24,7 +24,7 @@ def solve(
 
 def _choose_method(pieces: Sequence[Piece], options: SolveOptions) -> Method:
     """Import only the method that is needed, to start quickly."""
-    if pieces[0].sides.shape[1] == 2:
+    if pieces[0].is_tile:
         from jigsaw_solver.tiles.solve import solve_tiles
 
         return solve_tiles

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, as_pairs
+from jigsaw_core.geometry import Points, as_pairs, bounds
 from jigsaw_core.pieces import Face, Image
-from jigsaw_vision.outlines.curves import bounds, breadth
+from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
 
 _FACE_BREADTH = 120  # pixels, at most

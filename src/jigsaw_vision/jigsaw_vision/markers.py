@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, as_pairs
-from jigsaw_vision.outlines.curves import bounds, breadth, fit_line, from_contour, intersect, respace
+from jigsaw_core.geometry import Points, as_pairs, bounds
+from jigsaw_vision.outlines.curves import breadth, fit_line, from_contour, intersect, respace
 from jigsaw_vision.pyramid import Pyramid
 
 _LEAST_SIDE = 20  # pixels

@@ -3,10 +3,8 @@
 import math
 
 import cv2
-import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import PointOrPoints, Points
+from jigsaw_core.geometry import PointOrPoints
 from jigsaw_core.pieces import Image
 
 
@@ -35,12 +33,6 @@ class Pyramid:
 def halve(image: Image) -> Image:
     height, width = (length // 2 for length in image.shape[:2])
     return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-
-
-def sample(image: NDArray, points: Points) -> NDArray:
-    """Interpolate an image at (n, m) points."""
-    pairs = points.astype(np.complex64)[..., None].view(np.float32)
-    return cv2.remap(image, pairs, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def level_for(length: float, least: float) -> int:

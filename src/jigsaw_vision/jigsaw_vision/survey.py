@@ -8,12 +8,12 @@ import numpy as np
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Photo
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, contains
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.pieces import Image
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
-from jigsaw_vision.outlines.curves import breadth, contains
+from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.scenes import Scene, Silhouette, backdrop_scenes, silhouettes
 from jigsaw_vision.segmentation.shapes import Shape, find_shapes

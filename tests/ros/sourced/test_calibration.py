@@ -3,8 +3,9 @@ from dataclasses import replace
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from sensor_msgs.msg import CameraInfo
 
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
-from jigsaw_core.machine import Area, load_machine, save_machine
+from jigsaw_bringup.machines import SHIPPED_MACHINES
+from jigsaw_core.area import Area
+from jigsaw_core.machine import load_machine, save_machine
 from support.launches import launched, listen, wait_for
 
 

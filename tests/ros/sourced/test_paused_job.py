@@ -14,7 +14,7 @@ from tf2_ros import Buffer, TransformListener
 from transforms3d.quaternions import quat2mat
 from visualization_msgs.msg import Marker, MarkerArray
 
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_bringup.ros.client import JigsawClient
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.errors import Fault, MachineFault

@@ -2,7 +2,7 @@ import pytest
 from visualization_msgs.msg import Marker, MarkerArray
 
 from jigsaw_bringup.job.events import PieceChanged, PiecesFound, PieceState
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_bringup.ros.scene import Scene
 from jigsaw_core.geometry import Pose, signed_area
 from jigsaw_core.machine import load_machine

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jigsaw_bringup.calibration.procedure import CALIBRATION_FILE
 from jigsaw_bringup.calibration.report import CalibrationReport
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
 from jigsaw_core.storage import read_bytes, write_atomically
@@ -24,7 +24,7 @@ def install_calibration(machine: Machine, report: CalibrationReport, folder: Pat
             f"over its limit of {worst.limit:.3f}; {worst.advice}"
         )
     new, place = folder / CALIBRATION_FILE, machine.calibration
-    if place.parent.resolve() == SHIPPED_MACHINES["mock"].parent.resolve():
+    if place.parent.resolve() == MOCK_MACHINE.parent.resolve():
         return new
     try:
         if place.exists():

@@ -5,10 +5,11 @@ import math
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter
 
+from jigsaw_core.area import Area
 from jigsaw_core.calibration import HeightMap
 from jigsaw_core.devices import Gripper
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_core.progress import Progress
 from jigsaw_motion.head import Head
 

@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 
 from jigsaw_bringup.calibration.lookout import FORWARD, RUN_UP, Lookout
+from jigsaw_core.area import Area
 from jigsaw_core.devices import Devices
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, wrap_angle
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_core.progress import Progress
 from jigsaw_vision.calibrate.axis import Turn
 from jigsaw_vision.calibrate.camera import Shot, rough_scale

@@ -11,8 +11,7 @@ from jigsaw_bringup.calibration.install import install_calibration
 from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.hardware import open_devices
 from jigsaw_bringup.lock import hold_machine
-from jigsaw_bringup.machine_option import machine_option
-from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_bringup.terminal import PATH, machine_option, out_option, parse_grid, progress_bars
 from jigsaw_core.calibration_file import load_lens, save_lens
 from jigsaw_core.calibration_target import BOARD, Target
 from jigsaw_core.errors import InputError
@@ -103,17 +102,16 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
     """
     machine = load_machine(machine_file)
     known = load_lens(lens_file) if lens_file else None
-    is_mock = machine.controller.driver == machine.camera.driver == "mock"
-    opening = nullcontext(mock_devices(target_table(machine))) if is_mock else open_devices(machine)
+    opening = nullcontext(mock_devices(target_table(machine))) if machine.is_mock else open_devices(machine)
     with (
-        nullcontext() if is_mock else hold_machine(machine_file),
+        nullcontext() if machine.is_mock else hold_machine(machine_file),
         opening as devices,
         progress_bars() as progress,
     ):
         folder = claim_output_folder(out, "calibration")
         report = calibrate_machine(machine, devices, folder, progress, known)
     click.echo(f"{report.summary()}\n")
-    if is_mock:
+    if machine.is_mock:
         error = np.percentile(placement_errors(machine, report.calibration), 95)
         click.echo(
             f"Simulated: {report.seconds / 60:.1f} min before the map; true error {error:.3f} mm (95%)."

@@ -6,8 +6,10 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.console import attend, job_folder, resume_option
+from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import AFTER_NAME, BEFORE_NAME, MOCK_MACHINE, MockPuzzle, open_mock
+from jigsaw_bringup.mock.table import AFTER_NAME, BEFORE_NAME, open_mock
 from jigsaw_bringup.terminal import PATH, out_option, parse_grid
 from jigsaw_core.errors import EXIT_PARTIAL, InputError
 from jigsaw_core.machine import Machine, load_machine

@@ -8,10 +8,9 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.machine_option import machine_option
 from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
-from jigsaw_bringup.mock.table import MockPuzzle
-from jigsaw_bringup.terminal import out_option, parse_grid
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.terminal import machine_option, out_option, parse_grid
 from jigsaw_core.machine import load_machine
 from jigsaw_core.storage import claim_output_folder
 from jigsaw_sim.emulators.grbl_dialects import DIALECTS

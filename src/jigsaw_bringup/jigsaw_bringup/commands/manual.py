@@ -9,8 +9,7 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.bench import Bench, open_bench
-from jigsaw_bringup.machine_option import machine_option
-from jigsaw_bringup.terminal import PATH
+from jigsaw_bringup.terminal import PATH, machine_option
 from jigsaw_core.errors import InputError, JigsawError
 
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}

@@ -10,9 +10,8 @@ from jigsaw_bringup.hardware import open_devices
 from jigsaw_bringup.job.rig import local_rig
 from jigsaw_bringup.job.runner import run_job
 from jigsaw_bringup.lock import hold_machine
-from jigsaw_bringup.machine_option import machine_option
-from jigsaw_bringup.mock.table import MockPuzzle
-from jigsaw_bringup.terminal import out_option
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.terminal import machine_option, out_option
 from jigsaw_core.errors import EXIT_PARTIAL
 from jigsaw_core.machine import load_machine
 
@@ -25,7 +24,7 @@ def run(machine_file: Path, resume: bool, out: Path | None) -> None:
     """Scan, solve and assemble a puzzle on a machine."""
     machine = load_machine(machine_file)
     with hold_machine(machine_file):
-        if machine.controller.driver == machine.camera.driver == "mock":
+        if machine.is_mock:
             run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume)
             return
         with open_devices(machine) as devices, attend() as (controls, watch):

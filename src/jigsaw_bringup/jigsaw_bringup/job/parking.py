@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from jigsaw_bringup.job.journal import Journal
+from jigsaw_core.area import Area
 from jigsaw_core.errors import Fault, InputError, MachineFault
 from jigsaw_core.geometry import Points
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_motion.hand import Hand, Touch
 
 MAX_PRESSES = 8

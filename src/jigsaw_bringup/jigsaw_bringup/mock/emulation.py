@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from jigsaw_bringup.mock.table import MockPuzzle, fit_machine, open_mock
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.mock.table import fit_machine, open_mock
 from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine, save_machine

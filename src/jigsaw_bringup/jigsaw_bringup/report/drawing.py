@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose
+from jigsaw_core.geometry import Points, Pose, bounds
 from jigsaw_core.images import as_bgr
 from jigsaw_core.pieces import Face, Piece
 from jigsaw_core.raster import fill, stroke
@@ -49,15 +49,15 @@ def _squared_up(piece: Piece) -> Pose:
     return Pose(0j, -cmath.phase(piece.corners[1] - piece.corners[0]))
 
 
-def _bounds(group: Sequence[Laid]) -> tuple[complex, complex]:
+def _extent(group: Sequence[Laid]) -> tuple[complex, complex]:
     """Return the top-left corner, and the width and height as one complex number."""
-    points = np.concatenate([pose.apply(piece.outline) for piece, pose in group])
-    return complex(points.real.min(), points.imag.max()), complex(np.ptp(points.real), np.ptp(points.imag))
+    low, high = bounds(np.concatenate([pose.apply(piece.outline) for piece, pose in group]))
+    return complex(low.real, high.imag), high - low
 
 
 def _shelve(groups: Sequence[Sequence[Laid]]) -> list[Laid]:
     spacing = groups[0][0][0].size / 2 * (1 + 1j)
-    boxes = [(corner, extent + spacing) for corner, extent in map(_bounds, groups)]
+    boxes = [(corner, extent + spacing) for corner, extent in map(_extent, groups)]
     area = sum(extent.real * extent.imag for _, extent in boxes)
     width = max(1.1 * math.sqrt(area), *(extent.real for _, extent in boxes))
     laid: list[Laid] = []
@@ -71,10 +71,10 @@ def _shelve(groups: Sequence[Sequence[Laid]]) -> list[Laid]:
 
 
 def _draw(laid: Sequence[Laid]) -> Drawing:
-    corner, extent = _bounds(laid)
+    corner, extent = _extent(laid)
     sample = laid[0][0]
     # Tiles keep their own pixels, with no margin or seams, so that the picture comes out as it was cut.
-    tiles = sample.sides.shape[1] == 2
+    tiles = sample.is_tile
     margin = 0.0 if tiles else sample.size / 4
     corner, extent = corner + margin * (-1 + 1j), extent + 2 * margin * (1 + 1j)
     finest = abs(sample.face.step) if tiles and sample.face else sample.size / PIECE_PIXELS

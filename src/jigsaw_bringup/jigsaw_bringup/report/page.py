@@ -9,7 +9,7 @@ import numpy as np
 from jigsaw_bringup.report.diagnosis import diagnose, summarise
 from jigsaw_bringup.report.drawing import Drawing, draw_table
 from jigsaw_bringup.report.sheets import Sheet, drawn_sheet, photo_sheets
-from jigsaw_core.solution import STEPS, Solution
+from jigsaw_core.solution import Solution, neighbours
 from jigsaw_core.solution_file import photo_names
 
 
@@ -65,9 +65,9 @@ def _holes(solution: Solution) -> list[dict[str, Any]]:
     """List the empty cells beside a piece of the largest assembly, or beside three of any other."""
     holes = []
     for number, assembly in enumerate(solution.assemblies, 1):
-        ids = {(placed.row, placed.col): placed.piece.id for placed in assembly.placements}
+        at_cell = assembly.by_cell
         for row, col in assembly.holes:
-            beside = [ids[cell] for down, right in STEPS if (cell := (row + down, col + right)) in ids]
+            beside = [at_cell[cell].piece.id for cell in neighbours(row, col) if cell in at_cell]
             if len(beside) >= (1 if number == 1 else 3):
                 holes.append({"assembly": number, "row": row, "col": col, "beside": beside})
     return holes

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jigsaw_bringup.mock.table import MockPuzzle, fit_machine
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.mock.table import fit_machine
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
@@ -29,10 +30,9 @@ class RobotParameters(MachineParameters):
 
     def load_machine(self) -> Machine:
         machine = super().load_machine()
-        is_mock = machine.controller.driver == "mock"
-        if self.use_mock_hardware and not is_mock:
+        if self.use_mock_hardware and not machine.is_mock:
             raise InputError(f"{self.machine} describes real hardware; add use_mock_hardware:=false")
-        if is_mock and not self.use_mock_hardware:
+        if machine.is_mock and not self.use_mock_hardware:
             raise InputError("use_mock_hardware:=false needs machine:=FILE, describing real hardware")
         return replace(machine, mock=replace(machine.mock, speed=self.speed))
 

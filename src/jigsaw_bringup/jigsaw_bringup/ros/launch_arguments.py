@@ -6,7 +6,7 @@ from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument
 
-from jigsaw_bringup.machine_option import SHIPPED_MACHINES
+from jigsaw_bringup.machines import find_machine
 from jigsaw_bringup.ros.job_parameters import JobParameters
 from jigsaw_core.ros.process import discovery_range
 from jigsaw_core.settings import parse_settings
@@ -44,7 +44,7 @@ def job_parameters(arguments: Mapping[str, str], calibrate: bool) -> JobParamete
         for field in dataclasses.fields(JobParameters)
         if field.name in arguments
     }
-    values["machine"] = str(SHIPPED_MACHINES.get(values["machine"], values["machine"]))
+    values["machine"] = str(find_machine(values["machine"]))
     values["speed"] = values["speed"] or (WATCHING_SPEED if watching else "0")
     values |= {name: str(Path(values[name]).expanduser().absolute()) for name in _PATHS if values.get(name)}
     parameters = parse_settings(JobParameters, values)

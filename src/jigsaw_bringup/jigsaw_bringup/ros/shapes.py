@@ -7,7 +7,7 @@ import numpy as np
 from geometry_msgs.msg import Point
 from scipy.spatial import Delaunay
 
-from jigsaw_core.geometry import Floats, Points, as_pairs, as_points
+from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, contains
 from jigsaw_core.ros.messages import to_point
 
 TOLERANCE = 0.003  # of an outline's length; it leaves about 35 vertices
@@ -29,9 +29,7 @@ class Shape:
         polygon = self._polygon()
         vertices = _as_messages(polygon)
         triangles = Delaunay(polygon).simplices
-        inside = [
-            cv2.pointPolygonTest(polygon, centre, False) > 0 for centre in polygon[triangles].mean(1).tolist()
-        ]
+        inside = contains(as_points(polygon), as_points(polygon[triangles].mean(axis=1)))
         return [vertices[index] for index in triangles[inside].ravel()]
 
     def _polygon(self) -> Floats:

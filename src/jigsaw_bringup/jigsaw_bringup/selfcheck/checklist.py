@@ -60,12 +60,12 @@ class Checklist:
             raise Skipped(f"needs {' and '.join(sorted(missing))}")
 
     def _check_ports(self) -> str:
-        if self._bench.is_mock:
+        if self._machine.is_mock:
             return "the mock has none"
         return ", ".join(line.port for line in self._bench.controller.lines)
 
     def _check_firmware(self) -> str:
-        return "simulated" if self._bench.is_mock else self._bench.controller.check_firmware()
+        return "simulated" if self._machine.is_mock else self._bench.controller.check_firmware()
 
     def _check_homing(self) -> str:
         head, photo_height = self._bench.head, self._machine.heights.photo

@@ -13,6 +13,7 @@ from std_msgs.msg import Header
 
 from jigsaw_core.errors import Cancelled, Fault, InputError, JigsawError, MachineFault
 from jigsaw_core.geometry import Points
+from jigsaw_core.images import suffix_for
 
 MM = 0.001  # in metres
 PIXEL = 1.0  # pixels travel unscaled
@@ -50,7 +51,7 @@ def from_curve(curve: Curve, unit: float = MM) -> Points:
 
 
 def to_compressed_image(data: bytes, header: Header | None = None) -> CompressedImage:
-    kind = "png" if data.startswith(b"\x89PNG") else "jpeg"
+    kind = "png" if suffix_for(data) == ".png" else "jpeg"
     return CompressedImage(header=header or Header(), format=kind, data=array("B", data))
 
 

@@ -23,7 +23,7 @@ class Joints:
 
     def __init__(self, node: RobotNode, machine: Machine, names: list[str], start: Sequence[float]) -> None:
         self._node, self._names = node, names
-        self._speed = machine.mock.speed if machine.controller.driver == "mock" else 1.0
+        self._speed = machine.mock.speed if machine.is_mock else 1.0
         self._move = np.array(start), np.array(start), 0.0, 0.0
         self._publisher = node.create_publisher(JointState, "joint_states", 10)
         node.create_timer(1 / read_parameters(node, JointParameters).joint_state_rate, self._publish)

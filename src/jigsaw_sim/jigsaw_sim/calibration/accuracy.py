@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_sim.mock.hidden import hidden_machine
 
 _PIECE_REACH = 17.0  # mm from the grip to the corners of a usual piece

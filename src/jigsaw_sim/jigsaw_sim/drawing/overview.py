@@ -5,8 +5,8 @@ from functools import partial
 import cv2
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Points, Pose, as_pairs
-from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Face, Image
 from jigsaw_sim.drawing.paint import blank, draw_face
 from jigsaw_sim.drawing.scene import BACKDROP

@@ -4,17 +4,16 @@ from functools import partial
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from jigsaw_core.area import Area
 from jigsaw_core.calibration import Calibration
-from jigsaw_core.geometry import Floats, Points, Pose, as_pairs
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.geometry import Flags, Floats, Indices, Points, Pose, as_pairs
+from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Image
 from jigsaw_sim.drawing.paint import blank, draw_face, fill, solid
 from jigsaw_sim.mock.state import IN_THE_AIR
 from jigsaw_sim.mock.surface import Surface
 from jigsaw_sim.puzzles.curves import scattered
-from jigsaw_sim.puzzles.puzzle import Indices
 
 BACKDROP = (15, 14, 14)
 _WALL = (52, 60, 68)  # cardboard in shade
@@ -65,7 +64,7 @@ class Scene:
             )
 
 
-def _reaches(view: Area, points: Points, reach: Floats | float) -> NDArray[np.bool_]:
+def _reaches(view: Area, points: Points, reach: Floats | float) -> Flags:
     outside = np.abs(as_pairs(points - view.centre)) - as_pairs(view.size) / 2
     return outside.max(axis=1) < reach
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.calibration import RUNOUT_HARMONICS, Calibration, HeightMap, Lens, downward_homography
 from jigsaw_core.geometry import Floats, apply_homography
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_core.mock_settings import MockSettings
 
 _MAP_PITCH = 12.0

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, Pose
-from jigsaw_core.machine import Area
 from jigsaw_sim.mock.surface import Surface
 from jigsaw_sim.puzzles.puzzle import Puzzle
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jigsaw_core.area import Area, diagonal
 from jigsaw_core.geometry import Points, Pose
-from jigsaw_core.machine import Area
 
 _SQUARES_UP_WITHIN = math.radians(5)
 
@@ -19,8 +19,7 @@ class TrueStrips:
     @property
     def inward(self) -> complex:
         """The signs of x and y that lead away from the strips."""
-        towards = self.area.centre - self.corner
-        return complex(math.copysign(1, towards.real), math.copysign(1, towards.imag))
+        return diagonal(self.area.centre - self.corner)
 
     def overlap(self, points: Points) -> tuple[float, float]:
         """Return how far the points reach into each strip; negative where they stop short."""

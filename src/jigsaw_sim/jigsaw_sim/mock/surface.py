@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, Pose, as_pairs
+from jigsaw_core.geometry import Floats, Indices, Points, Pose, as_pairs
 from jigsaw_sim.mock.state import IN_THE_AIR
 from jigsaw_sim.mock.strips import TrueStrips
-from jigsaw_sim.puzzles.puzzle import NO_PIECE, Indices, Puzzle
+from jigsaw_sim.puzzles.puzzle import NO_PIECE, Puzzle
 
 SNAP_TOLERANCES = (0.13, 0.38)
 _ENGAGED_WITHIN = 3.0  # mm; farther from its place, a piece rides only on what it overlaps

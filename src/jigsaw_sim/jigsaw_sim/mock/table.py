@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Pose, wrap_angle
-from jigsaw_core.machine import Area, Machine
+from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Image
 from jigsaw_sim.drawing.film import Film
 from jigsaw_sim.drawing.overview import draw_overview

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jigsaw_core.geometry import Indices
 from jigsaw_sim.mock.state import FAULTS, TableState
 from jigsaw_sim.mock.surface import Surface
-from jigsaw_sim.puzzles.puzzle import NO_PIECE, Indices
+from jigsaw_sim.puzzles.puzzle import NO_PIECE
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Face, Image
+from jigsaw_core.raster import sample
 from jigsaw_sim.puzzles.cutter import print_to_cover
 from jigsaw_sim.puzzles.puzzle import Puzzle
 
@@ -40,8 +41,4 @@ def look_alikes(puzzle: Puzzle, pictures: Sequence[Image], count: int, seed: int
 
 
 def _mean_colour(picture: Face, spots: Points) -> Floats:
-    pixels = picture.to_pixels(spots.ravel())
-    index = np.ravel_multi_index(
-        (pixels.imag.astype(int), pixels.real.astype(int)), picture.image.shape[:2], "clip"
-    )
-    return picture.image.reshape(-1, 3)[index].mean(axis=0)
+    return sample(picture.image, picture.to_pixels(spots)).mean(axis=(0, 1))

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose, outward_normals, spread_evenly
+from jigsaw_core.geometry import Indices, Points, Pose, outward_normals, spread_evenly
 from jigsaw_core.pieces import Face, Findings, Piece
 from jigsaw_core.solution import STEPS, Placement, Solution
 from jigsaw_sim.drawing.paint import blank, draw_face
 from jigsaw_sim.puzzles.curves import chunks, inland_points, scattered
-from jigsaw_sim.puzzles.puzzle import NO_PIECE, Indices, Puzzle
+from jigsaw_sim.puzzles.puzzle import NO_PIECE, Puzzle
 
 OUTLINE_NOISE = 0.04  # mm across a side: true seams of the real 1000-piece scan disagree by √2 times this
 _NOISE_REACH = 0.03  # the share of a side over which that error is alike
@@ -38,7 +38,7 @@ class Truth:
         """Count the right and the wrong joins between neighbouring cells."""
         verdicts = []
         for assembly in solution.assemblies:
-            board = {(placed.row, placed.col): placed for placed in assembly.placements}
+            board = assembly.by_cell
             for (row, col), placed in board.items():
                 for side, cell in ((1, (row, col + 1)), (2, (row + 1, col))):
                     if cell in board:

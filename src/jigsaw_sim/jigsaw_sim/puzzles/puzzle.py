@@ -4,13 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_core.pieces import Face
 from jigsaw_core.solution import STEPS
-
-Indices = NDArray[np.intp]
 
 NO_PIECE = -1
 

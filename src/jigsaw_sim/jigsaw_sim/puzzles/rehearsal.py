@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, Pose, fit_pose
-from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Face
 from jigsaw_core.solution import Assembly, Solution
 from jigsaw_sim.drawing.paint import WHITE, blank, fill, printer
@@ -20,7 +20,7 @@ def rehearsal_puzzle(solution: Solution, staging: Area) -> tuple[Puzzle, list[Po
 
     Outlines in pixels are scaled to the cutter's piece size.
     """
-    if not solution.assemblies or solution.assemblies[0].placements[0].piece.sides.shape[1] == 2:
+    if not solution.assemblies or solution.assemblies[0].placements[0].piece.is_tile:
         raise InputError("a rehearsal needs a solved puzzle of shaped pieces")
     assembly = solution.assemblies[0]
     pieces = [placed.piece for placed in assembly.placements]
@@ -35,9 +35,7 @@ def rehearsal_puzzle(solution: Solution, staging: Area) -> tuple[Puzzle, list[Po
     if not solution.findings.on_table:
         return puzzle, None
 
-    scanned = np.array(
-        [np.roll(placed.piece.sides, -placed.top_side, axis=0) for placed in assembly.placements]
-    )
+    scanned = np.array([placed.lying_sides for placed in assembly.placements])
     scanned += staging.centre - Area.around(scanned).centre
     if not staging.contains(Area.around(scanned).low):
         return puzzle, None
@@ -56,6 +54,6 @@ def _reprint(assembly: Assembly, sides: Points) -> Face | None:
     for placed, laid in zip(assembly.placements, sides, strict=True):
         if placed.piece.face:
             pixels = picture.to_pixels(laid.ravel())
-            lying = np.roll(placed.piece.sides, -placed.top_side, axis=0).ravel()
+            lying = placed.lying_sides.ravel()
             fill(picture.image, pixels, printer(placed.piece.face, lying, pixels))
     return picture

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Flags
+from jigsaw_core.geometry import Flags, Floats
 from jigsaw_solver.matching.cues import Cues
 
 BROKEN_RULE = 1000.0  # outweighs all seams' costs, so a rule gives way only where no grid keeps it

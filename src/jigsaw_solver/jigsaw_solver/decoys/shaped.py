@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_core.solution import Loose, Solution, SolveOptions
+from jigsaw_core.solution import Grid, Loose, Solution, SolveOptions
 from jigsaw_solver.decoys.rules import BROKEN_RULE, border_costs, tab_meets_hole
 from jigsaw_solver.grid.choice import DECOY, choose_and_place
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import Indices
-from jigsaw_solver.grid.mosaic import Grid, Mosaic, plant, seams_of, spare_tiles
+from jigsaw_solver.grid.mosaic import Mosaic, mosaic_seams, plant, spare_tiles
 from jigsaw_solver.matching.cues import SHAPE_CUES, Cues
 from jigsaw_solver.matching.rivalry import probability
 from jigsaw_solver.shaped.placing import place_groups
@@ -63,7 +62,7 @@ def _fill_grid(findings: Findings, options: SolveOptions, progress: Progress) ->
     if chosen is None:
         return None
     mosaic, leads = chosen
-    seams = seams_of(mosaic)[1]
+    seams = mosaic_seams(mosaic)[1]
     confidence = dict(zip(map(tuple, seams.tolist()), probability(leads).tolist(), strict=True))
     forest = Forest(len(pieces))
     assemblies, gap = place_groups(
@@ -91,7 +90,7 @@ def _choose(cues: Cues, grid: Grid, upright: bool) -> tuple[Mosaic, Floats] | No
         costs = _measure(cues, np.argwhere(np.triu(allowed)))
         table = costs.shape + costs.colour + penalty * ~lawful
         mosaic = choose_and_place(table, border_costs(cues).clip(max=penalty), tops, grid)
-        seams = seams_of(mosaic)[1]
+        seams = mosaic_seams(mosaic)[1]
         leads = _leads(costs.shape + costs.colour, seams)
         if allowed[seams[:, 0], seams[:, 1]].all() and _is_believable(seams, leads, costs):
             return mosaic, leads

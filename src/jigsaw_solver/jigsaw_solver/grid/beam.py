@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_core.solution import STEPS
-from jigsaw_solver.grid.indices import Flags, Indices, side_after
+from jigsaw_core.geometry import Flags, Floats, Indices
+from jigsaw_core.solution import STEPS, Cell
+from jigsaw_solver.grid.indices import side_after
 
 EMPTY = -1
 HOPELESS = 30.0  # a partial filling this far behind the best is dropped
 KEPT = 200  # of the final fillings
 OUTSIDE = 0.4  # what the border counts for, against 1 for a neighbour, in choosing the next cell
-Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Points
-from jigsaw_solver.grid.forest import DIRECTIONS, Forest
-from jigsaw_solver.grid.indices import Flags, Indices
+from jigsaw_core.geometry import Flags, Indices, Points
+from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, DIRECTIONS, Forest
 
-STEPS = np.array(DIRECTIONS)
+ACROSS, SPINS = np.array(DIRECTIONS), np.array(CLOCKWISE_TURNS)
 SPAN = 1 << 16  # more cells than any group is wide
 
 
@@ -23,7 +22,7 @@ class Board:
         self._keys = np.append(keys[self._order], np.iinfo(np.intp).max)
         sides = np.arange(4 * len(self.group))
         self.facing = (sides - self.top_side[sides >> 2]) & 3
-        beyond = self.cell[sides >> 2] + STEPS[self.facing]
+        beyond = self.cell[sides >> 2] + ACROSS[self.facing]
         self.partner = self.side_at(self.group[sides >> 2], beyond, self.facing ^ 2)
         self.is_open: Flags = self.partner < 0
 
@@ -45,3 +44,11 @@ def seams_of(partner: Indices) -> Indices:
 
 def cell_keys(group: Indices, cell: Points) -> Indices:
     return group * SPAN**2 + (cell.real * SPAN + cell.imag).astype(np.intp)
+
+
+def motions(
+    fixed: Points, fixed_facing: Indices, moving: Points, moving_facing: Indices
+) -> tuple[Indices, Points]:
+    """Do `Forest.motion` for arrays of cells and the directions in which their sides face."""
+    turns = (fixed_facing + 2 - moving_facing) & 3
+    return turns, fixed + ACROSS[fixed_facing] - moving * SPINS[turns]

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.beam import EMPTY, Tray, fill_cells
-from jigsaw_solver.grid.indices import Indices
-from jigsaw_solver.grid.mosaic import Grid, Mosaic, cells_of
+from jigsaw_solver.grid.mosaic import Mosaic, cells_of
 
 DECOY = "a decoy: the grid is filled better without it"
 

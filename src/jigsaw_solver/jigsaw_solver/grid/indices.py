@@ -3,12 +3,9 @@
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 Sides = TypeVar("Sides", int, Indices)
 
 
@@ -38,3 +35,7 @@ def equal_pairs(left: Indices, right: Indices) -> tuple[Indices, Indices]:
     counts = np.searchsorted(right[order], left, "right") - begin
     rows = np.repeat(np.arange(len(left)), counts)
     return rows, order[np.arange(len(rows)) + (begin - counts.cumsum() + counts)[rows]]
+
+
+def sides_of(tiles: Indices) -> Indices:
+    return (4 * tiles[:, None] + np.arange(4)).ravel()

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from jigsaw_solver.grid.indices import Indices, equal_pairs, side_after
+from jigsaw_core.geometry import Indices
+from jigsaw_solver.grid.indices import equal_pairs, side_after
 
 
 def find_loops(seams: Indices) -> Indices:

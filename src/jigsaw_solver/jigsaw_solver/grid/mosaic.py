@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Indices, Points
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, DIRECTIONS, Forest, Group
-from jigsaw_solver.grid.indices import Indices, side_after
+from jigsaw_solver.grid.indices import side_after
 
 Mosaic = dict[complex, int]  # the side that faces up in each cell, numbered as in the forest
-Grid = tuple[int, int]  # rows, cols
 
 
 def neighbours(cell: complex) -> list[complex]:
@@ -23,7 +23,7 @@ def sides_around(mosaic: Mosaic, cell: complex) -> Iterator[tuple[int, int]]:
             yield direction, side_after(mosaic[cell + step], direction + 2)
 
 
-def seams_of(mosaic: Mosaic) -> tuple[Points, Indices]:
+def mosaic_seams(mosaic: Mosaic) -> tuple[Points, Indices]:
     """Return the (n, 2) neighbouring cells, and the (n, 2) sides that meet between them."""
     cells, sides = [], []
     for direction in (1, 2):
@@ -47,14 +47,6 @@ def spare_tiles(mosaic: Mosaic, count: int) -> set[int]:
 def moved(mosaic: Mosaic, turns: int, shift: complex = 0j) -> Mosaic:
     """Turn a mosaic clockwise by quarter turns, then shift it."""
     return {cell * CLOCKWISE_TURNS[turns] + shift: side_after(top, -turns) for cell, top in mosaic.items()}
-
-
-def motions(
-    fixed: Points, fixed_facing: Indices, moving: Points, moving_facing: Indices
-) -> tuple[Indices, Points]:
-    """Do `Forest.motion` for arrays of cells and the directions in which their sides face."""
-    turns = (fixed_facing + 2 - moving_facing) & 3
-    return turns, fixed + np.take(DIRECTIONS, fixed_facing) - moving * np.take(CLOCKWISE_TURNS, turns)
 
 
 def cells_of(grid: Grid, origin: complex = 0j) -> list[complex]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, as_pairs
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_core.pieces import Face, Piece
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.raster import sample
 from jigsaw_solver.matching.curves import Curves, smooth
 from jigsaw_solver.matching.fitting import PROBES
 
@@ -119,16 +119,15 @@ def _read_at(pieces: Sequence[Piece], curves: Curves, depths: Floats) -> Floats:
     rims = curves.on_pieces(sides, curves.points[sides] + inward * max(curves.gap / 2, 0))
     by_piece = (points.reshape(len(pieces), -1) for points in (rims, inward * curves.axes[sides, None]))
     samples = [
-        _sample(piece.face, rim, way, depths) for piece, rim, way in zip(pieces, *by_piece, strict=True)
+        _read_face(piece.face, rim, way, depths) for piece, rim, way in zip(pieces, *by_piece, strict=True)
     ]
     rows = np.stack(samples, axis=1).reshape(-1, rims.shape[1], 3).astype(np.float32) / 255
     lab = cv2.GaussianBlur(cv2.cvtColor(rows, cv2.COLOR_BGR2Lab), (5, 1), 1.0)
     return lab.reshape(len(depths), *rims.shape, 3)
 
 
-def _sample(face: Face | None, rim: Points, inward: Points, depths: Floats) -> Floats:
+def _read_face(face: Face | None, rim: Points, inward: Points, depths: Floats) -> Floats:
     if face is None:
         return np.full((len(depths), len(rim), 3), GREY, np.uint8)
     depths = depths + max(LEAST_DEPTH * abs(face.step / inward[0]) - depths[0], 0)
-    pixels = as_pairs(face.to_pixels(rim + inward * depths[:, None])).astype(np.float32)
-    return cv2.remap(face.image, pixels, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return sample(face.image, face.to_pixels(rim + inward * depths[:, None]))

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.odds import Odds
 

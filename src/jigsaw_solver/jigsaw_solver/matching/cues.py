@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Flags, Floats, Indices, Points
 from jigsaw_core.pieces import Piece
-from jigsaw_solver.grid.indices import Flags, Indices, side_after
+from jigsaw_solver.grid.indices import side_after
 from jigsaw_solver.matching.colour import colour_costs, read_strips, sketch_strips
 from jigsaw_solver.matching.curves import Curves, trace_curves
 from jigsaw_solver.matching.fitting import Fit, fit_seams, refit_loosely

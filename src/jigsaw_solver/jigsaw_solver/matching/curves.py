@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, outward_normals, spread_evenly
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Indices, Points, outward_normals, spread_evenly
 
 SMOOTHING = 1.0  # Gaussian σ, in points of a side
 

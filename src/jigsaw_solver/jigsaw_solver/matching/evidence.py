@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices, rank_by_side, side_after
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_solver.grid.indices import rank_by_side, side_after
 from jigsaw_solver.matching.crowding import Crowding
 from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.odds import Odds, learn_odds

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices, Points, rigid_slopes
 from jigsaw_solver.matching.curves import Curves
 
 PROBES = slice(2, -1, 2)  # the points of a side that are tested; the very corners are too often worn
@@ -59,11 +58,6 @@ def refit_loosely(fit: Fit) -> tuple[Floats, Floats]:
     slopes = np.concatenate([np.stack([gap, scale], axis=1), rigid_slopes(fit.points, fit.normals)], axis=1)
     step, across = _least_squares(slopes, fit.across, robust_weights(fit.across))
     return step[:, 0], across
-
-
-def rigid_slopes(points: Points, normals: Points) -> Floats:
-    """Return the (seams, 3, probes) rates at which points cross a seam as they move in x, y and angle."""
-    return np.stack([normals.real, normals.imag, (normals * points.conj()).imag], axis=1)
 
 
 def robust_weights(across: Floats) -> Floats:

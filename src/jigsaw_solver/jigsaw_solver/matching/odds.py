@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices, rank_by_side
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_solver.grid.indices import rank_by_side
 from jigsaw_solver.matching.cues import Cues
 
 FLOOR_SHARE = 0.1  # of true seams, which fit so well by a cue that a better fit says little more

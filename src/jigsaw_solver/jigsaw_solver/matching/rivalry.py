@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices
 
 PRESENT_SHARES = np.geomspace(0.001, 0.9, 24)  # of open sides whose partner is among the pieces
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices
 
 BLOCK = 2500  # more sides than this are split into blocks of like sides, so that time grows linearly
 SAMPLE = 200  # sides that stand for all in a statistic

@@ -46,7 +46,7 @@ def read_truth(path: Path, findings: Findings) -> Truth:
 
 def truth_from_picture(picture: Image, findings: Findings) -> Truth:
     """Find each tile in the picture. Identical tiles are right in any of their cells."""
-    images = [piece.face.image for piece in findings.pieces if piece.face and piece.sides.shape[1] == 2]
+    images = [piece.face.image for piece in findings.pieces if piece.face and piece.is_tile]
     if not images:
         raise InputError("a picture is the truth only for tiles; shaped pieces need a truth.json")
     originals = _cut_like(picture, images)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.grid.board import Board, seams_of
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import Flags, Indices, rank_by_side, side_after
+from jigsaw_solver.grid.indices import rank_by_side, side_after
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import against_rivals
 from jigsaw_solver.shaped.draft import SURE, Draft, Rated

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.grid.forest import Forest, Seam
-from jigsaw_solver.grid.indices import Indices
 
 SURE = 5.3  # log odds of 200 to 1
 

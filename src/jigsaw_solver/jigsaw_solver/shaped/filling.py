@@ -8,13 +8,14 @@ from itertools import islice
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Flags, Floats, Indices
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.beam import EMPTY, Tray, fill_cells, rate_fillings
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.forest import Forest, Group, Seam
-from jigsaw_solver.grid.indices import Flags, Indices, side_after
+from jigsaw_solver.grid.indices import side_after, sides_of
 from jigsaw_solver.matching.evidence import DAMAGED, MISFLAGGED, Evidence
-from jigsaw_solver.shaped.frames import Grid, frames_round
+from jigsaw_solver.shaped.frames import frames_round
 
 MAX_FREE = 150  # pieces; with more, a beam strays from the truth before it ends
 BEAM_WORK = 2_000_000  # the beam's width times the square of the number of free pieces
@@ -103,7 +104,7 @@ class _Filler:
         rim = np.array([piece for piece in anchor.values() if is_open[piece].any()], np.intp)
         is_open[free] = True
         evidence.widen(np.flatnonzero(is_open), PARTNERS)
-        self._sides = (4 * np.concatenate([free, rim])[:, None] + np.arange(4)).ravel()
+        self._sides = sides_of(np.concatenate([free, rim]))
         self._local = np.full(evidence.side_count, len(self._sides))
         self._local[self._sides] = np.arange(len(self._sides))
         border = np.pad(2 * MISFLAGGED * ~evidence.cues.maybe_straight[self._sides], (0, 4)).astype(

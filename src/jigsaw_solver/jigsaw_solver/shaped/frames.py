@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from jigsaw_core.geometry import Flags, Indices
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.assembly import extent
 from jigsaw_solver.grid.beam import EMPTY
 from jigsaw_solver.grid.forest import Forest, Group
-from jigsaw_solver.grid.indices import Flags, Indices, side_after
+from jigsaw_solver.grid.indices import side_after
 
 MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
 LEAST_CORNERS = 3
-
-Grid = tuple[int, int]
 
 
 def likely_grids(straight: Flags, given: Grid | None) -> list[Grid]:

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.board import Board, seams_of
-from jigsaw_solver.grid.indices import Indices, rank_by_side
+from jigsaw_solver.grid.indices import rank_by_side
 from jigsaw_solver.grid.loops import find_loops
 from jigsaw_solver.matching.evidence import MISFLAGGED, Evidence
 from jigsaw_solver.matching.rivalry import against_rivals, posterior_log_odds
 from jigsaw_solver.shaped.draft import SURE, Draft, Rated
-from jigsaw_solver.shaped.frames import Grid
 from jigsaw_solver.shaped.merges import find_merges
 
 LIKELY = 1.0  # the log odds at which a gamble closes a loop

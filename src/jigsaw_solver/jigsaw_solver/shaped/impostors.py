@@ -6,10 +6,10 @@ border, or by fitting as well against the sides that it leaves open where it tru
 
 import numpy as np
 
+from jigsaw_core.geometry import Flags, Indices
 from jigsaw_solver.grid.assembly import extent
 from jigsaw_solver.grid.board import Board, seams_of
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import Flags, Indices
 from jigsaw_solver.grid.loops import find_loops
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.draft import SURE, Draft

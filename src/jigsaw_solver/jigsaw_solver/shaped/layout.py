@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import coo_matrix, identity
 from scipy.sparse.linalg import splu
 
-from jigsaw_core.geometry import Floats, Points, Pose
-from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, Forest, Group
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices, Points, Pose
+from jigsaw_solver.grid.board import SPINS
+from jigsaw_solver.grid.forest import Forest, Group
 from jigsaw_solver.matching.curves import Curves
 from jigsaw_solver.matching.fitting import fit_seams, robust_weights
 
@@ -57,7 +57,7 @@ def lay_out(curves: Curves, forest: Forest, groups: Sequence[Group]) -> Layout:
 
 def upright_spins(curves: Curves, forest: Forest) -> Points:
     """Return the turn that best points each piece's sides the way that its cell has them."""
-    wanted = np.array(CLOCKWISE_TURNS)[(np.arange(4) - np.array(forest.top_side)[:, None]) & 3]
+    wanted = SPINS[(np.arange(4) - np.array(forest.top_side)[:, None]) & 3]
     return np.exp(1j * np.angle((wanted * curves.axes.reshape(-1, 4).conj()).sum(axis=1)))
 
 

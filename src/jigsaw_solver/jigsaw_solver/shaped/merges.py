@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
-from jigsaw_solver.grid.board import STEPS, Board, cell_keys
-from jigsaw_solver.grid.forest import CLOCKWISE_TURNS
-from jigsaw_solver.grid.indices import Flags, Indices, equal_pairs
-from jigsaw_solver.shaped.frames import Grid
+from jigsaw_core.geometry import Flags, Floats, Indices, Points
+from jigsaw_core.solution import Grid
+from jigsaw_solver.grid.board import ACROSS, SPINS, Board, cell_keys, motions
+from jigsaw_solver.grid.indices import equal_pairs
 
-SPINS = np.array(CLOCKWISE_TURNS)
-NEARBY = np.outer([1, 1 + 1j, 2, 3 + 3j], STEPS).ravel()
+NEARBY = np.outer([1, 1 + 1j, 2, 3 + 3j], ACROSS).ravel()
 BORDER_WITNESSES = 3  # straight sides in line beyond this many prove a border no further
 
 
@@ -52,7 +50,7 @@ def find_merges(board: Board, seams: Indices, straight: Flags, grid: Grid | None
     sides, moved = rim[index], moves[merge]
     landing, facing = moved.carry(board.cell[sides >> 2]), (board.facing[sides] + moved.turns) & 3
     clear = np.bincount(merge, board.piece_at(moved.host, landing) >= 0, len(moves.host)) == 0
-    met = board.side_at(moved.host, landing + STEPS[facing], facing ^ 2)
+    met = board.side_at(moved.host, landing + ACROSS[facing], facing ^ 2)
     made = clear[merge] & (met >= 0)
     trespass = _trespass(board, moves[clear], straight, grid)
     return Merges(np.column_stack([met[made], sides[made]]), (np.cumsum(clear) - 1)[merge[made]], trespass)
@@ -62,8 +60,9 @@ def _distinct_moves(board: Board, seams: Indices) -> _Moves:
     groups = board.group[seams >> 2]
     rank = board.sizes[groups] * len(board.sizes) + groups
     fixed, moved = np.where(rank[:, :1] < rank[:, 1:], seams[:, ::-1], seams).T
-    turns = (board.facing[fixed] + 2 - board.facing[moved]) & 3
-    shift = board.cell[fixed >> 2] + STEPS[board.facing[fixed]] - board.cell[moved >> 2] * SPINS[turns]
+    turns, shift = motions(
+        board.cell[fixed >> 2], board.facing[fixed], board.cell[moved >> 2], board.facing[moved]
+    )
     moves = _Moves(board.group[fixed >> 2], board.group[moved >> 2], turns, shift, moved >> 2)
     places = np.unique(cell_keys(4 * moves.host + turns, shift), return_inverse=True)[1]
     return moves[np.unique(places * len(board.sizes) + moves.guest, return_index=True)[1]]
@@ -82,7 +81,7 @@ def _collide_nearby(board: Board, moves: _Moves) -> Flags:
 def _trespass(board: Board, moves: _Moves, straight: Flags, grid: Grid | None) -> Floats:
     reach, border = _borders(board, straight)
     turned = (moves.guest[:, None], (np.arange(4) - moves.turns[:, None]) & 3)
-    own, other = reach[moves.host], reach[turned] + (moves.shift[:, None] * STEPS.conj()).real
+    own, other = reach[moves.host], reach[turned] + (moves.shift[:, None] * ACROSS.conj()).real
     trespass = (border[moves.host] * (other > own) + border[turned] * (own > other)).sum(axis=1)
     if grid is not None:
         farthest = np.maximum(own, other)
@@ -95,7 +94,7 @@ def _borders(board: Board, straight: Flags) -> tuple[Floats, Floats]:
     """Return how far each group reaches in each direction, and by how many sides straight ones lead there."""
     rim = np.flatnonzero(board.is_open)
     where = (board.group[rim >> 2], board.facing[rim])
-    heights = (board.cell[rim >> 2] * STEPS[board.facing[rim]].conj()).real
+    heights = (board.cell[rim >> 2] * ACROSS[board.facing[rim]].conj()).real
     reach, votes = np.full((len(board.sizes), 4), -np.inf), np.zeros((len(board.sizes), 4))
     np.maximum.at(reach, where, heights)
     np.add.at(votes, where, (heights == reach[where]) * np.where(straight[rim], 1.0, -1.0))

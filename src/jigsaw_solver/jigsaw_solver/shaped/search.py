@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from jigsaw_core.geometry import Indices
 from jigsaw_core.progress import Progress
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.board import Board, seams_of
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.audit import keep_cores, suspect_pieces
 from jigsaw_solver.shaped.draft import SURE, Draft
 from jigsaw_solver.shaped.filling import MAX_FREE, fill_frame
-from jigsaw_solver.shaped.frames import Grid, frames_round, likely_grids
+from jigsaw_solver.shaped.frames import frames_round, likely_grids
 from jigsaw_solver.shaped.growth import Grower
 from jigsaw_solver.shaped.impostors import without_impostors
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress
-from jigsaw_core.solution import Assembly, Join, Loose, Solution, SolveOptions
+from jigsaw_core.solution import Assembly, Grid, Join, Loose, Solution, SolveOptions
 from jigsaw_solver.grid.assembly import as_join
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.forest import Seam
@@ -14,7 +14,6 @@ from jigsaw_solver.matching.cues import Cues
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import probability
 from jigsaw_solver.shaped.draft import SURE, Draft
-from jigsaw_solver.shaped.frames import Grid
 from jigsaw_solver.shaped.growth import Grower
 from jigsaw_solver.shaped.placing import place_groups
 from jigsaw_solver.shaped.search import search
@@ -64,7 +63,7 @@ def _is_whole(assembly: Assembly, grid: Grid | None) -> bool:
     rows, cols = assembly.rows, assembly.cols
     if len(assembly.placements) < rows * cols or (grid and sorted(grid) != sorted((rows, cols))):
         return False
-    straight = np.array([np.roll(placed.piece.straight, -placed.top_side) for placed in assembly.placements])
+    straight = np.array([placed.straight for placed in assembly.placements])
     straight = straight.reshape(rows, cols, 4)
     edges = straight[0, :, 0], straight[:, -1, 1], straight[-1, :, 2], straight[:, 0, 3]
     return grid is not None or all(edge.mean() >= BORDER_SHARE for edge in edges)

@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 
 from jigsaw_core.progress import Progress
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.assembly import extent
 from jigsaw_solver.grid.choice import choose_and_place
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.mosaic import Grid, Mosaic, mosaic_of, spare_tiles
+from jigsaw_solver.grid.indices import sides_of
+from jigsaw_solver.grid.mosaic import Mosaic, mosaic_of, spare_tiles
 from jigsaw_solver.tiles.certainty import best_picture
 from jigsaw_solver.tiles.docking import dock
 from jigsaw_solver.tiles.frame import Frame, frame_for
-from jigsaw_solver.tiles.growth import grow, sides_of
+from jigsaw_solver.tiles.growth import grow
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.merging import join_loops, merge_groups
 from jigsaw_solver.tiles.refinement import refine, total_score

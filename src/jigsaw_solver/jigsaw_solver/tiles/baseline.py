@@ -8,11 +8,10 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats
 from jigsaw_core.progress import Progress
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import side_after
+from jigsaw_solver.grid.indices import side_after, sides_of
 from jigsaw_solver.grid.mosaic import Mosaic, mosaic_of, neighbours, sides_around, spare_tiles
 from jigsaw_solver.tiles.edges import Edges
 from jigsaw_solver.tiles.frame import Frame
-from jigsaw_solver.tiles.growth import sides_of
 
 MAX_TILES = 2500  # the method holds every pair of sides in memory
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
-from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, neighbours, seams_of
-from jigsaw_solver.tiles.growth import cell_scores, sides_of
+from jigsaw_solver.grid.indices import sides_of
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, mosaic_seams, neighbours
+from jigsaw_solver.tiles.growth import cell_scores
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.refinement import total_score
 
@@ -23,7 +24,7 @@ _MIN_LINE = 4  # seams
 
 def tile_leads(matches: Matches, mosaic: Mosaic) -> Floats:
     """Return by how much each placed tile fits its cell better than any other turn or any tile in doubt."""
-    seams = seams_of(mosaic)[1]
+    seams = mosaic_seams(mosaic)[1]
     own = np.zeros(matches.tile_count)
     np.add.at(own, seams >> 2, matches.scores(seams)[:, None])
     leads, weak = -own, np.flatnonzero(own > _CLEARLY_RIGHT)  # tiles that lie elsewhere count as weak
@@ -56,7 +57,7 @@ def doubtful_tiles(images: Sequence[Image], mosaic: Mosaic, leads: Floats) -> se
 
 def best_picture(matches: Matches, mosaic: Mosaic) -> Mosaic:
     """Cut a mosaic along each straight line that the picture does not cross, and keep the better side."""
-    cells, seams = seams_of(mosaic)
+    cells, seams = mosaic_seams(mosaic)
     scores = matches.scores(seams)
     for axis in (1, 1j):
         for line, crossing in lines_across(cells, axis):

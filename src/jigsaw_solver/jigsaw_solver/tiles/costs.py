@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.tiles.edges import Edges
 
 FORBIDDEN = 1000.0  # the cost of sides that cannot meet

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Indices, Points
+from jigsaw_solver.grid.board import motions
 from jigsaw_solver.grid.forest import DIRECTIONS
-from jigsaw_solver.grid.indices import Indices, side_after
-from jigsaw_solver.grid.mosaic import Mosaic, motions, moved
+from jigsaw_solver.grid.indices import side_after
+from jigsaw_solver.grid.mosaic import Mosaic, moved
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
 

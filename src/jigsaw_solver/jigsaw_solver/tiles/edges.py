@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_core.pieces import Image
-from jigsaw_solver.grid.indices import Flags, Indices
 
 DEPTH = 5  # rows of pixels kept behind each side
 MAX_LENGTH = 160  # longer sides are averaged down to this many pixels

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.assembly import extent
-from jigsaw_solver.grid.mosaic import Grid, Mosaic, cells_of
+from jigsaw_solver.grid.mosaic import Mosaic, cells_of
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.grid.forest import DIRECTIONS
-from jigsaw_solver.grid.indices import Indices
+from jigsaw_solver.grid.indices import sides_of
 from jigsaw_solver.grid.mosaic import Mosaic, sides_around, spare_tiles
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import Matches
@@ -29,10 +29,6 @@ def cell_scores(matches: Matches, mosaic: Mosaic, cells: Sequence[complex], tile
         chosen = directions == direction
         scores[rows[chosen]] += np.roll(table[chosen], -direction, axis=2)
     return scores.reshape(len(cells), -1)
-
-
-def sides_of(tiles: Indices) -> Indices:
-    return (4 * tiles[:, None] + np.arange(4)).ravel()
 
 
 def grow(matches: Matches, core: Mosaic, frame: Frame, rng: np.random.Generator, noise: float) -> Mosaic:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.tiles.costs import FORBIDDEN, model_seams
 from jigsaw_solver.tiles.edges import Edges
 from jigsaw_solver.tiles.shortlist import chunks, shortlist

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
-from jigsaw_solver.grid.board import Board
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_solver.grid.board import Board, motions
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.indices import Indices
 from jigsaw_solver.grid.loops import find_loops
-from jigsaw_solver.grid.mosaic import motions
 from jigsaw_solver.tiles.matches import Candidates, Matches
 
 

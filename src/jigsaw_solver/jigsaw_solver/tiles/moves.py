@@ -7,7 +7,7 @@ import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, mosaic_of, plant, seams_of
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, lines_across, mosaic_of, mosaic_seams, plant
 from jigsaw_solver.tiles.docking import dock
 from jigsaw_solver.tiles.exchange import exchange
 from jigsaw_solver.tiles.frame import Frame
@@ -33,7 +33,7 @@ class Attempt:
 
     def __init__(self, matches: Matches, mosaic: Mosaic, frame: Frame, rng: np.random.Generator) -> None:
         self.matches, self.mosaic, self.frame, self.rng = matches, mosaic, frame, rng
-        self._cells, seams = seams_of(mosaic)
+        self._cells, seams = mosaic_seams(mosaic)
         self._scores = matches.scores(seams)
         self._regrets = (self._scores - matches.best[seams].min(axis=1)).clip(min=0)
         self.total = float(self._scores.sum(dtype=float))

@@ -6,7 +6,7 @@ import numpy as np
 
 from jigsaw_core.progress import Progress
 from jigsaw_solver.grid.forest import DIRECTIONS
-from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, neighbours, seams_of
+from jigsaw_solver.grid.mosaic import Mosaic, connected_parts, mosaic_seams, neighbours
 from jigsaw_solver.tiles.frame import Frame
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.moves import Attempt
@@ -18,7 +18,7 @@ _EFFORT_A_TILE = 50_000  # ends the work on a picture that is mostly blank or no
 
 
 def total_score(matches: Matches, mosaic: Mosaic) -> float:
-    return float(matches.scores(seams_of(mosaic)[1]).sum())
+    return float(matches.scores(mosaic_seams(mosaic)[1]).sum())
 
 
 def refine(

@@ -5,9 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_solver.grid.indices import Indices
 
 Rows = TypeVar("Rows", Indices, Floats)
 Table = Callable[[Indices, Indices], Floats]

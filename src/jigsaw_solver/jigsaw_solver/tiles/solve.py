@@ -11,11 +11,11 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Pose
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_core.solution import Assembly, Loose, Solution, SolveOptions
+from jigsaw_core.solution import Assembly, Grid, Loose, Solution, SolveOptions
 from jigsaw_solver.grid.assembly import build_assembly, extent
 from jigsaw_solver.grid.choice import DECOY
 from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, Forest
-from jigsaw_solver.grid.mosaic import Grid, Mosaic, moved, plant
+from jigsaw_solver.grid.mosaic import Mosaic, moved, plant
 from jigsaw_solver.tiles.arrangement import arrange, arrange_pictures
 from jigsaw_solver.tiles.baseline import arrange_by_tree
 from jigsaw_solver.tiles.certainty import SURE_LEAD, doubtful_tiles, tile_leads

@@ -6,7 +6,7 @@ from scipy.ndimage import map_coordinates
 
 from jigsaw_core.calibration_target import Board
 from jigsaw_core.geometry import Floats, Points, as_points
-from jigsaw_core.images import as_bgr
+from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import Image
 
 _SEARCH_SIZES = (1000, 2000)  # pixels along the longer side; the second finds a board that is far away
@@ -23,7 +23,7 @@ def find_corners(image: Image, board: Board) -> Points | None:
 
     On a board with one odd and one even count, the same printed corner always comes first.
     """
-    grey = cv2.cvtColor(as_bgr(image), cv2.COLOR_BGR2GRAY)
+    grey = as_grey(image)
     for scale in sorted({min(1.0, size / max(grey.shape)) for size in _SEARCH_SIZES}):
         small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         found, rough = cv2.findChessboardCorners(small, board, flags=_SEARCH_FLAGS)

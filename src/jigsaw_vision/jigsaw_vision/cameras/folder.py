@@ -4,7 +4,8 @@ from pathlib import Path
 
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.errors import Fault, MachineFault
-from jigsaw_core.images import list_images, read_bytes
+from jigsaw_core.images import list_images
+from jigsaw_core.storage import read_bytes
 
 
 class FolderCamera:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Floats
-from jigsaw_core.images import as_bgr
+from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import Image
 
 WORKING_WIDTH = 1000
@@ -28,7 +28,7 @@ class PhotoQuality:
 
 
 def measure_quality(image: Image) -> PhotoQuality:
-    grey = cv2.cvtColor(as_bgr(image), cv2.COLOR_BGR2GRAY)
+    grey = as_grey(image)
     scale = min(1.0, WORKING_WIDTH / grey.shape[1])
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     darkest, lightest = np.percentile(cv2.GaussianBlur(small, (0, 0), FINE_SIGMA), (0.5, 99.5))

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, resample
+from jigsaw_core.geometry import Points, contains, resample
 from jigsaw_core.pieces import SIDE_POINTS, Piece
-from jigsaw_vision.outlines.curves import contains
 from jigsaw_vision.outlines.sides import bow
 
 # Lengths are fractions of a piece's size.

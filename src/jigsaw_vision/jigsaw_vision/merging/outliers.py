@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats
+from jigsaw_core.geometry import Floats, Indices
 from jigsaw_vision.merging.views import View
 from jigsaw_vision.outlines.corners import MAX_COST
 
@@ -17,7 +16,7 @@ _DOUBLED = 0.45  # log ratio of length to width, beyond the usual
 _DOUBTFUL_SPLIT = 2.0  # corner cost beyond the usual
 
 
-def sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> NDArray[np.intp]:
+def sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> Indices:
     """Return the indices of the views to believe, given their breadths relative to the usual one.
 
     An unusually large piece is still one piece, but two together are also irregular or long.

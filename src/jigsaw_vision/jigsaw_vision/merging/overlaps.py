@@ -8,12 +8,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Indices, Points
+from jigsaw_core.raster import sample
 from jigsaw_vision.merging.twins import Twins, find_twins
 from jigsaw_vision.merging.views import View
-from jigsaw_vision.pyramid import sample
 
 # Lengths are fractions of a piece's breadth.
 _SAME_PLACE = 0.3
@@ -28,7 +27,7 @@ _MAX_PROPOSALS = 30
 # How many pieces prove an overlap at any angle, if their shapes are distinct and if they are not.
 _CONSTELLATION, _REPETITIVE_CONSTELLATION = 3, 6
 
-Pairs = NDArray[np.intp]  # indices into `Twins`
+Pairs = Indices  # indices into `Twins`
 
 
 def drop_repeats(views: list[View]) -> list[View]:

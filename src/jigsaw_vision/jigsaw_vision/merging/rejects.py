@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, contains
 from jigsaw_core.pieces import Piece, Reject
 from jigsaw_vision.merging.views import Frame
-from jigsaw_vision.outlines.curves import breadth, contains, inward_normals, perimeter, respace, smooth
+from jigsaw_vision.outlines.curves import breadth, inward_normals, perimeter, respace, smooth
 from jigsaw_vision.segmentation.shapes import Shape
 from jigsaw_vision.survey import Survey
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Flags, Floats, Points
 from jigsaw_vision.merging.twins import find_twins
 from jigsaw_vision.merging.views import Frame, View
 from jigsaw_vision.survey import Survey
@@ -61,7 +60,7 @@ def _headings(positions: Points) -> Points:
     return signs[0] + 1j * signs[1]
 
 
-def _consensus(shifts: Points, moves: Points, size: float) -> NDArray[np.bool_]:
+def _consensus(shifts: Points, moves: Points, size: float) -> Flags:
     """Mark the largest set of pairs that one turn and scale explains."""
     if not len(shifts):
         return np.zeros(0, bool)

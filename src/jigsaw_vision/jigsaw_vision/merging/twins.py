@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_vision.merging.views import View
 
 _HARMONICS = np.array([-7, -6, -5, -4, -3, -2, -1, 2, 3, 4, 5, 6, 7, 8, 9])
@@ -18,8 +17,8 @@ _ALIKE = 0.03  # RMS difference of outlines, in piece radii
 class Twins:
     """Pairs of views, each both ways round."""
 
-    first: NDArray[np.intp]
-    second: NDArray[np.intp]
+    first: Indices
+    second: Indices
     spin: Points  # turns and scales the first's outline onto the second's
     unlikeness: Floats
 

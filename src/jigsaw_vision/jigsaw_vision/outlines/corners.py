@@ -5,9 +5,8 @@ from functools import cache
 from itertools import combinations, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_vision.outlines.curves import breadth, peaks, perimeter, shifted, turning
 
 # Lengths are fractions of the outline's breadth.
@@ -38,7 +37,7 @@ _FLAT_DEPTH = 0.09
 
 @dataclass(frozen=True, eq=False)
 class Corners:
-    indices: NDArray[np.intp]  # (4,) rising, into the outline
+    indices: Indices  # (4,) rising, into the outline
     cost: float  # about 2 for a regular piece and 6 for an odd one
     flat: bool  # no side has a tab or a socket
 
@@ -65,18 +64,18 @@ def find_corners(outline: Points) -> Corners | None:
     return None if depth is None else Corners(indices, float(costs.min()), depth < _FLAT_DEPTH * size)
 
 
-def split_at(outline: Points, indices: NDArray[np.intp]) -> list[Points]:
+def split_at(outline: Points, indices: Indices) -> list[Points]:
     """Return the four stretches of outline between corners, both ends included."""
     twice = np.concatenate([outline, outline])
     return [twice[start : end + 1] for start, end in pairwise([*indices, indices[0] + len(outline)])]
 
 
-def _sharpest_points(turn: Floats, reach: int) -> NDArray[np.intp]:
+def _sharpest_points(turn: Floats, reach: int) -> Indices:
     at = peaks(turn, reach, _LEAST_TURN)
     return np.sort(at[np.argsort(-turn[at])[:_MAX_CANDIDATES]])
 
 
-def _corner_costs(outline: Points, at: NDArray[np.intp], turn: Floats, arm: int) -> Floats:
+def _corner_costs(outline: Points, at: Indices, turn: Floats, arm: int) -> Floats:
     """A corner is sharp, has stopped turning farther out, and points away from the piece's middle."""
     points = outline[at]
     behind, ahead = points - outline[at - arm], outline[(at + arm) % len(outline)] - points
@@ -87,9 +86,7 @@ def _corner_costs(outline: Points, at: NDArray[np.intp], turn: Floats, arm: int)
     )
 
 
-def _side_costs(
-    outline: Points, at: NDArray[np.intp], shoulder: int, per_breadth: float, size: float
-) -> Floats:
+def _side_costs(outline: Points, at: Indices, shoulder: int, per_breadth: float, size: float) -> Floats:
     """Cost each stretch from one candidate to another: a side leaves and arrives along its chord."""
     points = outline[at]
     chords = (points - points[:, None]).conj()
@@ -114,7 +111,7 @@ def _frame_costs(quads: Points, size: float) -> Floats:
 
 
 @cache
-def _quadruples(count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _quadruples(count: int) -> tuple[Indices, Indices]:
     starts = np.array(list(combinations(range(count), 4)))
     return starts.T.copy(), shifted(starts, 1).T.copy()
 

@@ -4,9 +4,16 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, resample, signed_area
+from jigsaw_core.geometry import (
+    Floats,
+    Indices,
+    Points,
+    as_points,
+    resample_closed,
+    signed_area,
+)
 
 OUTLINE_POINTS = 512
 
@@ -19,7 +26,7 @@ def from_contour(contour: NDArray[np.int32]) -> Points:
 
 
 def respace(outline: Points, count: int = OUTLINE_POINTS) -> Points:
-    return resample(np.append(outline, outline[0]), count + 1)[:-1]
+    return resample_closed(outline, count)
 
 
 def shifted(values: NDArray, steps: int) -> NDArray:
@@ -44,7 +51,7 @@ def turning(outline: Points, arm: int) -> Floats:
     return np.angle(ahead * shifted(ahead, -arm).conj())
 
 
-def peaks(values: Floats, reach: int, least: float) -> NDArray[np.intp]:
+def peaks(values: Floats, reach: int, least: float) -> Indices:
     """Return the points whose value exceeds `least`, and is the highest within `reach` points."""
     wrapped = np.concatenate([values[-reach:], values, values[:reach]])
     highest = cv2.dilate(wrapped[None], np.ones((1, 2 * reach + 1), np.uint8))[0, reach:-reach]
@@ -81,20 +88,6 @@ def tidy(outline: Points) -> Points:
     for start, length in zip(*np.nonzero(doubled_back), strict=True):
         keep[np.arange(start + 1, start + length) % len(outline)] = False
     return respace(outline[keep]) if keep.mean() > 0.5 else outline
-
-
-def bounds(points: Points) -> tuple[complex, complex]:
-    x, y = points.real, points.imag
-    return complex(x.min(), y.min()), complex(x.max(), y.max())
-
-
-def contains(outline: Points, points: ArrayLike) -> NDArray[np.bool_]:
-    """Say of a point, or of each of several, whether it lies inside."""
-    polygon = as_pairs(outline).astype(np.float32)
-    inside = [
-        cv2.pointPolygonTest(polygon, pair, False) >= 0 for pair in as_pairs(points).reshape(-1, 2).tolist()
-    ]
-    return np.array(inside, bool).reshape(np.shape(points))
 
 
 def fit_line(points: Points) -> Line:

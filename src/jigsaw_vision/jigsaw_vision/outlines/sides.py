@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Points, resample
+from jigsaw_core.geometry import Indices, Points, bounds, resample
 from jigsaw_core.pieces import SIDE_POINTS
 from jigsaw_core.raster import fill
 from jigsaw_vision.outlines.corners import split_at
-from jigsaw_vision.outlines.curves import bounds, breadth, fit_line, intersect
+from jigsaw_vision.outlines.curves import breadth, fit_line, intersect
 
 # Lengths are fractions of the outline's breadth.
 _DENT = 0.035  # this much of each side next to a corner is not trusted
@@ -29,7 +28,7 @@ class _Joint(NamedTuple):
     dropped_after: int
 
 
-def trace_sides(outline: Points, indices: NDArray[np.intp]) -> tuple[Points, tuple[bool, ...]]:
+def trace_sides(outline: Points, indices: Indices) -> tuple[Points, tuple[bool, ...]]:
     """Return (4, SIDE_POINTS) sides that meet where unworn corners would be, and which are straight."""
     size = breadth(outline)
     dent = max(_DENT * size, _BLUR_PIXELS)

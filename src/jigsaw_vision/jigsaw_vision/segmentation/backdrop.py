@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Flags, Floats, Points
 from jigsaw_core.pieces import Image
-from jigsaw_vision.pyramid import Pyramid, halve, sample, to_level
+from jigsaw_core.raster import sample
+from jigsaw_vision.pyramid import Pyramid, halve, to_level
 
 _SURVEY_SIDE = 1100
 _COARSEST_SURVEY = 3
@@ -89,7 +90,7 @@ class Backdrop:
         return np.where(self._clipped, np.minimum(pixels, behind * shade[..., None]), pixels)
 
     @cached_property
-    def _clipped(self) -> NDArray[np.bool_]:
+    def _clipped(self) -> Flags:
         return np.percentile(self.colours[::4, ::4], 75, axis=(0, 1)) > _CLIPPED
 
 
@@ -153,9 +154,7 @@ def _model_size(image: Image) -> Image:
     return image
 
 
-def _grow_model(
-    pixels: Floats, level: int, seed: NDArray[np.bool_], smooth: NDArray[np.bool_]
-) -> tuple[Backdrop, NDArray[np.bool_]]:
+def _grow_model(pixels: Floats, level: int, seed: Flags, smooth: Flags) -> tuple[Backdrop, Flags]:
     """Model the seed and whatever continues it, such as the next sheet of paper. Also return all that.
 
     The seed may have leaked into print of nearly its colour, which a wide median leaves out.
@@ -174,7 +173,7 @@ def _grow_model(
     return Backdrop(colours, level, _LEAST_TINT + tint_noise, _LEAST_GLOW + glow_noise), bare
 
 
-def _spread_colours(pixels: Floats, known: NDArray[np.bool_], blur: float) -> Floats:
+def _spread_colours(pixels: Floats, known: Flags, blur: float) -> Floats:
     """Average the known pixels nearby, reaching farther where there are few."""
     weighted = cv2.merge([*cv2.split(pixels), np.ones(known.shape, np.float32)]) * known[..., None]
     box = (2 * round(1.2 * blur * max(known.shape)) + 1,) * 2

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Points, contains
 from jigsaw_vision.outlines.corners import Corners, find_corners
-from jigsaw_vision.outlines.curves import contains, perimeter, respace, shifted, tidy, turning
+from jigsaw_vision.outlines.curves import perimeter, respace, shifted, tidy, turning
 from jigsaw_vision.segmentation.regions import Region
 
 _SAME_PIECE = 0.45  # of a piece's breadth, between centres

@@ -8,9 +8,8 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_vision.segmentation.backdrop import BLACK_LEVEL, brightness, magnitude
 
 _AXES = np.array([[1 / 3, 1 / 3, 1 / 3], [1, 0, -1], [0.5, -1, 0.5]], np.float32)  # brightness and two hues
@@ -48,7 +47,7 @@ def fringe_odds(pixels: Floats, behind: Floats, foreign: Floats, normals: Points
     return np.where(possible, odds, np.minimum(odds, _PRESUMED_FACE))
 
 
-def _odds_by_colour(colours: NDArray[np.intp], normals: Points) -> Floats:
+def _odds_by_colour(colours: Indices, normals: Points) -> Floats:
     count, samples = math.prod(_BINS), colours.shape[1]
     depths = samples // _ZONE_DEPTH + 1
     directions = ((np.angle(normals) / math.tau + 0.5) * _DIRECTIONS).astype(np.intp) % _DIRECTIONS
@@ -63,7 +62,7 @@ def _odds_by_colour(colours: NDArray[np.intp], normals: Points) -> Floats:
     return ((seen - expected - _RARE) / (seen + expected + _UNSURE)).take(cells)
 
 
-def _colour_bins(pixels: Floats, behind: Floats) -> NDArray[np.intp]:
+def _colour_bins(pixels: Floats, behind: Floats) -> Indices:
     ratios = cv2.transform(np.log((pixels + BLACK_LEVEL) / (behind + BLACK_LEVEL)), _AXES)
     roots = cv2.split(ratios / np.sqrt(np.abs(ratios) + 0.05))
     light, first, second = (
@@ -73,7 +72,7 @@ def _colour_bins(pixels: Floats, behind: Floats) -> NDArray[np.intp]:
     return (light * _BINS[1] + first) * _BINS[2] + second
 
 
-def _shares(counts: NDArray[np.intp]) -> Floats:
+def _shares(counts: Indices) -> Floats:
     """Return each zone's share of each colour, blurred in brightness."""
     shares = counts.reshape(-1, _BINS[0], _BINS[1] * _BINS[2]).astype(np.float32)
     shares[:, 1:-1] += (shares[:, :-2] + shares[:, 2:]) / 2

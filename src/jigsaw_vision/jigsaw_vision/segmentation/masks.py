@@ -9,12 +9,12 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Flags, Floats, Points
 from jigsaw_core.pieces import Image
+from jigsaw_core.raster import sample
 from jigsaw_vision.outlines.curves import shifted
-from jigsaw_vision.pyramid import sample, to_level
+from jigsaw_vision.pyramid import to_level
 from jigsaw_vision.segmentation.backdrop import Backdrop
 from jigsaw_vision.segmentation.regions import Reading
 
@@ -114,10 +114,10 @@ class ContrastMaps:
         tinged &= self._apart > _share_of_nearby(self._apart, _CORE, _BLUR_WIDTH)
         return Reading(cv2.erode(_closed(tinged | ridges), None) | self._strict, self.level)
 
-    def _reading(self, mask: NDArray[np.bool_], solid: bool = False) -> Reading:
+    def _reading(self, mask: Flags, solid: bool = False) -> Reading:
         return Reading(mask.view(np.uint8), self.level, solid=solid)
 
-    def _edges(self, slope: float) -> NDArray[np.bool_]:
+    def _edges(self, slope: float) -> Flags:
         return self._unrung_slopes > int(slope * self._quiet_slope + _LEAST_SLOPE)
 
     @cached_property
@@ -130,7 +130,7 @@ class ContrastMaps:
         return cv2.max(self._foreign, np.maximum(self.shade, _LIT) - self.shade)
 
     @cached_property
-    def _strict(self) -> NDArray[np.bool_]:
+    def _strict(self) -> Flags:
         least = max(2 * _FOREIGN, int(_STRICT_SHARE * self._usual(self._foreign)))
         return (self._foreign > least) | (self.shade < _BLACK)
 
@@ -139,7 +139,7 @@ class ContrastMaps:
         return cv2.max(self.tint, self.glow)
 
     @cached_property
-    def _plain(self) -> NDArray[np.bool_]:
+    def _plain(self) -> Flags:
         return (self._foreign > _FOREIGN) | (self.shade < _DARK)
 
     @cached_property
@@ -170,5 +170,5 @@ def _share_of_nearby(values: Image, share: float, width: int) -> Image:
     return cv2.convertScaleAbs(cv2.dilate(values, np.ones((width, width), np.uint8)), alpha=share)
 
 
-def _closed(mask: NDArray[np.bool_]) -> Image:
+def _closed(mask: Flags) -> Image:
     return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))

@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, contains
 from jigsaw_vision.outlines.corners import Corners
-from jigsaw_vision.outlines.curves import breadth, contains
+from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import level_for
 from jigsaw_vision.segmentation.choosing import Candidate
 from jigsaw_vision.segmentation.regions import Region, find_regions, guess_breadth, with_open_sockets

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Flags, Floats, Indices, Points
 from jigsaw_vision.outlines.curves import peaks, perimeter, respace, shifted, smooth, turning
 from jigsaw_vision.segmentation.regions import Region
 
@@ -28,7 +27,6 @@ _SURELY_ONE, _REGULAR_COST = 1.2, 5.0
 _PINCH = 0.25  # a cusp this near the far rim is a neck, even with no notch there
 _MAX_NOTCHES = 600
 
-Indices = NDArray[np.intp]
 Neck = tuple[int, int]
 
 
@@ -166,7 +164,7 @@ def _find_necks(rims: list[Points]) -> dict[Neck, float]:
     return dict(sorted(necks.items(), key=lambda neck: neck[1]))
 
 
-def _find_notches(rim: Points) -> tuple[Indices, Points, Floats, NDArray[np.bool_]]:
+def _find_notches(rim: Points) -> tuple[Indices, Points, Floats, Flags]:
     """Return the sharp concave points, the way that each bites, its turn, and whether it ends in a point."""
     outline = smooth(rim, 0.7)
     bend = -turning(outline, _NOTCH_ARM)

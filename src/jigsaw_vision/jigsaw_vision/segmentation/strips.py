@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
+from jigsaw_core.raster import sample
 from jigsaw_vision.outlines.curves import inward_normals, respace, smooth
-from jigsaw_vision.pyramid import Pyramid, level_for, sample, to_level
+from jigsaw_vision.pyramid import Pyramid, level_for, to_level
 
 _FINE_BREADTH = 150  # pixels; more detail than this only slows the work
 _STEP = 1 / 250  # of a piece's breadth, between samples
@@ -55,7 +55,7 @@ class Strips:
         return np.array([respace(outline) for outline in self.points_at(samples)])
 
 
-def best_paths(gains: Floats, pieces: int, stiffness: float) -> NDArray[np.intp]:
+def best_paths(gains: Floats, pieces: int, stiffness: float) -> Indices:
     """Return the sample of each strip that lies on its outline's best closed path.
 
     A move of one sample between neighbouring points costs `stiffness`, and of two, four times that.
@@ -78,11 +78,11 @@ def best_paths(gains: Floats, pieces: int, stiffness: float) -> NDArray[np.intp]
     return path[_LEAD_IN:-_LEAD_IN].T.ravel()
 
 
-def on_path(values: Floats, path: NDArray[np.intp]) -> Floats:
+def on_path(values: Floats, path: Indices) -> Floats:
     return values[np.arange(len(path)), path.clip(0, values.shape[1] - 1)]
 
 
-def peaks_near(slopes: Floats, path: NDArray[np.intp]) -> Floats:
+def peaks_near(slopes: Floats, path: Indices) -> Floats:
     """Return the top of the parabola through the slopes around the path."""
     before, at, after = (on_path(slopes, path + offset) for offset in (-1, 0, 1))
     bend = np.maximum(2 * (2 * at - before - after), 0.05 * at + 1e-6)

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
-
 from jigsaw_bringup.job.assembly.ledger import Ledger
 from jigsaw_bringup.job.assembly.recovery import Recovery
 from jigsaw_bringup.job.assembly.searching import Searcher
@@ -145,7 +143,7 @@ class Assembler:
 
     def _start_search(self, piece: int, turn: float, failed: list[Floats]) -> SeatSearch:
         placed, grip = self._site.placements[piece], self._site.grips[piece]
-        corners = self._site.planned[piece].apply(np.roll(placed.piece.corners, -placed.top_side)) - grip
+        corners = self._site.planned[piece].apply(placed.lying_sides[:, 0]) - grip
         sides = self._site.seated_neighbours(piece)
         ends = sorted({(side + step) % 4 for side in sides or range(4) for step in (0, 1)})
         search = SeatSearch(self._site.tracker.aim(grip, turn), corners[ends], len(sides))

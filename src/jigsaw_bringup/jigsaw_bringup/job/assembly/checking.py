@@ -9,7 +9,7 @@ from jigsaw_bringup.job.assembly.site import Site
 from jigsaw_bringup.job.events import Phase, PieceState
 from jigsaw_bringup.job.scanning import PHOTO_SECONDS
 from jigsaw_bringup.job.station import Station
-from jigsaw_core.machine import Area
+from jigsaw_core.area import Area
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
 

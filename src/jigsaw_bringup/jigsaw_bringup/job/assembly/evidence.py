@@ -35,7 +35,7 @@ class Evidence:
             piece = self._site.placements[number].piece
             points = body_points(piece)
             on_table = self._site.target(number).apply(points)
-            colours, face = view.sample(view.image, on_table), face_colours(piece, points)
+            colours, face = view.read(view.image, on_table), face_colours(piece, points)
             wrong = ~differs(colours, self._backdrop) if face is None else differs(colours, face)
             self._wrong_colour[number] += wrong[view.shows(on_table, 0.0)].tolist()
 

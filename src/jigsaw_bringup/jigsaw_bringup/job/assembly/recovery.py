@@ -9,8 +9,8 @@ from jigsaw_bringup.job.sight.recognition import Recogniser
 from jigsaw_bringup.job.sight.strays import strays_in_view
 from jigsaw_bringup.job.sight.view import TableView
 from jigsaw_bringup.job.station import Station
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Points, Pose
-from jigsaw_core.machine import Area
 
 UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
 WHOLE_IN_VIEW = 0.7  # piece sizes from the edge of a photo

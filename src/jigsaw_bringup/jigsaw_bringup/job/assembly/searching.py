@@ -8,7 +8,7 @@ from jigsaw_bringup.job.assembly.recovery import Recovery
 from jigsaw_bringup.job.assembly.site import Site
 from jigsaw_bringup.job.events import PieceState
 from jigsaw_bringup.job.station import Station
-from jigsaw_core.machine import Area
+from jigsaw_core.area import Area
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import along_move, serpentine
 

@@ -7,10 +7,10 @@ from jigsaw_bringup.job.events import PieceState
 from jigsaw_bringup.job.journal import Journal
 from jigsaw_bringup.job.sight.seams import register
 from jigsaw_bringup.job.sight.view import TableView
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Points, Pose
-from jigsaw_core.machine import Area
-from jigsaw_core.solution import Assembly
-from jigsaw_motion.plan import Plan, neighbours
+from jigsaw_core.solution import Assembly, neighbours
+from jigsaw_motion.plan import Plan
 from jigsaw_motion.tracking import FrameTracker, Offset, motion_about
 
 SIDE_STRIDE = 4  # a photo is compared with every fourth point of a side
@@ -23,7 +23,7 @@ class Site:
         self.planned = {piece: placed.pose.then(plan.frame) for piece, placed in self.placements.items()}
         self.grips = {piece: pose.apply(ledger.pieces[piece].grip) for piece, pose in self.planned.items()}
         self._ledger, self._journal = ledger, journal
-        self._at_cell = {(placed.row, placed.col): piece for piece, placed in self.placements.items()}
+        self._at_cell = {cell: placed.piece.id for cell, placed in assembly.by_cell.items()}
         corners = [pose.apply(ledger.pieces[piece].corners) for piece, pose in self.planned.items()]
         self.footprint = Area.around(np.concatenate(corners))
         self.pitch = ledger.pieces[plan.order[0]].size

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from jigsaw_bringup.job.sight.view import sample_pixels
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Piece
+from jigsaw_core.raster import sample
 
 _RINGS = np.outer([0.3, 0.55, 0.8], np.exp(2j * np.pi * np.arange(12) / 12))
 
@@ -17,4 +17,4 @@ def body_points(piece: Piece) -> Points:
 def face_colours(piece: Piece, points: Points) -> Floats | None:
     if piece.face is None:
         return None
-    return sample_pixels(piece.face.image, piece.face.to_pixels(points)).astype(np.float32)
+    return sample(piece.face.image, piece.face.to_pixels(points)).astype(np.float32)

@@ -6,9 +6,17 @@ import numpy as np
 
 from jigsaw_bringup.job.sight.faces import body_points, face_colours
 from jigsaw_bringup.job.sight.view import TableView
-from jigsaw_core.geometry import Points, Pose, fit_pose, outward_normals, resample, signed_area
+from jigsaw_core.geometry import (
+    Points,
+    Pose,
+    fit_pose,
+    outward_normals,
+    resample_closed,
+    rigid_slopes,
+    signed_area,
+)
 from jigsaw_core.pieces import Piece
-from jigsaw_motion.tracking import motion_about, motion_model
+from jigsaw_motion.tracking import motion_about
 
 RING_POINTS = 96
 FIT_POINTS = 384
@@ -51,8 +59,7 @@ class Recogniser:
 
 def _ring(outline: Points, count: int) -> Points:
     """Return evenly spaced points that run clockwise."""
-    clockwise = outline if signed_area(outline) < 0 else outline[::-1]
-    return resample(np.append(clockwise, clockwise[0]), count + 1)[:-1]
+    return resample_closed(outline if signed_area(outline) < 0 else outline[::-1], count)
 
 
 def _best_starts(apart: np.ndarray) -> list[int]:
@@ -70,7 +77,7 @@ def _refine(piece: Piece, targets: Points, pose: Pose) -> tuple[Pose, float]:
         nearest = np.abs(points[:, None] - targets).argmin(axis=1)
         apart = ((targets[nearest] - points) * normals[nearest].conj()).real
         weights = 1 / np.hypot(1, apart / (2 * np.median(abs(apart)) + 1e-6))
-        model = motion_model(points - centre, normals[nearest])
+        model = rigid_slopes(points - centre, normals[nearest])
         step = np.linalg.lstsq(model * weights[:, None], apart * weights, rcond=None)[0]
         pose = pose.then(motion_about(centre, step))
     return pose, float(np.quantile(abs(apart), FITTED_SHARE)) / piece.size
@@ -79,4 +86,4 @@ def _refine(piece: Piece, targets: Points, pose: Pose) -> tuple[Pose, float]:
 def _print_difference(piece: Piece, pose: Pose, view: TableView) -> float:
     points = body_points(piece)
     face = face_colours(piece, points)
-    return 0.0 if face is None else float(np.abs(face - view.sample(view.image, pose.apply(points))).mean())
+    return 0.0 if face is None else float(np.abs(face - view.read(view.image, pose.apply(points))).mean())

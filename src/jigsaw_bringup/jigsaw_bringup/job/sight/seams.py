@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from jigsaw_bringup.job.sight.view import TableView
-from jigsaw_core.geometry import Floats, Points, Pose, as_pairs, outward_normals
-from jigsaw_motion.tracking import Offset, motion_about, motion_model
+from jigsaw_core.geometry import Floats, Points, Pose, as_pairs, outward_normals, rigid_slopes
+from jigsaw_motion.tracking import Offset, motion_about
 
 # Lengths are in a view's pixels.
 SEARCH_RANGE = 36
@@ -43,7 +43,7 @@ def register(view: TableView, sides: Points) -> tuple[complex, Offset] | None:
     centre = complex(points.mean())
     shift = _coarse_shift(view, points)
     offset = np.array([shift.real, shift.imag, 0.0])
-    solver = np.linalg.pinv(motion_model(points - centre, normals))
+    solver = np.linalg.pinv(rigid_slopes(points - centre, normals))
     for _ in range(FIT_STEPS):
         offset += solver @ _distances_to_edges(view, motion_about(centre, offset), points, normals)
     fitted = motion_about(centre, offset).apply(sides)
@@ -54,7 +54,7 @@ def register(view: TableView, sides: Points) -> tuple[complex, Offset] | None:
 
 
 def _profiles(view: TableView, points: Points, normals: Points, steps: Floats) -> Floats:
-    return view.sample(view.edges, points + normals * steps / view.scale)
+    return view.read(view.edges, points + normals * steps / view.scale)
 
 
 def _coarse_shift(view: TableView, points: Points) -> complex:

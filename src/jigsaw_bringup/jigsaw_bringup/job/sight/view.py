@@ -6,12 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Floats, Points, as_pairs
 from jigsaw_core.images import as_bgr, decode_image
-from jigsaw_core.machine import Area
 from jigsaw_core.pieces import Image
+from jigsaw_core.raster import sample
 from jigsaw_motion.scan import field_of_view
 
 PIXELS_PER_PIECE = 270  # enough to show a seam; the piece finder gets the full photo
@@ -37,9 +38,9 @@ class TableView:
     def shows(self, points: Points, margin: float) -> np.ndarray:
         return self.area.grown(-margin).encloses(points)
 
-    def sample(self, layer: np.ndarray, points: Points) -> np.ndarray:
+    def read(self, layer: np.ndarray, points: Points) -> np.ndarray:
         """Read an image of this view's size at (m, n) table points."""
-        return sample_pixels(layer, self.to_pixels(points))
+        return sample(layer, self.to_pixels(points))
 
     @cached_property
     def grey(self) -> Floats:
@@ -86,11 +87,6 @@ class Viewer:
         )
         redrawn = cv2.remap(image, *self._maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return TableView(photo, photo.position, self.area_seen_from(photo.position), self._scale, redrawn)
-
-
-def sample_pixels(image: np.ndarray, pixels: Points) -> np.ndarray:
-    where = as_pairs(pixels).astype(np.float32)
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _slopes(grey: Floats) -> list[Floats]:

@@ -1,0 +1,75 @@
+"""Laying a puzzle out for the mock table, with a machine whose areas suit it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from jigsaw_core.area import Area
+from jigsaw_core.geometry import Pose
+from jigsaw_core.machine import Machine
+from jigsaw_core.solution_file import load_solution
+from jigsaw_sim.mock.scatter import staging_side
+from jigsaw_sim.puzzles.cutter import puzzle_for
+from jigsaw_sim.puzzles.puzzle import Puzzle
+from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
+
+MARGIN = 10.0  # mm between the pieces and the edge of their area
+
+
+@dataclass(frozen=True)
+class MockPuzzle:
+    """What is not given here comes from the machine file's `mock` section."""
+
+    grid: tuple[int, int] | None = None
+    seed: int | None = None
+    picture: Path | None = None
+    pieces_from: Path | None = None  # a solved scan, whose pieces replace the cut ones
+
+
+def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list[Pose] | None]:
+    given = {
+        name: value for name in ("grid", "seed", "picture") if (value := getattr(puzzle, name)) is not None
+    }
+    machine = replace(machine, mock=replace(machine.mock, **given))
+    if puzzle.pieces_from:
+        pieces, poses = rehearsal_puzzle(load_solution(puzzle.pieces_from), machine.staging)
+    else:
+        pieces, poses = puzzle_for(machine.mock), None
+    machine = replace(machine, piece_size=max(machine.piece_size, 2 * float(np.median(pieces.radii))))
+    if poses:
+        lying = Area.around(
+            np.array([pose.apply(sides) for pose, sides in zip(poses, pieces.sides, strict=True)])
+        )
+        staging = Area.between(*map(machine.staging.clamp, (lying.grown(1).low, lying.grown(1).high)))
+        return replace(machine, staging=staging), pieces, poses
+    needed = staging_side(pieces) ** 2
+    machine = _enlarged(machine, needed, Area.around(pieces.sides).grown(MARGIN))
+    return (
+        replace(machine, staging=_nearest_part(machine.staging, needed, machine.assembly.centre)),
+        pieces,
+        None,
+    )
+
+
+def _enlarged(machine: Machine, staging_area: float, puzzle: Area) -> Machine:
+    """Scale the whole table up, if that is what it takes to hold the loose pieces and the puzzle."""
+    staging = machine.staging.size
+    needed, room = (np.sort([size.real, size.imag]) for size in (puzzle.size, machine.assembly.size))
+    scale = float(max(1, *(needed / room), (staging_area / (staging.real * staging.imag)) ** 0.5))
+
+    def scaled(pair: tuple[float, float]) -> tuple[float, float]:
+        return pair[0] * scale, pair[1] * scale
+
+    areas = {name: getattr(machine, name) for name in ("travel", "staging", "assembly")}
+    areas = {name: replace(area, x=scaled(area.x), y=scaled(area.y)) for name, area in areas.items()}
+    strips = machine.strips and replace(machine.strips, corner=scaled(machine.strips.corner))
+    return replace(machine, strips=strips, **areas)
+
+
+def _nearest_part(whole: Area, area: float, near: complex) -> Area:
+    """Return the squarest part of `whole` that has this area, as near to a point as it can be."""
+    height = min(whole.size.imag, max(area**0.5, area / whole.size.real))
+    half = complex(min(whole.size.real, area / height), height) / 2
+    centre = Area.between(whole.low + half, whole.high - half).clamp(near)
+    return Area.between(whole.clamp(centre - half), whole.clamp(centre + half))
