@@ -122,6 +122,7 @@ def test_bad_input_gets_one_line_and_status_2(tmp_path, files, options, cause):
     assert result.exit_code == 2
     (line,) = result.output.splitlines()
     assert cause in line
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("spread", [1, 200])

@@ -4,6 +4,7 @@ import zlib
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.TiffImagePlugin
 import pytest
 
 from jigsaw_core.errors import InputError
@@ -82,6 +83,17 @@ def test_a_file_cut_short_is_named(tmp_path, suffix, share):
     path.write_bytes(data[: int(share * len(data))])
     with pytest.raises(InputError, match=path.name):
         read_image(path)
+
+
+def test_a_tiff_may_have_a_thumbnail_but_no_second_page(tmp_path):
+    for name, subfile_type in [("thumbnail.tif", 1), ("pages.tif", 2)]:
+        with PIL.TiffImagePlugin.AppendingTiffWriter(tmp_path / name, new=True) as file:
+            for picture, tags in [(RGB, {}), (RGB[::4, ::4], {254: subfile_type})]:
+                PIL.Image.fromarray(picture).save(file, "TIFF", tiffinfo=tags)
+                file.newFrame()
+    assert difference(read_image(tmp_path / "thumbnail.tif"), BGR) == 0
+    with pytest.raises(InputError, match=r"pages\.tif has several pages"):
+        read_image(tmp_path / "pages.tif")
 
 
 def test_heic_is_refused_with_the_way_to_convert_it(tmp_path):

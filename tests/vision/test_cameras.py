@@ -11,7 +11,7 @@ import pytest
 
 from jigsaw_core.device_settings import AdbSettings, CameraSettings, UsbSettings
 from jigsaw_core.errors import Fault
-from jigsaw_core.images import decode_image
+from jigsaw_core.images import decode_image, encode_image, read_image
 from jigsaw_sim.emulators.phone import ACTIVITY, Phone
 from jigsaw_vision.cameras.adb import AdbCamera
 from jigsaw_vision.cameras.folder import FolderCamera
@@ -192,12 +192,22 @@ def test_a_usb_camera_recovers_from_being_unplugged_or_hung(webcam):
 
 
 def test_recorded_photos_come_in_batch_order_or_name_order_and_then_run_out(tmp_path):
-    for name in ("2.jpg", "10.jpg"):
-        (tmp_path / name).write_text(name)
-    assert FolderCamera(tmp_path).capture() == b"2.jpg"
+    two, ten = (encode_image(np.full((8, 8), number, np.uint8), ".jpg") for number in (2, 10))
+    (tmp_path / "2.jpg").write_bytes(two)
+    (tmp_path / "10.jpg").write_bytes(ten)
+    assert FolderCamera(tmp_path).capture() == two
     photos = [{"file_name": name, "position": [0, 0, 0]} for name in ("10.jpg", "2.jpg")]
     (tmp_path / "batch.json").write_text(json.dumps({"photos": photos}))
     camera = FolderCamera(tmp_path)
-    assert [camera.capture(), camera.capture()] == [b"10.jpg", b"2.jpg"]
+    assert [camera.capture(), camera.capture()] == [ten, two]
     with raises_fault(Fault.CAMERA, "all 2 recorded photos"):
         camera.capture()
+
+
+def test_a_recorded_photo_keeps_its_pixels_and_loses_its_location(tmp_path):
+    exif = PIL.Image.Exif()
+    exif[0x0112], exif[0x8825] = 6, {1: "N", 2: (51.0, 30.0, 0.0)}
+    PIL.Image.linear_gradient("L").resize((40, 20)).save(tmp_path / "a.jpg", exif=exif)
+    played = FolderCamera(tmp_path).capture()
+    assert not PIL.Image.open(io.BytesIO(played)).getexif()
+    assert (decode_image(played, "played") == read_image(tmp_path / "a.jpg")).all()

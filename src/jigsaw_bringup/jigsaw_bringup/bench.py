@@ -50,6 +50,6 @@ class Bench:
 def open_bench(machine_file: Path) -> Iterator[Bench]:
     machine = load_machine(machine_file)
     if machine.is_mock:
-        machine = fit_machine(machine, MockPuzzle())  # so that its pieces lie together, in view
+        machine = fit_machine(machine, MockPuzzle())  # its pieces then lie together, in view
     with hold_machine(machine_file), ExitStack() as opened:
         yield Bench(machine, opened)

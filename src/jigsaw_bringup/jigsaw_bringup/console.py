@@ -15,9 +15,8 @@ from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.job.events import Event, Notice, Phase, Status, Watcher
 from jigsaw_bringup.job.journal import JOURNAL_NAME
 from jigsaw_bringup.mock.table import MOCK_FILES
-from jigsaw_bringup.terminal import progress_bars
+from jigsaw_bringup.terminal import new_folder, progress_bars
 from jigsaw_core.errors import InputError
-from jigsaw_core.storage import claim_output_folder
 
 KEYS_HINT = "Type p to pause, r to resume, s to skip a piece or c to cancel, then Enter."
 
@@ -30,7 +29,7 @@ def job_folder(requested: Path | None, kind: str, resume: bool) -> Path:
     if not resume:
         if requested and (requested / JOURNAL_NAME).exists():
             raise InputError(f"{requested} already holds a job; add --resume, or choose a new folder")
-        return claim_output_folder(requested, kind)
+        return new_folder(requested, kind)
     folder = requested or max(Path("out").glob(f"{kind}-*"), default=Path("out"))
     # A job that died before it began its journal has moved nothing, and left only the mock's files.
     unstarted = folder.is_dir() and all(entry.name in MOCK_FILES for entry in folder.glob("[!.]*"))

@@ -4,7 +4,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -13,6 +13,7 @@ from tqdm import tqdm
 from jigsaw_bringup.machines import SHIPPED_MACHINES, find_machine
 from jigsaw_core.errors import InputError
 from jigsaw_core.progress import Progress
+from jigsaw_core.storage import claim_output_folder
 
 SECONDS_BETWEEN_LINES = 3
 PATH = click.Path(path_type=Path)
@@ -28,6 +29,20 @@ machine_option = click.option(
 out_option = click.option(
     "--out", type=PATH, metavar="DIR", help="A new or empty folder for the results.  [default: under ./out]"
 )
+
+
+def new_folder(requested: Path | None, kind: str) -> Path:
+    """Claim the command's output folder. One that is made here goes again if the command leaves it empty."""
+    existed = requested is not None and requested.exists()
+    folder = claim_output_folder(requested, kind)
+
+    def remove_if_empty() -> None:
+        with suppress(OSError):
+            folder.rmdir()
+
+    if not existed:
+        click.get_current_context().call_on_close(remove_if_empty)
+    return folder
 
 
 def parse_grid(text: str) -> tuple[int, int]:

@@ -10,6 +10,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageFile
 import PIL.ImageOps
+import PIL.ImageSequence
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.pieces import Image
@@ -17,7 +18,8 @@ from jigsaw_core.storage import damaged, read_bytes
 
 MAX_PIXELS = 250_000_000
 MAX_FILES = 100_000
-SUFFIXES = {".bmp", ".heic", ".heif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+SUFFIXES = {".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_SUBFILE_TYPE, _THUMBNAIL = 254, 1  # a TIFF tag, and its flag
 _JPEG = ("JPEG", "MPO")
 _REDUCED = {2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4, 8: cv2.IMREAD_REDUCED_COLOR_8}
 
@@ -86,6 +88,11 @@ def image_size(data: bytes, name: str) -> tuple[int, int]:
     return _open_header(data, name).size
 
 
+def without_exif(data: bytes, name: str) -> bytes:
+    """Return a photo that can be stored without giving away where it was taken."""
+    return encode_image(decode_image(data, name), ".png") if _open_header(data, name).getexif() else data
+
+
 def suffix_for(data: bytes) -> str:
     """Return the extension to store a camera's photo under."""
     return ".png" if data.startswith(b"\x89PNG") else ".jpg"
@@ -134,7 +141,19 @@ def _open_header(data: bytes, name: str) -> PIL.ImageFile.ImageFile:
         raise InputError(
             f"{name} has {header.width}×{header.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels"
         )
+    if header.format == "TIFF" and _count_pages(header, name) > 1:
+        raise InputError(f"{name} has several pages; save each as a file of its own, as `tiffsplit` does")
     return header
+
+
+def _count_pages(tiff: PIL.ImageFile.ImageFile, name: str) -> int:
+    """Count the pictures that are not thumbnails, and go back to the first."""
+    try:
+        kinds = [page.getexif().get(_SUBFILE_TYPE, 0) for page in PIL.ImageSequence.Iterator(tiff)]
+        tiff.seek(0)
+    except (OSError, SyntaxError, TypeError, ValueError) as error:
+        raise damaged(name) from error
+    return sum(not kind & _THUMBNAIL for kind in kinds)
 
 
 def _is_image(path: Path) -> bool:

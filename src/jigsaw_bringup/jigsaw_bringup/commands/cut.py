@@ -5,12 +5,11 @@ from typing import get_args
 
 import click
 
-from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import as_bgr, list_images, read_image
 from jigsaw_core.mock_settings import CutStyle, MockSettings
 from jigsaw_core.pieces import Image
-from jigsaw_core.storage import claim_output_folder
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import GAP, puzzle_for
 from jigsaw_sim.puzzles.decoys import look_alikes
@@ -56,7 +55,7 @@ def cut(
     settings = MockSettings(seed=seed, grid=parse_grid(grid), style=style, printed=not white, picture=picture)
     puzzle = puzzle_for(settings, gap=0 if cutouts else GAP)
     extras = look_alikes(puzzle, _decoy_pictures(decoys_from, picture, seed), decoys, seed) if decoys else []
-    folder = claim_output_folder(out, "cut")
+    folder = new_folder(out, "cut")
     with progress_bars() as progress:
         (write_cutouts if cutouts else write_photo_set)(puzzle, folder, seed, upright, extras, progress)
     click.echo(

@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.images import encode_image, read_image
-from jigsaw_core.storage import claim_output_folder, write_atomically
+from jigsaw_core.storage import write_atomically
 from jigsaw_solver.difficulty.estimate import DEFAULT_GRID, Difficulty, estimate_difficulty
 from jigsaw_solver.difficulty.maps import draw_maps
 
@@ -38,7 +38,7 @@ def difficulty(picture: Path, grid: str, nuclei: int, seed: int, out: Path | Non
     image = read_image(picture)
     with progress_bars() as progress:
         result = estimate_difficulty(image, parse_grid(grid), nuclei, seed, progress)
-    folder = claim_output_folder(out, "difficulty")
+    folder = new_folder(out, "difficulty")
     figures = {"format": FORMAT, "nuclei": nuclei, "seed": seed} | asdict(result)
     write_atomically(folder / FIGURES_NAME, json.dumps(figures, default=np.ndarray.tolist).encode())
     for name, drawing in draw_maps(image, result).items():

@@ -10,9 +10,8 @@ import click
 
 from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
 from jigsaw_bringup.mock.layout import MockPuzzle
-from jigsaw_bringup.terminal import machine_option, out_option, parse_grid
+from jigsaw_bringup.terminal import machine_option, new_folder, out_option, parse_grid
 from jigsaw_core.machine import load_machine
-from jigsaw_core.storage import claim_output_folder
 from jigsaw_sim.emulators.grbl_dialects import DIALECTS
 
 
@@ -29,7 +28,7 @@ def emulate(machine_file: Path, firmware: str, grid: str, seed: int, out: Path |
     until Ctrl-C.
     """
     machine, puzzle = load_machine(machine_file), MockPuzzle(parse_grid(grid), seed)
-    folder = claim_output_folder(out, "emulate")
+    folder = new_folder(out, "emulate")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with open_emulation(machine, puzzle, folder, firmware) as emulation, suppress(KeyboardInterrupt):
         click.echo("Emulating until Ctrl-C. In another terminal:")

@@ -7,12 +7,12 @@ import click
 from jigsaw_bringup.report.diagnosis import summarise
 from jigsaw_bringup.report.page import render_report
 from jigsaw_bringup.results import REPORT_NAME, write_results
-from jigsaw_bringup.terminal import PATH, out_option, parse_grid, progress_bars
+from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.errors import EXIT_PARTIAL, InputError, NoPiecesFound
 from jigsaw_core.images import list_images
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.solution import Solution, SolveOptions
-from jigsaw_core.storage import claim_output_folder, write_atomically
+from jigsaw_core.storage import write_atomically
 from jigsaw_solver.solve import solve as solve_findings
 from jigsaw_vision.inputs import read_inputs
 
@@ -38,7 +38,7 @@ def solve(
     """
     options = SolveOptions(parse_grid(grid) if grid else None, upright, baseline)
     tile_size = parse_grid(f"{tile}x{tile}" if tile.isdigit() else tile) if tile else None
-    folder = claim_output_folder(out, "solve")
+    folder = new_folder(out, "solve")
     with progress_bars() as progress:
         try:
             findings = read_inputs(inputs, tile_size, progress)

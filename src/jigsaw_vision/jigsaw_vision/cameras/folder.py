@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.errors import Fault, MachineFault
-from jigsaw_core.images import list_images
+from jigsaw_core.images import list_images, without_exif
 from jigsaw_core.storage import read_bytes
 
 
@@ -20,4 +20,4 @@ class FolderCamera:
         path = next(self._remaining, None)
         if path is None:
             raise MachineFault(Fault.CAMERA, f"all {self._count} recorded photos in {self._folder} are used")
-        return read_bytes(path)
+        return without_exif(read_bytes(path), str(path))
