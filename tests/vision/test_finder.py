@@ -91,6 +91,14 @@ def test_an_unreadable_photo_is_skipped_unless_it_is_the_only_one(tmp_path):
         find_pieces([broken])
 
 
+def test_a_photo_that_shows_no_piece_is_named_among_good_ones(tmp_path):
+    findings = find_pieces([saved(tmp_path / "good.png", IMAGE), saved(tmp_path / "noise.png", NOISE)])
+    (skipped,) = findings.skipped
+    assert len(findings.pieces) == 4
+    assert "no jigsaw piece was found in" in skipped.reason
+    assert skipped.photo.endswith("noise.png")
+
+
 def test_too_many_pieces_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(finder, "MAX_PIECES", 3)
     with pytest.raises(InputError, match="more than the limit of 3 pieces"):
@@ -108,7 +116,7 @@ def test_cancelling_leaves_most_photos_unread(tmp_path, monkeypatch):
     assert len(read) < 100
 
 
-@pytest.mark.parametrize("name", ["1.png", "6.png"])
+@pytest.mark.parametrize("name", ["1.png", "2.png", "10.png", "19.png"])
 def test_parts_of_a_picture_that_happen_to_have_corners_are_no_pieces(real_data, name):
     with pytest.raises(NoPiecesFound):
         find_pieces([real_data / "mit-432" / name])

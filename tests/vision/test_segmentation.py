@@ -8,7 +8,7 @@ from jigsaw_core.geometry import as_pairs
 from jigsaw_sim.drawing.paint import fill, solid
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
-from support.scenes import Look, distances, draw, errors, find_in, moved, photograph, scatter
+from support.scenes import PITCH, Look, distances, draw, errors, find_in, moved, photograph, scatter
 
 WHITE = cut_puzzle(2, 3, 1)
 PRINTED = cut_puzzle(2, 3, 2, picture=paint_picture(450, 300, 2))
@@ -170,3 +170,44 @@ def test_a_lost_corner_is_restored_in_a_regular_puzzle():
     image, sides = photograph(cut_puzzle(4, 5, 1, "ribbon"), Look(side=70))
     cv2.circle(image, as_pairs(sides[6, 0, 0]).round().astype(int).tolist(), 13, Look().backdrop, -1)
     assert errors(find_in(image), sides)[1].max() < 5
+
+
+def close_up(look, puzzle=PRINTED):
+    """Photograph one piece, which fills much of the frame."""
+    side = round(2.4 * look.side)
+    spin = look.side / PITCH * np.exp(0.4j)
+    alone = replace(puzzle, cells=puzzle.cells[4:5], sides=puzzle.sides[4:5])
+    return draw(
+        alone, look, (side, side), [lambda at: side * (0.5 + 0.5j) + spin * np.conj(at - alone.centres[0])]
+    )
+
+
+def test_one_piece_is_found_among_many_crumbs():
+    image, sides = close_up(Look(side=200))
+    for x in range(30, 460, 40):
+        cv2.circle(image, (x, 25), 7, (200, 200, 200), -1)
+    assert_all_found(find_in(image), sides)
+
+
+def test_a_large_smooth_piece_is_not_taken_for_part_of_a_grainy_backdrop():
+    blue = cut_puzzle(2, 3, 2, picture=np.full((300, 450, 3), (125, 115, 60), np.uint8))
+    image, sides = close_up(Look((70, 110, 45), side=160, grain=18), blue)
+    assert_all_found(find_in(image), sides, 2)
+
+
+def test_a_mat_with_tabs_of_its_own_is_no_piece():
+    image, sides = photograph(cut_puzzle(3, 4, 1), Look(side=50, spacing=2))
+    image = cv2.copyMakeBorder(image, 250, 250, 250, 250, cv2.BORDER_CONSTANT, value=Look().backdrop)
+    rim = 480 + 430j + (WHITE.outlines[0] - WHITE.centres[0]) * 560 / PITCH
+    cv2.polylines(image, [as_pairs(rim).round().astype(np.int32)], True, (52, 50, 48), 2)
+    assert_all_found(find_in(image), sides + (250 + 250j))
+
+
+def test_the_grid_of_a_cutting_mat_is_ignored():
+    look = Look((70, 100, 30), side=130)
+    image, sides = photograph(PRINTED, look)
+    lines = np.zeros(image.shape[:2], np.uint8)
+    lines[::40] = lines[:, ::40] = 1
+    cv2.fillPoly(lines, as_pairs(sides.reshape(len(sides), -1)).round().astype(np.int32), 0)
+    image[lines > 0] = 210
+    assert_all_found(find_in(image), sides, 2)

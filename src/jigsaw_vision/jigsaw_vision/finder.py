@@ -76,11 +76,14 @@ def find_pieces(
             progress("Finding pieces", done, len(paths))
         if not surveys:
             raise InputError(skipped[0].reason if skipped else "no photo was given")
-        findings = replace(merge_surveys(surveys, calibration), skipped=tuple(skipped))
+        findings = merge_surveys(surveys, calibration)
     _check_count(len(findings.pieces), MAX_PIECES, "pieces")
     if not findings.pieces:
         raise NoPiecesFound(_why_no_pieces(surveys))
-    return findings
+    # A scan has bare frames, but a person takes each photo for the sake of a piece.
+    barren = [survey for survey in surveys if survey.position is None and not survey.pieces]
+    skipped += [SkippedPhoto(survey.name, _why_no_pieces([survey])) for survey in barren]
+    return replace(findings, skipped=tuple(skipped))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """What one photo shows, in its own pixels. The photo itself is not kept."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -13,14 +13,12 @@ from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.pieces import Image
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
-from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid
-from jigsaw_vision.segmentation.scenes import Scene, Silhouette, backdrop_scenes, silhouettes
-from jigsaw_vision.segmentation.shapes import Shape, find_shapes
+from jigsaw_vision.segmentation.attempts import best_shapes, shapes_on_backdrop
+from jigsaw_vision.segmentation.scenes import Silhouette, silhouettes
+from jigsaw_vision.segmentation.shapes import Shape
 
 _PROBE_STEP = 23  # pixels
-_CHANCE_COST = 4.0  # of corners
-_MAT_AREA = 4  # times that of the pieces found
 _CUT_OUT_MARGIN = 8  # pixels added around a cut-out, whose piece reaches its file's border
 
 
@@ -61,9 +59,9 @@ def _read_shapes(image: Image) -> tuple[list[Shape], Pyramid | None, bool]:
     """Return the shapes, the picture unless it is only a silhouette, and whether it is one cut-out."""
     shapes, is_cut_out = _opaque_shapes(image[..., 3]) if image.shape[2:] == (4,) else ([], False)
     if not shapes and (scenes := silhouettes(_simplest(image))):
-        return _best_shapes(scenes), None, False
+        return best_shapes(scenes), None, False
     pyramid = Pyramid(as_bgr(image))
-    return shapes or _best_shapes(backdrop_scenes(pyramid)), pyramid, is_cut_out
+    return shapes or shapes_on_backdrop(pyramid), pyramid, is_cut_out
 
 
 def _simplest(image: Image) -> Image:
@@ -74,31 +72,10 @@ def _simplest(image: Image) -> Image:
     return cv2.extractChannel(image, 0) if (probes == probes[..., :1]).all() else image
 
 
-def _best_shapes(scenes: Iterable[Scene]) -> list[Shape]:
-    """Try the scenes in turn, until one shows pieces and nothing that may be a mat with more on it."""
-    tried = []
-    for scene in scenes:
-        tried.append(shapes := _unless_chance(find_shapes(scene)))
-        area = sum(breadth(shape.outline) ** 2 for shape in shapes if shape.corners)
-        mats = (shape for shape in shapes if not (shape.corners or shape.cut_off))
-        if area and all(breadth(mat.outline) ** 2 < _MAT_AREA * area for mat in mats):
-            break
-    return max(tried, key=lambda shapes: sum(shape.corners is not None for shape in shapes), default=[])
-
-
-def _unless_chance(shapes: list[Shape]) -> list[Shape]:
-    """Any picture has a few blotches with poor corners. Among many that have none, they are no pieces."""
-    costs = [shape.corners.cost for shape in shapes if shape.corners]
-    whole = sum(not shape.cut_off for shape in shapes)
-    if not costs or len(costs) > whole / 3 or np.median(costs) < _CHANCE_COST:
-        return shapes
-    return [replace(shape, corners=None) for shape in shapes]
-
-
 def _opaque_shapes(alpha: Image) -> tuple[list[Shape], bool]:
     """Return what a transparency channel outlines, if any of it is a piece, and whether it is one cut-out."""
-    alone = find_shapes(Silhouette(Pyramid(np.pad(alpha, _CUT_OUT_MARGIN)), bright=True))
+    alone = best_shapes([Silhouette(Pyramid(np.pad(alpha, _CUT_OUT_MARGIN)), bright=True)])
     if len(alone) == 1 and alone[0].corners:
         return [replace(alone[0], outline=alone[0].outline - _CUT_OUT_MARGIN * (1 + 1j))], True
-    shapes = find_shapes(Silhouette(Pyramid(alpha.copy()), bright=True))
+    shapes = best_shapes([Silhouette(Pyramid(alpha.copy()), bright=True)])
     return shapes if any(shape.corners for shape in shapes) else [], False

@@ -18,6 +18,9 @@ _COARSEST_SURVEY = 3
 _MODEL_HALVINGS = 2  # the model is this many levels smaller than the survey
 _MODEL_BLUR = 1 / 70  # of the long side
 _MEDIAN_REACH = 1 / 10
+_ISLAND_GRID, _ISLAND_REACH = 64, 0.4
+_LEAST_ISLAND = 12  # cells of that grid
+_STEEP_SHORE = 0.25  # of an island's depth, within three cells
 _MAX_CANDIDATES = 3
 _LEAST_SHARE = 0.02  # of the photo, for a smooth region to be tried as the backdrop
 _REGROWTHS = 2
@@ -26,6 +29,7 @@ _REGROWTHS = 2
 _LEAST_STEP = 4.0  # between neighbouring pixels, to end a smooth region
 _MOST_NOISE = 80.0  # of a surface that can be called plain
 _CLIPPED = 248
+_ISLAND_DEPTHS = (8, 16, 32)  # uneven light joins a shallow contour to the border
 _BARE_SLACK = 0.5
 _LEAST_TINT = 6.0
 _LEAST_GLOW = 7.0
@@ -159,10 +163,11 @@ def _grow_model(pixels: Floats, level: int, seed: Flags, smooth: Flags) -> tuple
 
     The seed may have leaked into print of nearly its colour, which a wide median leaves out.
     """
-    filled = np.where(seed[..., None], pixels, _spread_colours(pixels, seed, _MEDIAN_REACH / 2))
-    window = 2 * max(1, round(_MEDIAN_REACH * max(seed.shape))) + 1
-    colours = cv2.medianBlur(cv2.convertScaleAbs(filled), window).astype(np.float32)
-    bare = seed
+    median = _seed_median(pixels, seed)
+    if (seed & (islands := _islands(median))).any() and (seed & ~islands).any():
+        seed = seed & ~islands
+        median = _seed_median(pixels, seed)
+    colours, bare = median.astype(np.float32), seed
     for _ in range(_REGROWTHS):
         tint, glow, _, lit = _departures(pixels, colours)
         tint_noise = _NOISE_MARGIN * float(np.median(tint[bare]))
@@ -171,6 +176,33 @@ def _grow_model(pixels: Floats, level: int, seed: Flags, smooth: Flags) -> tuple
         bare = smooth & (tint <= tint_noise + slack) & (np.abs(glow) <= glow_noise + slack)
         colours = _spread_colours(pixels, bare, _MODEL_BLUR)
     return Backdrop(colours, level, _LEAST_TINT + tint_noise, _LEAST_GLOW + glow_noise), bare
+
+
+def _seed_median(pixels: Floats, seed: Flags) -> Image:
+    filled = np.where(seed[..., None], pixels, _spread_colours(pixels, seed, _MEDIAN_REACH / 2))
+    return _wide_median(cv2.convertScaleAbs(filled), _MEDIAN_REACH)
+
+
+def _wide_median(image: Image, reach: float) -> Image:
+    return cv2.medianBlur(image, 2 * max(1, round(reach * max(image.shape[:2]))) + 1)
+
+
+def _islands(median: Image) -> Flags:
+    """Mark the pieces that are too large for the median to leave out. Unlike light, they end in a step."""
+    height, width = median.shape[:2]
+    coarse = cv2.resize(median, (_ISLAND_GRID, _ISLAND_GRID), interpolation=cv2.INTER_NEAREST)
+    depths = _channel_max(cv2.absdiff(coarse, _wide_median(coarse, _ISLAND_REACH)))
+    steps = _channel_max(cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, None))
+    islands = np.zeros(depths.shape, np.uint8)
+    for least in _ISLAND_DEPTHS:
+        _, labels, stats, _ = cv2.connectedComponentsWithStats((depths > least).view(np.uint8))
+        for label in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _LEAST_ISLAND):
+            part = labels == label
+            shore = part & (cv2.erode(part.view(np.uint8), None) == 0)
+            inland = part[1:-1, 1:-1].sum() == part.sum()
+            if inland and np.median(steps[shore]) > _STEEP_SHORE * np.percentile(depths[part], 75):
+                islands[part] = 1
+    return cv2.resize(cv2.dilate(islands, None, iterations=2), (width, height)) > 0
 
 
 def _spread_colours(pixels: Floats, known: Flags, blur: float) -> Floats:

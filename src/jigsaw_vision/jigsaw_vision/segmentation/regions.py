@@ -20,14 +20,11 @@ _DUST = 0.3
 _LEAST_HOLE = 0.07
 _LARGEST_PRINT = 1.5  # a wider patch of backdrop colour is backdrop, even if something surrounds it
 _GRAZE = 0.2  # a tab or corner that meets the photo's border for no longer has lost next to nothing
-_PERIMETER = 7.0
 _WIDEST_SOCKET = 0.4
 _DEEPEST_MOUTH = 0.2
 _ROUND = 4.6  # most length of a socket's rim, over its own breadth; a circle's is 3.5
 _MOUTH = 0.25  # half its width, in the socket's breadths
 
-_MANY = 6  # things in a mask
-_SPECK_PIXELS = 6
 _STAIRCASE = 1.5  # outline points over which the pixel grid's steps are smoothed
 
 Contour = NDArray[np.int32]
@@ -86,24 +83,6 @@ class Region:
     @property
     def corner_cost(self) -> float:
         return self.corners.cost if self.corners else math.inf
-
-
-def guess_breadth(reading: Reading) -> float:
-    """Return about how many photo pixels broad the pieces are, even if they touch; 0 for an empty mask."""
-    contours, _ = cv2.findContours(reading.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    last_pixel = np.subtract(reading.mask.shape[::-1], 1)
-    guesses, enclosed = [0.0], [0.0]
-    for contour in contours:
-        area = -cv2.contourArea(contour, oriented=True)  # holes run the other way
-        if area > _SPECK_PIXELS**2:
-            guesses.append(min(area**0.5, _PERIMETER * area / cv2.arcLength(contour, closed=True)))
-            if contour.min() > 0 and (contour < last_pixel).all():
-                enclosed.append(guesses[-1])
-    # What reaches the border may be the clutter round a mat, so it counts only if there is little else.
-    ordered = np.sort(enclosed if len(enclosed) > _MANY else guesses)
-    # The median by area, in which one or two large things among many count for no more than the third.
-    weights = np.cumsum(np.minimum(ordered, ordered[-3 if len(ordered) > _MANY else -1]) ** 2)
-    return float(ordered[np.searchsorted(weights, weights[-1] / 2)]) * 2.0**reading.level
 
 
 def find_regions(reading: Reading, size: float) -> list[Region]:

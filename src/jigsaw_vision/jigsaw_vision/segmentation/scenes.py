@@ -1,6 +1,7 @@
 """The ways to tell pieces from what is behind them: by a silhouette, or against a backdrop."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Protocol
 
 import cv2
@@ -20,6 +21,9 @@ _COARSEST_SURVEY = 3
 _LEAST_SIDE = 16  # pixels
 _NEAR_EXTREME = 12  # grey levels from pure black or white
 _MIDTONE_SHARE = 0.002
+_PATTERN_SIDES, _PATTERN_WINDOW = (2200, 800), 7  # pixels of the picture, and of the median on it
+# Photos of real pieces give -30 to 5, and the blotches of most pictures 15 to 40.
+_COST_WEIGHT, _MOST_DOUBT, _MOST_DOUBT_AMONG_BLOTCHES = 4.0, 20.0, 8.0
 _BATCH = 100  # outlines traced at a time, to bound memory
 
 
@@ -33,6 +37,9 @@ class Scene(Protocol):
 
     def trace(self, regions: Sequence[Region], level: int, size: float) -> list[Candidate]:
         """Keep one of the regions in each place, and move its outline onto the piece's edge."""
+
+    def vouches_for(self, traced: Sequence[Candidate], promising: bool) -> bool:
+        """Say whether these are pieces rather than blotches. Unless the masks were promising, ask more."""
 
 
 class Silhouette:
@@ -63,10 +70,15 @@ class Silhouette:
                 traced.append(each.nudged_to(outline))
         return traced
 
+    def vouches_for(self, traced: Sequence[Candidate], promising: bool) -> bool:
+        return True  # every edge of a silhouette is clear
+
 
 class OnBackdrop:
-    def __init__(self, pyramid: Pyramid, backdrop: Backdrop) -> None:
-        self.pyramid, self.backdrop = pyramid, backdrop
+    """Masks are read from `plain`, which is the photo itself unless its backdrop has a pattern."""
+
+    def __init__(self, pyramid: Pyramid, plain: Pyramid, backdrop: Backdrop) -> None:
+        self.pyramid, self._plain, self.backdrop = pyramid, plain, backdrop
         self._maps: dict[int, ContrastMaps] = {}
 
     def glance(self, level: int) -> Reading:
@@ -94,9 +106,13 @@ class OnBackdrop:
             traced += map(Candidate.moved_to, chosen, outlines)
         return traced
 
+    def vouches_for(self, traced: Sequence[Candidate], promising: bool) -> bool:
+        doubts = [each.flaws + _COST_WEIGHT * each.corners.cost for each in traced if each.corners]
+        return bool(np.median(doubts) < (_MOST_DOUBT if promising else _MOST_DOUBT_AMONG_BLOTCHES))
+
     def _contrast(self, level: int) -> ContrastMaps:
         if level not in self._maps:
-            self._maps[level] = ContrastMaps.measure(self.pyramid[level], level, self.backdrop)
+            self._maps[level] = ContrastMaps.measure(self._plain[level], level, self.backdrop)
         return self._maps[level]
 
 
@@ -128,4 +144,12 @@ def silhouettes(image: Image) -> list[Scene]:
 def backdrop_scenes(pyramid: Pyramid) -> Iterator[Scene]:
     if min(pyramid.photo.shape[:2]) < _LEAST_SIDE:
         return iter(())
-    return (OnBackdrop(pyramid, backdrop) for backdrop in find_backdrops(pyramid))
+    return (OnBackdrop(pyramid, pyramid, backdrop) for backdrop in find_backdrops(pyramid))
+
+
+def patterned_scenes(pyramid: Pyramid) -> Iterator[Scene]:
+    """Yield the photo with ever thicker lines wiped off its backdrop, such as a cutting mat's grid."""
+    for level in sorted(set(map(pyramid.level_within, _PATTERN_SIDES))):
+        wiped = cv2.medianBlur(pyramid[level], _PATTERN_WINDOW)
+        plain = Pyramid(cv2.resize(wiped, pyramid.photo.shape[1::-1]))
+        yield from (OnBackdrop(pyramid, plain, backdrop) for backdrop in islice(find_backdrops(plain), 1))

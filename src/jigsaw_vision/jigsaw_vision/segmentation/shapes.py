@@ -1,6 +1,6 @@
 """Everything that one scene shows, with the pieces picked out and traced. All in photo pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,14 +11,18 @@ from jigsaw_vision.outlines.corners import Corners
 from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import level_for
 from jigsaw_vision.segmentation.choosing import Candidate
-from jigsaw_vision.segmentation.regions import Region, find_regions, guess_breadth, with_open_sockets
+from jigsaw_vision.segmentation.regions import (
+    Region,
+    find_regions,
+    with_open_sockets,
+)
 from jigsaw_vision.segmentation.scenes import Scene, survey_level
+from jigsaw_vision.segmentation.sizing import LEAST_BREADTH, are_promising, guess_breadths, usual_breadth
 from jigsaw_vision.segmentation.splitting import split_clump
 
-_LEAST_BREADTH = 16  # pixels
+_LEAST_AMONG_BLOTCHES = 24  # pixels
 _MASK_BREADTH = 70  # the least that a piece measures in the masks
-_SHAPELY = 6.5  # corner cost
-_MANY_REGIONS, _SAMPLE, _SHAPELY_SHARE = 1500, 100, 0.25
+_FEW_REGIONS, _MANY_REGIONS = 100, 1500
 _MAX_ENLARGED = 1_000_000  # pixels of a photo that may be enlarged for them
 _LEAST_RECTANGLES, _RECTANGLE_SHARE = 5, 0.8
 
@@ -28,7 +32,7 @@ _SAME_BREADTH = 0.08  # an outline that is only fatter finds the same edge
 _SAME_CLUMP = 0.03  # but a thinner clump shows its necks better
 _MISJUDGED = 1.6  # a first guess at the breadth that is this far out chose the wrong level
 _MAYBE_TWO = 1.25
-_TOO_SMALL = 0.5
+_TOO_SMALL, _TOO_LARGE = 0.5, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,35 +44,48 @@ class Shape:
     touching: bool = False  # it was split from a neighbour
 
 
-def find_shapes(scene: Scene) -> list[Shape]:
-    size = guess_breadth(scene.glance(survey_level(scene.pyramid)))
-    if size < _LEAST_BREADTH:
-        return []
-    level, readings = _read_regions(scene, size)
-    regions = _distinct(list(chain(*readings)), size)
-    if _is_texture(regions):
-        return []
-    guess, size = size, _usual_breadth(regions, size)
-    if max(guess / size, size / guess) > _MISJUDGED:
-        level, readings = _read_regions(scene, size)
-        regions = _distinct(list(chain(*readings)), size)
+def find_shapes(scene: Scene) -> Iterator[list[Shape]]:
+    """Yield the shapes for each size that the pieces may have, the likeliest first."""
+    tried: list[float] = []
+    for size in guess_breadths(scene.glance(survey_level(scene.pyramid))):
+        if size >= LEAST_BREADTH and all(_misjudged(size, other) for other in tried):
+            tried.append(size)
+            yield _shapes_of_size(scene, size)
+
+
+def _misjudged(guess: float, size: float) -> bool:
+    return max(guess / size, size / guess) > _MISJUDGED
+
+
+def _shapes_of_size(scene: Scene, size: float) -> list[Shape]:
+    level, plainest, regions = _read_regions(scene, size)
+    guess, size = size, usual_breadth(regions, size)
+    if _misjudged(guess, size):
+        level, plainest, regions = _read_regions(scene, size)
+    promising = are_promising(regions)
+    splittable = promising or len(regions) < _FEW_REGIONS  # a picture's blotches can be cut in endless ways
     regions += filter(None, [with_open_sockets(region, size) for region in regions])
-    candidates, parts = _split_clumps(regions, size)
+    candidates, parts = _split_clumps(regions, size, splittable)
     traced = _without_rectangles(scene.trace(candidates, level, size))
+    if traced and not (scene.vouches_for(traced, promising) and (promising or size > _LEAST_AMONG_BLOTCHES)):
+        traced = []
     pieces = [
         Shape(each.outline, each.corners, cut_off=each.region.at_border > 0, touching=each.region.touching)
         for each in traced
     ]
     taken = {each.region for each in traced}
-    others = [part for region in readings[0] for part in parts.get(region, [region]) if part not in taken]
+    others = [part for region in plainest for part in parts.get(region, [region]) if part not in taken]
     return pieces + _unclaimed(others, pieces, size)
 
 
-def _read_regions(scene: Scene, size: float) -> tuple[int, list[list[Region]]]:
-    """Return the pyramid level that suits pieces of this size, and the regions of each reading of it."""
+def _read_regions(scene: Scene, size: float) -> tuple[int, list[Region], list[Region]]:
+    """Return the level that suits pieces of this size, its first reading's regions, and those of all."""
     finest = -1 if np.prod(scene.pyramid.photo.shape[:2]) < _MAX_ENLARGED else 0
     level = min(max(level_for(size, _MASK_BREADTH), finest), survey_level(scene.pyramid))
-    return level, [find_regions(reading, size) for reading in scene.readings(level)]
+    readings = [find_regions(reading, size) for reading in scene.readings(level)]
+    regions = _distinct(list(chain(*readings)), size)
+    is_texture = len(regions) >= _MANY_REGIONS and not are_promising(regions)
+    return (level, [], []) if is_texture else (level, readings[0], regions)
 
 
 def _distinct(regions: list[Region], size: float) -> list[Region]:
@@ -89,38 +106,21 @@ def _distinct(regions: list[Region], size: float) -> list[Region]:
     ]
 
 
-def _is_texture(regions: list[Region]) -> bool:
-    """Say, from a sample, whether thousands of regions are a pattern and not worth examining."""
-    if len(regions) < _MANY_REGIONS:
-        return False
-    sample = regions[:: len(regions) // _SAMPLE]
-    return np.mean([each.corner_cost < _SHAPELY for each in sample]).item() < _SHAPELY_SHARE
-
-
-def _usual_breadth(regions: list[Region], guess: float) -> float:
-    """Return the median, by area, of the regions that have a piece's shape."""
-    breadths = np.sort(
-        [each.breadth for each in regions if each.corner_cost < _SHAPELY and not each.is_rectangle]
-    )
-    if not len(breadths):
-        return guess
-    areas = np.cumsum(breadths**2)
-    return max(_LEAST_BREADTH, float(breadths[np.searchsorted(areas, 0.4 * areas[-1])]))
-
-
-def _split_clumps(regions: list[Region], size: float) -> tuple[list[Region], dict[Region, list[Region]]]:
+def _split_clumps(
+    regions: list[Region], size: float, splittable: bool
+) -> tuple[list[Region], dict[Region, list[Region]]]:
     """Return every region or part of one that has corners, and the parts of each region that was split."""
     candidates, parts = [], {}
     for region in regions:
-        if region.corners is None or region.breadth > _MAYBE_TWO * size:
+        if splittable and (region.corners is None or region.breadth > _MAYBE_TWO * size):
             split = split_clump(region, size)
             if split.parts and (region.corners is None or split.parts[-1].corners):
                 parts[region] = split.parts
                 candidates += split.parts + split.alternatives
                 continue
         candidates.append(region)
-    candidates = [each for each in candidates if each.breadth > _TOO_SMALL * size and each.corners]
-    return _distinct(candidates, size), parts
+    sized = [each for each in candidates if _TOO_SMALL < each.breadth / size < _TOO_LARGE]
+    return _distinct([each for each in sized if each.corners], size), parts
 
 
 def _without_rectangles(found: list[Candidate]) -> list[Candidate]:

@@ -1,5 +1,6 @@
 """Lines of samples that cross outlines at right angles, which turn an edge into a path through an array."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ _STEP = 1 / 250  # of a piece's breadth, between samples
 _LEAST_STEP = 0.22  # pixels
 _JITTER = 0.8  # points over which the depths found are smoothed
 _LEAD_IN = 24  # points by which a path overlaps itself, to close
+_LANES = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,19 +63,23 @@ def best_paths(gains: Floats, pieces: int, stiffness: float) -> Indices:
     A move of one sample between neighbouring points costs `stiffness`, and of two, four times that.
     """
     points, samples = len(gains) // pieces, gains.shape[1]
-    order = np.arange(-_LEAD_IN, points + _LEAD_IN) % points
-    totals = np.full((len(order), samples + 4, pieces), -np.inf, np.float32)
-    totals[:, 2:-2] = gains.reshape(pieces, points, samples).transpose(1, 2, 0)[order]
+    # Each step costs about the same for one lane as for dozens, so a few outlines are each cut into several.
+    parts = math.gcd(points, 2 ** int(math.log2(max(1, _LANES // pieces))))
+    lanes, length = pieces * parts, points // parts
+    order = (np.arange(-_LEAD_IN, length + _LEAD_IN)[:, None] + np.arange(0, points, length)) % points
+    by_point = gains.reshape(pieces, points, samples).transpose(1, 2, 0)
+    totals = np.full((len(order), samples + 4, lanes), -np.inf, np.float32)
+    totals[:, 2:-2] = by_point[order].transpose(0, 2, 3, 1).reshape(len(order), samples, lanes)
     swerves = (stiffness * np.arange(-2, 3)[:, None] ** 2).astype(np.float32)
     for before, now in pairwise(totals):
         near = np.maximum(before[1:-3], before[3:-1]) - stiffness
         far = np.maximum(before[:-4], before[4:]) - 4 * stiffness
         now[2:-2] += np.maximum(np.maximum(near, far), before[2:-2])
-    path = np.empty((len(order), pieces), np.intp)
+    path = np.empty((len(order), lanes), np.intp)
     path[-1] = totals[-1].argmax(axis=0) - 2
-    window = np.arange(5)[:, None] * pieces + np.arange(pieces)
+    window = np.arange(5)[:, None] * lanes + np.arange(lanes)
     for index in range(len(order) - 2, -1, -1):
-        choices = totals[index].take(window + path[index + 1] * pieces) - swerves
+        choices = totals[index].take(window + path[index + 1] * lanes) - swerves
         path[index] = path[index + 1] + choices.argmax(axis=0) - 2
     return path[_LEAD_IN:-_LEAD_IN].T.ravel()
 
