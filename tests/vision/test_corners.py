@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jigsaw_core.geometry import as_points
+from jigsaw_core.geometry import as_points, resample
 from jigsaw_sim.puzzles.cutter import cut_puzzle
-from jigsaw_vision.outlines.corners import find_corners
+from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_vision.merging.mending import with_mended_corners
+from jigsaw_vision.outlines.corners import find_corners, split_at
 from jigsaw_vision.outlines.curves import respace, smooth, tidy
 from jigsaw_vision.outlines.sides import find_grip, trace_sides
 from support.scenes import distances
@@ -71,3 +75,15 @@ def test_tidying_removes_a_hair_and_keeps_the_tabs():
     assert distances(hairy, outline).max() > 10
     assert np.abs(distances(tidy(hairy), outline)).max() < 3
     assert np.abs(distances(outline, tidy(outline))).max() < 0.1
+
+
+def test_a_tab_taken_for_a_corner_is_put_right_by_the_rest_of_the_puzzle():
+    pieces = list(simulate_findings(cut_puzzle(4, 5, 1, "ribbon"))[0].pieces)
+    true = pieces[7]
+    stretches = split_at(true.outline, np.array([48, 95, 190, 285]))
+    sides = np.array([resample(stretch, 96) for stretch in stretches])
+    pieces[7] = replace(true, sides=sides, photo_corners=sides[:, 0].conj())
+    mended = with_mended_corners(pieces)
+    assert worst_miss(mended[7].corners, true.corners) < 0.3
+    assert mended[7].photo_corners == pytest.approx(mended[7].corners.conj())
+    assert mended[:7] + mended[8:] == pieces[:7] + pieces[8:]

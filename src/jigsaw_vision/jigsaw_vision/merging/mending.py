@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
-from jigsaw_core.geometry import Points, contains, resample
+from jigsaw_core.geometry import Floats, Points, contains, resample
 from jigsaw_core.pieces import SIDE_POINTS, Piece
-from jigsaw_vision.outlines.sides import bow
+from jigsaw_vision.outlines.corners import split_at
+from jigsaw_vision.outlines.curves import breadth, peaks, respace, turning
+from jigsaw_vision.outlines.sides import bow, is_straight
 
 # Lengths are fractions of a piece's size.
 _SURELY_STRAIGHT = 0.008
 _BORDER_SPREAD = 8.0  # times the upper quartile of the border sides' bows
 _LOST_CORNER = (0.1, 0.5)  # how far a piece with one is from a parallelogram; more would take a tab too
 _CORNER_SPREAD = 2.0  # times what nine pieces in ten stay within
-_LEAST_PIECES = 20
+_ORDINARY_FORM, _ODD_FORM = 1.6, 2.5  # likewise
+_USUAL_SIZE = 0.2  # log ratio; a piece of another size may truly have another form
+_LEAST_SPREAD = 0.04
+_BEND_ARM, _LEAST_BEND, _MAX_BENDS = 5, 0.15, 24  # points of an outline, radians, and how many
+_LEAST_PIECES = 12
 
 
 def with_true_borders(pieces: Sequence[Piece]) -> list[Piece]:
@@ -32,16 +39,53 @@ def with_true_borders(pieces: Sequence[Piece]) -> list[Piece]:
     ]
 
 
-def with_lost_corners(pieces: Sequence[Piece]) -> list[Piece]:
-    """In a puzzle of parallelograms, restore a corner that is torn off or printed like the backdrop."""
+def with_mended_corners(pieces: Sequence[Piece]) -> list[Piece]:
+    """In a puzzle of parallelograms, mend corners that are mistaken, torn off or lost in the backdrop."""
     if len(pieces) < _LEAST_PIECES:
         return list(pieces)
-    twists = [abs(_completions(piece.corners)[0] - piece.corners[0]) / piece.size for piece in pieces]
-    least = max(_LOST_CORNER[0], _CORNER_SPREAD * np.percentile(twists, 90))
-    return [
-        _completed(piece) if least < twist < _LOST_CORNER[1] else piece
-        for piece, twist in zip(pieces, twists, strict=True)
-    ]
+    forms = _forms(np.array([piece.corners for piece in pieces]).T)
+    usual = np.median(forms, axis=0) * [0, 0, 1, 1]
+    spread = np.maximum(np.percentile(np.abs(forms - usual), 90, axis=0), _LEAST_SPREAD)
+    least_twist = max(_LOST_CORNER[0], _CORNER_SPREAD * spread[0])
+
+    def mended(piece: Piece, form: Floats) -> Piece:
+        is_odd = (np.abs(form - usual) > _ODD_FORM * spread).any()
+        usual_size = abs(np.log(breadth(piece.outline)) - usual[2:].mean()) < _USUAL_SIZE
+        if is_odd and usual_size and (better := _recornered(piece, usual, spread)):
+            return better
+        return _completed(piece) if least_twist < form[0] < _LOST_CORNER[1] else piece
+
+    return list(map(mended, pieces, forms))
+
+
+def _forms(quads: Points) -> Floats:
+    """Return the twist, skew, and log width and length of (4, n) corners."""
+    first, second, third, fourth = quads
+    across, down = (second - first + third - fourth) / 2, (fourth - first + third - second) / 2
+    lengths = np.sort(np.abs([across, down]), axis=0) + 1e-9
+    twists = np.abs(first + third - second - fourth) / lengths.mean(axis=0)
+    return np.column_stack([twists, np.abs(np.angle(down * across.conj() * 1j)), *np.log(lengths)])
+
+
+def _recornered(piece: Piece, usual: Floats, spread: Floats) -> Piece | None:
+    """Return the piece with other bends of its outline for corners, if they give it the usual form."""
+    outline = respace(piece.outline)
+    turn = -turning(outline, _BEND_ARM)  # y is up
+    bends = peaks(turn, _BEND_ARM, _LEAST_BEND)
+    bends = np.sort(bends[np.argsort(-turn[bends])[:_MAX_BENDS]])
+    choices = np.array(list(combinations(bends, 4)), np.intp).reshape(-1, 4)
+    oddness = np.abs(_forms(outline[choices].T) - usual) / spread
+    ordinary = np.flatnonzero(oddness.max(axis=1) < _ORDINARY_FORM)
+    if not len(ordinary):
+        return None
+    chosen = choices[ordinary[((oddness**2).sum(axis=1) - turn[choices].sum(axis=1))[ordinary].argmin()]]
+    if np.abs(outline[chosen, None] - piece.corners).min(axis=1).max() < _LOST_CORNER[0] * piece.size:
+        return None
+    sides = np.array([resample(stretch, SIDE_POINTS) for stretch in split_at(outline, chosen)])
+    to_photo = np.polyfit((piece.corners - piece.grip).conj(), piece.photo_corners, 1)
+    photo_corners = np.polyval(to_photo, (sides[:, 0] - piece.grip).conj())
+    straight = tuple(is_straight(side, piece.size) for side in sides)
+    return replace(piece, sides=sides, straight=straight, photo_corners=photo_corners)
 
 
 def _completions(corners: Points) -> Points:

@@ -8,7 +8,7 @@ from jigsaw_core.calibration import Calibration
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Findings
 from jigsaw_vision.merging.frames import calibrated_frame, pixel_frames
-from jigsaw_vision.merging.mending import with_lost_corners, with_true_borders
+from jigsaw_vision.merging.mending import with_mended_corners, with_true_borders
 from jigsaw_vision.merging.outliers import sound_pieces
 from jigsaw_vision.merging.overlaps import drop_repeats
 from jigsaw_vision.merging.rejects import photo_rejects, table_rejects
@@ -36,7 +36,7 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     sound = {views[index]: centres[index] for index in believed}
     best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else drop_repeats(list(sound))
     pieces = [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
-    pieces = with_true_borders(with_lost_corners(pieces))
+    pieces = with_true_borders(with_mended_corners(pieces))
 
     others = [(survey, shape) for survey in surveys for shape in survey.others]
     others += [(view.survey, view.shape) for view in views if view not in sound]

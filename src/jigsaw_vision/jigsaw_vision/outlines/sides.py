@@ -33,7 +33,7 @@ def trace_sides(outline: Points, indices: Indices) -> tuple[Points, tuple[bool, 
     size = breadth(outline)
     dent = max(_DENT * size, _BLUR_PIXELS)
     stretches = split_at(outline, indices)
-    straight = tuple(bow(stretch, size) < _STRAIGHT_RMS for stretch in stretches)
+    straight = tuple(is_straight(stretch, size) for stretch in stretches)
     joints = [
         _mend_corner(stretches[index - 1][::-1], after, _ROUNDED_END * size, size / 2)
         if straight[index - 1] and straight[index]
@@ -56,6 +56,10 @@ def find_grip(outline: Points) -> complex:
     fill(raster, (outline - origin) / step, 1)
     depth = cv2.distanceTransform(raster, cv2.DIST_L2, cv2.DIST_MASK_5)
     return origin + complex(*cv2.minMaxLoc(depth)[3]) * step
+
+
+def is_straight(stretch: Points, size: float) -> bool:
+    return bow(stretch, size) < _STRAIGHT_RMS
 
 
 def bow(stretch: Points, size: float) -> float:
