@@ -18,6 +18,7 @@ from jigsaw_solver.tiles.frame import Frame, frame_for
 from jigsaw_solver.tiles.growth import grow
 from jigsaw_solver.tiles.matches import TIE, Matches
 from jigsaw_solver.tiles.merging import join_loops, merge_groups
+from jigsaw_solver.tiles.moves import Attempt
 from jigsaw_solver.tiles.refinement import refine, total_score
 
 _BEAM_SUFFICES = 12  # cells
@@ -49,11 +50,9 @@ def arrange(matches: Matches, grid: Grid | None, upright: bool, progress: Progre
     """Fill the grid or, without one, the rectangle that suits the tiles best."""
     count = matches.tile_count
     frame, cells = frame_for(grid, count, upright), math.prod(grid) if grid else count
-    starts = []
-    if cells <= count <= _MAX_BEAM_TILES and cells <= _BEAM_HELPS:
-        starts.append(_search(matches, frame, upright))
-        if grid and cells <= _BEAM_SUFFICES:
-            return starts[0]
+    beam_helps = cells <= count <= _MAX_BEAM_TILES and cells <= _BEAM_HELPS
+    if beam_helps and grid and cells <= _BEAM_SUFFICES:
+        return _search(matches, frame, upright)
     core, *patches = _sure_groups(matches, progress)
     rng, score = np.random.default_rng(0), partial(total_score, matches)
 
@@ -61,7 +60,9 @@ def arrange(matches: Matches, grid: Grid | None, upright: bool, progress: Progre
         progress("Filling", 0, 1)
         return grow(matches, dock(matches, each.trim(core), patches, each, 0), each, rng, TIE)
 
-    starts += map(fill, [frame] if grid else _frames_that_hold(core, count, upright))
+    starts = list(map(fill, [frame] if grid else _frames_that_hold(core, count, upright)))
+    if beam_helps and not (grid and Attempt(matches, starts[0], frame, rng).is_sound):
+        starts.insert(0, _search(matches, frame, upright))
     whole = refine(matches, min(starts, key=score), frame, rng, progress) if starts else {}
     if grid or len(frame.trim(core)) >= _CORE_FITS * len(core):
         return whole

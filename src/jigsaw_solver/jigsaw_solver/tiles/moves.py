@@ -39,6 +39,10 @@ class Attempt:
         self.total = float(self._scores.sum(dtype=float))
         self.suspect = self._regrets > _REGRET
 
+    @property
+    def is_sound(self) -> bool:
+        return not self.suspect.any()
+
     def rebuild(self) -> Mosaic:
         """Keep only patches of firm seams, and put those together anew."""
         forest = Forest(self.matches.tile_count)

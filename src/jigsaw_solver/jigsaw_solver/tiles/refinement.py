@@ -27,7 +27,7 @@ def refine(
     best, idle = Attempt(matches, mosaic, frame, rng), 0
     effort_limit = matches.effort + _EFFORT_A_TILE * matches.tile_count
     for done, move in zip(range(_ROUNDS), cycle(_MOVES)):
-        if idle == _PATIENCE or matches.effort > effort_limit or not best.suspect.any():
+        if idle == _PATIENCE or matches.effort > effort_limit or best.is_sound:
             break
         progress("Refining", done, _ROUNDS)
         proposed = move(best)
