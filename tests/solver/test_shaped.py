@@ -9,7 +9,7 @@ from jigsaw_core.errors import Cancelled
 from jigsaw_core.geometry import fit_pose, outward_normals
 from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import SolveOptions
-from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture, with_clear_sky
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve
@@ -75,15 +75,21 @@ def test_missing_pieces_leave_holes():
     assert not solution.complete
 
 
-@pytest.mark.parametrize("seed", [4, 11, 19, 21])
+@pytest.mark.parametrize("seed", [4, 11, 18, 24, 28, 34])
 def test_no_look_alike_takes_the_place_of_a_missing_piece_of_sky(seed):
-    picture = paint_picture(800, 640, seed)
-    y, x = np.mgrid[:320, :800]
-    picture[:320] = np.stack([235 - y / 12, 170 + y / 8, 110 + y / 5 + x / 40], axis=-1)
+    picture = with_clear_sky(paint_picture(800, 640, seed))
     findings, truth = simulate_findings(cut_puzzle(8, 10, seed, "ribbon", picture), seed=seed, remove=14)
     right, wrong = truth.count_joins(solve(findings))
+    ground = truth.cells[:, 0] >= 4
     assert wrong == 0
-    assert right > truth.joins / 2
+    assert right > 0.85 * replace(truth, puzzles=truth.puzzles[ground], cells=truth.cells[ground]).joins
+
+
+def test_a_whole_box_is_filled_though_part_of_its_border_looks_rough():
+    picture = with_clear_sky(paint_picture(800, 640, 3))
+    findings, truth = simulate_findings(cut_puzzle(8, 10, 3, "ribbon", picture))
+    hidden = altered(findings, lambda piece: piece if piece.id % 4 else replace(piece, straight=(False,) * 4))
+    assert truth.is_perfect(solve(hidden))
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -38,6 +38,14 @@ def paint_picture(width: int, height: int, seed: int = 0) -> Image:
     return cv2.multiply(picture, cv2.merge([brushwork] * 3), dtype=cv2.CV_8U)
 
 
+def with_clear_sky(picture: Image) -> Image:
+    """Shade the top half evenly, so that little in it tells one piece from the next."""
+    height, width = picture.shape[:2]
+    y, x = np.mgrid[: height // 2, :width] / np.array([height / 2, width])[:, None, None]
+    sky = np.stack([235 - 27 * y, 170 + 40 * y, 110 + 64 * y + 20 * x], axis=-1)
+    return np.concatenate([sky.astype(np.uint8), picture[height // 2 :]])
+
+
 def _noise(width: int, height: int, feature: float, rng: np.random.Generator, octaves: int = 4) -> Floats:
     """Return fractal noise of about unit spread, whose largest features are `feature` pixels across."""
     total = np.zeros((1, 1), np.float32)

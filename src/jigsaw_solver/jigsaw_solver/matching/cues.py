@@ -48,7 +48,8 @@ class Cues:
         size = float(np.median([piece.size for piece in pieces]))
         sides = np.concatenate([piece.sides for piece in pieces])
         called = np.ravel([piece.straight for piece in pieces])
-        seen = _look_straight(sides / size, called)
+        # A count that suits a whole puzzle is better proof than the bow of a rough outline.
+        seen = called if _is_whole_border(called) else _look_straight(sides / size, called)
         self.are_squares = bool(called.mean() > SQUARES_SHARE)  # then any side may lie inside the puzzle
         self.straight, self.maybe_straight = called & seen & (not self.are_squares), called | seen
         gap = _estimate_gap(sides[:GAP_SIDES], np.flatnonzero(~self.straight[:GAP_SIDES]), size)
@@ -89,6 +90,12 @@ class Cues:
 def _squared_mean(errors: Floats) -> Floats:
     """Square after averaging, so that a bite or a speck counts in proportion to its length only."""
     return np.abs(errors).mean(axis=1) ** 2
+
+
+def _is_whole_border(straight: Flags) -> bool:
+    """Say whether the straight sides go exactly round a rectangle with a cell for each piece."""
+    half, odd = divmod(int(straight.sum()), 2)
+    return not odd and any(4 * rows * (half - rows) == len(straight) for rows in range(1, half))
 
 
 def _look_straight(sides: Points, called_straight: Flags) -> Flags:

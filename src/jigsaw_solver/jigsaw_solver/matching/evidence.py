@@ -55,11 +55,10 @@ class Evidence:
         """Return the evidence that a seam shares with a crowd, such as a sky. A merge counts it once."""
         return self._kinship[seams].mean(axis=-1)
 
-    def border_breaks(self, seams: Indices) -> Indices:
-        """Count for each seam the straight sides that it puts inside the puzzle, or that stop short at it."""
-        flanks = _flanking_sides(seams)
-        stopped = self.straight[flanks] & ~self.cues.maybe_straight[flanks[::-1]]
-        return stopped.sum(axis=(0, 2)) + self.straight[seams].sum(axis=1)
+    def against_opposite(self, sides: Indices) -> Floats:
+        """Return how well sides would fit the far side of their own piece, as if it lay beside its copy."""
+        seams = np.column_stack([sides, side_after(sides, 2)])
+        return self._fit(seams, self.cues.measure(seams))
 
     def rows(self, seams: Indices) -> Indices:
         """Return where seams are in `seams` and `values`, until more are looked at."""
@@ -112,16 +111,23 @@ class Evidence:
     def _weigh(self, seams: Indices, mismatches: Floats) -> Floats:
         if self._odds is None:
             return np.zeros(len(seams))
-        fit = self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
+        fit = self._fit(seams, mismatches)
         # Any two straight sides fit, so that says nothing.
         fit = np.where(self.straight[seams].all(axis=1), np.minimum(fit, 0), fit)
         return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + self._structure(seams)
 
+    def _fit(self, seams: Indices, mismatches: Floats) -> Floats:
+        assert self._odds is not None
+        return self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
+
     def _structure(self, seams: Indices) -> Floats:
         """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
-        runs_on = self.straight[_flanking_sides(seams)].all(axis=0).sum(axis=1)
+        flanks = _flanking_sides(seams)
+        runs_on = self.straight[flanks].all(axis=0).sum(axis=1)
+        stopped = self.straight[flanks] & ~self.cues.maybe_straight[flanks[::-1]]
+        breaks = stopped.sum(axis=(0, 2)) + self.straight[seams].sum(axis=1)
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
-        values = MISFLAGGED * self.border_breaks(seams) + rarity * runs_on
+        values = MISFLAGGED * breaks + rarity * runs_on
         impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
         if self.upright:
             impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2

@@ -41,15 +41,20 @@ class _Filling:
     is_exact: bool  # no hole and no piece over
 
 
-def fill_frame(forest: Forest, anchor: Group, evidence: Evidence, grids: Sequence[Grid]) -> dict[Seam, float]:
-    """Return the new seams, with their log odds, of the best filling round a group that may be empty."""
+def fill_frame(
+    forest: Forest, anchor: Group, evidence: Evidence, grids: Sequence[Grid]
+) -> tuple[dict[Seam, float], bool]:
+    """Return the new seams, with their log odds, of the best filling round a group that may be empty.
+
+    Also say whether it leaves no hole and no piece over.
+    """
     count = len(forest.cell)
     if not 0 < count - len(anchor) <= MAX_FREE:
-        return {}
-    possible = islice(frames_round(forest, anchor, evidence.straight, grids), MAX_FRAMES)
+        return {}, False
+    possible = islice(frames_round(forest, anchor, evidence.cues.maybe_straight, grids), MAX_FRAMES)
     frames = [frame for frame in possible if (frame == EMPTY).any()]
     if not frames:
-        return {}
+        return {}, False
     # The further the count is from the frame's, the less it says that a given piece belongs.
     filler = _Filler(forest, anchor, evidence, min(HOLE + 2 * math.log1p(abs(frames[0].size - count)), -1))
     searches: list[list[_Filling]] = []
@@ -58,15 +63,15 @@ def fill_frame(forest: Forest, anchor: Group, evidence: Evidence, grids: Sequenc
         winners = [fillings[0] for fillings in searches[-SEARCHES:]]
         if winners[0].is_exact and winners[0].is_credible and len({each.seams for each in winners}) == 1:
             break
-    return _shared_seams(searches, evidence)
+    best = max((fillings[0] for fillings in searches), key=lambda filling: filling.score)
+    return _shared_seams(best, searches, evidence), best.is_exact
 
 
-def _shared_seams(searches: list[list[_Filling]], evidence: Evidence) -> dict[Seam, float]:
+def _shared_seams(best: _Filling, searches: list[list[_Filling]], evidence: Evidence) -> dict[Seam, float]:
     """Rate the best filling's seams by the weight of the fillings that lack them.
 
     A beam can lose the truth early and never know, so a seam must also have won in most of the searches.
     """
-    best = max((fillings[0] for fillings in searches), key=lambda filling: filling.score)
     wins = Counter(seam for fillings in searches if fillings[0].is_credible for seam in fillings[0].seams)
     shared = [seam for seam in sorted(best.seams) if wins[seam] >= LEAST_WINS]
     if not shared or len(shared) < LEAST_AGREEMENT * len(best.seams):

@@ -14,6 +14,7 @@ from jigsaw_solver.grid.indices import side_after
 
 MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
 LEAST_CORNERS = 3
+LEAST_BORDER_SEEN = 0.7
 
 
 def likely_grids(straight: Flags, given: Grid | None) -> list[Grid]:
@@ -34,6 +35,13 @@ def likely_grids(straight: Flags, given: Grid | None) -> list[Grid]:
         grids = []
     grids = [grid for grid in grids if abs(math.prod(grid) - count) <= 1 + MISCOUNT * count]
     return sorted(grids, key=lambda grid: abs(math.prod(grid) - count) + abs(2 * sum(grid) - border))
+
+
+def exact_grids(straight: Flags) -> list[Grid]:
+    """Return the landscape sizes with a cell for each piece, if rough outlines hide part of the border."""
+    count, border = len(straight) // 4, np.count_nonzero(straight)
+    grids = [(rows, count // rows) for rows in range(math.isqrt(count), 1, -1) if count % rows == 0]
+    return [grid for grid in grids if LEAST_BORDER_SEEN <= border / (2 * sum(grid)) <= 1]
 
 
 def frames_round(forest: Forest, anchor: Group, straight: Flags, grids: Sequence[Grid]) -> Iterator[Indices]:

@@ -1,21 +1,26 @@
 """Taking out pieces that stand in for a missing look-alike.
 
-Such a piece has no rival for its place, since the right one is absent. It gives itself away by breaking the
-border, or by fitting as well against the sides that it leaves open where it truly belongs.
+Such a piece has no rival for its place, since the right one is absent. It gives itself away by fitting as
+well against the sides that it leaves open where it truly belongs, by having look-alikes of its own, or by a
+shape and print that repeat from cell to cell.
 """
 
 import numpy as np
 
-from jigsaw_core.geometry import Flags, Indices
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.grid.assembly import extent
 from jigsaw_solver.grid.board import Board, seams_of
 from jigsaw_solver.grid.forest import Forest
+from jigsaw_solver.grid.indices import side_after
 from jigsaw_solver.grid.loops import find_loops
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.draft import SURE, Draft
 from jigsaw_solver.shaped.growth import Grower
+from jigsaw_solver.shaped.places import Challengers, own_values, support_in
 
 OUTBID = 3.0  # nats by which an open side must beat one seam to put its piece in doubt
+FAR_BETTER = 10.0  # nats by which a seam beats its piece's fit to itself, to need no such test
+REPEATED_SHARE = 0.4  # of what a runner-up earns beyond its best seam
 STRAIGHT_RIM = 0.85  # the least share of a whole puzzle's rim; a few of its sides may be misread
 
 
@@ -25,9 +30,12 @@ def without_impostors(draft: Draft, grower: Grower) -> Draft:
     seams = seams_of(board.partner)
     unfinished = ~_in_whole_puzzle(draft.forest, board.is_open, evidence.straight)
     bidders = board.is_open & ~evidence.straight & np.repeat(unfinished, 4)
-    suspect = _wanted_elsewhere(board.partner, bidders, evidence)
-    suspect[seams[evidence.border_breaks(seams) > 0] >> 2] = True
-    suspect &= unfinished
+    values = own_values(board.partner, evidence)
+    suspect = unfinished & (
+        _wanted_elsewhere(board.partner, values, bidders, evidence)
+        | _has_look_alike(board.partner, values, evidence)
+        | _may_be_shifted(board, values, evidence)
+    )
     if not suspect.any():
         return draft
     kept = Draft(Forest(len(suspect)))
@@ -51,15 +59,40 @@ def _in_whole_puzzle(forest: Forest, is_open: Flags, straight: Flags) -> Flags:
     return whole
 
 
-def _wanted_elsewhere(partner: Indices, bidders: Flags, evidence: Evidence) -> Flags:
+def _wanted_elsewhere(partner: Indices, values: Floats, bidders: Flags, evidence: Evidence) -> Flags:
     """Say for each piece whether open sides outbid one of its seams, or nearly match them all together."""
-    seams, values, bids = seams_of(partner), np.zeros(len(partner)), np.zeros(len(partner))
-    values[seams] = evidence.of(seams)[:, None]
+    bids = np.zeros(len(partner))
     np.maximum.at(bids, evidence.seams, evidence.values[:, None] * bidders[evidence.seams[:, ::-1]])
     bids[partner < 0] = 0
-    outbid = (bids > np.maximum(values, 0) + OUTBID).reshape(-1, 4).any(axis=1)
+    outbid = (bids.reshape(-1, 4) > np.maximum(values, 0) + OUTBID).any(axis=1)
     rivalry = np.where(partner < 0, 0, np.maximum(bids, bids[partner])).reshape(-1, 4).sum(axis=1)
-    return outbid | ((rivalry > 0) & (values.reshape(-1, 4).sum(axis=1) - rivalry < SURE))
+    return outbid | ((rivalry > 0) & (values.sum(axis=1) - rivalry < SURE))
+
+
+def _has_look_alike(partner: Indices, values: Floats, evidence: Evidence) -> Flags:
+    """Say for each piece whether another suits its place nearly as well, even one that lies elsewhere.
+
+    Where chance gives one such fit it may give two. Where runners-up fit on several seams at once, as in a
+    sky, the seams all fit for one reason, so a larger lead is needed there and next to there.
+    """
+    challengers, runner_up = Challengers.of(partner, evidence), np.zeros(len(values))
+    places, first_sides = challengers.swaps(challengers.values > 0).T
+    support = support_in(places, first_sides, partner, evidence) * (places != first_sides >> 2)
+    np.maximum.at(runner_up, places, support)
+    repeated = np.maximum(runner_up - challengers.values.reshape(len(values), -1).max(axis=1, initial=0), 0)
+    beside = np.where(partner < 0, 0, repeated[partner >> 2]).reshape(-1, 4).max(axis=1)
+    needed = SURE + REPEATED_SHARE * np.maximum(repeated, beside)
+    return (runner_up > 0) & (values.sum(axis=1) - runner_up < needed)
+
+
+def _may_be_shifted(board: Board, values: Floats, evidence: Evidence) -> Flags:
+    """Say for each piece whether it would fit beside its own copy, on a side where nothing pins it."""
+    inner = ~evidence.straight
+    sides = np.flatnonzero(board.is_open & inner & np.repeat(values.any(axis=1), 4))
+    sides = sides[inner[side_after(sides, 2)]]
+    least = np.maximum(values.max(axis=1) - FAR_BETTER, 0)
+    repeats = evidence.against_opposite(sides) > least[sides >> 2]
+    return np.bincount(sides >> 2, repeats, len(values)) > 0
 
 
 def _unshaken(board: Board, suspect: Flags) -> Indices:

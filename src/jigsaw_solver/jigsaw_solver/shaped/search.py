@@ -1,17 +1,20 @@
 """The search for the best-supported assembly: grow, gamble, audit, learn, and again."""
 
+import math
+
 import numpy as np
 
 from jigsaw_core.geometry import Indices
 from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Grid
+from jigsaw_solver.grid.assembly import extent
 from jigsaw_solver.grid.board import Board, seams_of
 from jigsaw_solver.grid.forest import Forest
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.shaped.audit import keep_cores, suspect_pieces
 from jigsaw_solver.shaped.draft import SURE, Draft
 from jigsaw_solver.shaped.filling import MAX_FREE, fill_frame
-from jigsaw_solver.shaped.frames import frames_round, likely_grids
+from jigsaw_solver.shaped.frames import exact_grids, frames_round, likely_grids
 from jigsaw_solver.shaped.growth import Grower
 from jigsaw_solver.shaped.impostors import without_impostors
 
@@ -53,47 +56,53 @@ def search(grower: Grower, progress: Progress) -> Draft:
         if failures > PATIENCE or not len(_open_sides(best, evidence)):
             break
     all_there = _is_all_there(best, evidence, grids)  # asked first, as a filling fits even a mistaken frame
-    if grids:
-        best = _finish_whole_box(best, grower, grids)
-    if not all_there:
+    filled, is_exact = _finish_whole_box(best, grower, grids or exact_grids(evidence.straight))
+    if grids or is_exact:
+        best = filled
+    if not (all_there or is_exact):
         best = without_impostors(best, grower)
     progress("Assembling", MAX_ATTEMPTS, MAX_ATTEMPTS)
     return best
 
 
 def _is_all_there(draft: Draft, evidence: Evidence, grids: list[Grid]) -> bool:
-    """Say whether most pieces are in one group, which fits a frame that lacks at most one piece."""
+    """Say whether the pieces make one rectangle, or most lie in a frame that lacks at most one piece."""
     count, anchor = len(draft.forest.cell), draft.forest.groups()[0]
+    if len(anchor) == count == math.prod(extent(anchor)[1:]):
+        return True
     full = [(rows, cols) for rows, cols in grids if rows * cols <= count + 1]
-    frames = frames_round(draft.forest, anchor, evidence.straight, full)
+    frames = frames_round(draft.forest, anchor, evidence.cues.maybe_straight, full)
     return len(anchor) >= MOST_PIECES * count and next(frames, None) is not None
 
 
-def _finish_whole_box(draft: Draft, grower: Grower, grids: list[Grid]) -> Draft:
+def _finish_whole_box(draft: Draft, grower: Grower, grids: list[Grid]) -> tuple[Draft, bool]:
+    """Return the draft with its frame filled, and whether that took exactly the pieces that there are."""
     count = len(draft.forest.cell)
-    draft = _finish_in_frame(draft, grower, grids, suspect_pieces(draft, grower.evidence))
+    draft, is_exact = _finish_in_frame(draft, grower, grids, suspect_pieces(draft, grower.evidence))
     if len(draft.forest.groups()[0]) >= ANCHOR_SHARE * count:
-        return _finish_in_frame(draft, grower, grids, set())
+        return _finish_in_frame(draft, grower, grids, set())[0], is_exact
     # Every side has its partner here, so if hardly any stands out, those that do are flukes.
-    return draft if len(draft.log_odds) > FLUKE_SHARE * count else Draft(Forest(count))
+    return draft if len(draft.log_odds) > FLUKE_SHARE * count else Draft(Forest(count)), False
 
 
-def _finish_in_frame(draft: Draft, grower: Grower, grids: list[Grid], suspects: set[int]) -> Draft:
+def _finish_in_frame(
+    draft: Draft, grower: Grower, grids: list[Grid], suspects: set[int]
+) -> tuple[Draft, bool]:
     """Fill the frame round the largest group less its suspects, or afresh if that is too little."""
     count = len(draft.forest.cell)
     anchor = {cell: piece for cell, piece in draft.forest.groups()[0].items() if piece not in suspects}
     if ANCHOR_SHARE * count > len(anchor) and count <= MAX_FREE:
         anchor = {}
-    found = fill_frame(draft.forest, anchor, grower.evidence, grids)
+    found, is_exact = fill_frame(draft.forest, anchor, grower.evidence, grids)
     sure = {seam: log_odds for seam, log_odds in found.items() if log_odds >= SURE}
     if not sure:
-        return draft
+        return draft, False
     kept = set(anchor.values())
     held = {seam: odds for seam, odds in draft.log_odds.items() if {seam[0] >> 2, seam[1] >> 2} <= kept}
     filled = Draft(Forest(count))
     filled.join_agreed(held | sure)
     grower.grow(filled)
-    return filled
+    return filled, is_exact
 
 
 def _attempt(best: Draft, grower: Grower, rng: np.random.Generator) -> Draft:
