@@ -7,24 +7,21 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from cases import Case
 from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.calibration_target import BOARD
 from jigsaw_core.images import list_images
 from jigsaw_core.machine import load_machine
 from jigsaw_sim.calibration.accuracy import placement_errors
-from jigsaw_sim.calibration.target import target_table, tilted_photos
+from jigsaw_sim.calibration.target import target_table
 from jigsaw_sim.mock.devices import mock_devices
 from jigsaw_sim.mock.hidden import random_machine
 from jigsaw_vision.calibrate.lens import calibrate_lens
-from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
+from measure import SHARED, print_table
 
 PUBLISHED_FOCAL_LENGTH = 535.9157
 
@@ -58,41 +55,6 @@ def chessboard() -> Iterator[dict[str, object]]:
         "from the published, %": 100 * (focal / PUBLISHED_FOCAL_LENGTH - 1),
         "RMS, px": fit.rms,
     }
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    boards = folder / "boards"
-    boards.mkdir(parents=True)
-    shipped = load_machine(SHIPPED_MACHINES["mock"])
-    for number, photo in enumerate(tilted_photos(random_machine(shipped, seed), 10 * scale)):
-        (boards / f"{number}.jpg").write_bytes(photo)
-    cut = "cut", "--grid", f"10x{10 * scale}", "--seed", seed, "--out"
-    measure_jigsaw(*cut, folder / "sample")
-    return [
-        Case(
-            "calibrate lens",
-            "command line",
-            f"{10 * scale} photos",
-            partial(measure_jigsaw, "calibrate", "lens", boards, "--out", folder / "lens.yaml"),
-            partial(_decoding, boards),
-        ),
-        Case(
-            "cut",
-            "command line",
-            f"{100 * scale} pieces",
-            partial(measure_jigsaw, *cut, folder / "cut"),
-            partial(_encoding, folder / "sample" / "scan"),
-        ),
-    ]
-
-
-def _decoding(folder: Path) -> Cost:
-    return measure_call(lambda: [cv2.imread(str(path)).size for path in folder.iterdir()])[1]
-
-
-def _encoding(folder: Path) -> Cost:
-    images = [cv2.imread(str(path)) for path in folder.iterdir()]
-    return measure_call(lambda: [cv2.imencode(".jpg", image) for image in images])[1]
 
 
 if __name__ == "__main__":

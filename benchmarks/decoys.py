@@ -11,17 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cases import Case
 from jigsaw_core.images import as_bgr, read_image
 from jigsaw_core.solution import Solution, SolveOptions
-from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.decoys import look_alikes
 from jigsaw_sim.puzzles.photo_set import write_cutouts, write_photo_set
 from jigsaw_solver.solve import solve
 from jigsaw_vision.inputs import read_inputs
 from measure import Cost, measure_call, print_table
-from picture_sets import MIT_PICTURES, cut_tiles, decoding_floor, derive_tiles, score, write_tiles
+from picture_sets import MIT_PICTURES, derive_tiles, score
 
 GRID = (3, 3)
 DECOYS = 3
@@ -55,10 +53,10 @@ KINDS: dict[str, tuple[Maker, int]] = {
 }
 
 
-def solve_loaded(scan: Path, grid: tuple[int, int] = GRID) -> tuple[Solution, Cost]:
+def solve_loaded(scan: Path) -> tuple[Solution, Cost]:
     findings = read_inputs([scan])
-    solve(findings, SolveOptions(grid))  # so that imports are not timed
-    return measure_call(lambda: solve(findings, SolveOptions(grid)))
+    solve(findings, SolveOptions(GRID))  # so that imports are not timed
+    return measure_call(lambda: solve(findings, SolveOptions(GRID)))
 
 
 def score_kinds(pictures: list[Path], seed: int) -> Iterator[dict]:
@@ -74,20 +72,6 @@ def score_kinds(pictures: list[Path], seed: int) -> Iterator[dict]:
         yield (
             {"kind": kind, "puzzles": count} | figures | {"mean CPU ms": np.mean(times), "worst": max(times)}
         )
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    grid, scan = GRID if scale == 1 else (9, 10), folder / "decoys"
-    size = grid[1] * TILE, grid[0] * TILE
-    tiles = cut_tiles(paint_picture(*size, seed), TILE)
-    tiles += cut_tiles(paint_picture(*size, seed + 1), TILE)[::DECOYS]
-    write_tiles(tiles, scan, seed)
-    floor = partial(decoding_floor, scan)
-    return [Case("decoys", "library", f"{len(tiles)} tiles", partial(_cost_of_solving, scan, grid), floor)]
-
-
-def _cost_of_solving(scan: Path, grid: tuple[int, int]) -> Cost:
-    return solve_loaded(scan, grid)[1]
 
 
 if __name__ == "__main__":

@@ -5,18 +5,14 @@ python benchmarks/difficulty.py [PICTURE...]
 
 import sys
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from cases import Case
 from jigsaw_core.images import read_image
-from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
-from measure import measure_jigsaw, print_table
-from picture_sets import MIT_PICTURES, decoding_floor
+from measure import print_table
+from picture_sets import MIT_PICTURES
 
 SEVERAL_NUCLEI = 4
 
@@ -36,25 +32,6 @@ def exponents(paths: list[Path]) -> Iterator[dict]:
             f"λ, {SEVERAL_NUCLEI} nuclei": several.exponent,
             f"attempts, {SEVERAL_NUCLEI} nuclei": several.attempts,
         }
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    rows, cols = (10, 10) if scale == 1 else (25, 40)
-    picture = folder / "difficulty" / "picture.jpg"
-    picture.parent.mkdir(parents=True)
-    cv2.imwrite(str(picture), paint_picture(80 * cols, 80 * rows, seed))
-    run = partial(
-        measure_jigsaw, "difficulty", picture, "--grid", f"{rows}x{cols}", "--out", folder / "rated"
-    )
-    return [
-        Case(
-            "difficulty",
-            "command line",
-            f"{rows * cols} pieces",
-            run,
-            partial(decoding_floor, picture.parent),
-        )
-    ]
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from cases import Case
 from jigsaw_bringup.job.journal import JOURNAL_NAME
 from jigsaw_bringup.job.outcome import OUTCOME_NAME
 from jigsaw_bringup.machines import MOCK_MACHINE
@@ -22,7 +21,6 @@ from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
 from jigsaw_bringup.mock.table import TABLE_FOLDER, VERDICT_NAME, fit_machine, open_mock
 from jigsaw_core.batch import BATCH_NAME, read_batch
-from jigsaw_core.images import decode_image
 from jigsaw_core.machine import Machine, load_machine, save_machine
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_core.solution_file import load_solution
@@ -169,23 +167,6 @@ def _kill_job(machine_file: Path, folder: Path, records: int, delay: float) -> b
 
 def _totals(rows: list[dict[str, int]]) -> Row:
     return {name: sum(row[name] for row in rows) for name in rows[0]}
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    rows, cols = {1: (4, 5), 10: (10, 20)}[scale]
-    out = folder / "demo"
-
-    def photograph_only() -> None:
-        """Render and decode the photos that the demo took, which no job on the mock can avoid."""
-        table = MockTable.create(fit_machine(mock_machine(), MockPuzzle((rows, cols), seed)))
-        for name, position in read_batch(out / "scan" / BATCH_NAME).items():
-            table.move(position, table.machine.heights.photo)
-            decode_image(table.photograph(), name)
-
-    run = partial(measure_jigsaw, "demo", "--grid", f"{rows}x{cols}", "--seed", seed, "--out", out)
-    return [
-        Case("demo", "command line", f"{rows * cols} pieces", run, lambda: measure_call(photograph_only)[1])
-    ]
 
 
 if __name__ == "__main__":

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+import cv2
+
 Result = TypeVar("Result")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -52,6 +54,12 @@ def measure_command(*command: object) -> Cost:
 
 def measure_jigsaw(*arguments: object) -> Cost:
     return measure_command(sys.executable, "-m", "jigsaw_bringup", *arguments)
+
+
+def decode_all(paths: Iterable[Path], flags: int = cv2.IMREAD_COLOR) -> None:
+    """Do the work that no reader of photos can avoid."""
+    for path in paths:
+        cv2.imread(str(path), flags)
 
 
 def print_table(rows: Iterable[Mapping[str, object]]) -> None:

@@ -1,4 +1,4 @@
-"""Tile sets made and scored by the outside tools in ../shared/tools, and scrambled generated pictures."""
+"""Tile sets made and scored by the outside tools in ../shared/tools."""
 
 import json
 import runpy
@@ -6,14 +6,11 @@ from argparse import Namespace
 from functools import cache
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from jigsaw_core.images import list_images
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import encode_solution
-from measure import SHARED, Cost
-from real_sets import decoding_cost
+from measure import SHARED
 
 MIT_PICTURES = [SHARED / "data" / "mit-432" / f"{number}.png" for number in range(1, 21)]
 
@@ -39,18 +36,6 @@ def score(folder: Path, solution: Solution | Path) -> dict:
     return _tool("score")["score"](folder, json.loads(document))
 
 
-def write_tiles(tiles: list[np.ndarray], folder: Path, seed: int) -> None:
-    """Write tiles shuffled and turned, one a file."""
-    folder.mkdir(parents=True)
-    rng = np.random.default_rng(seed)
-    for number, index in enumerate(rng.permutation(len(tiles))):
-        cv2.imwrite(str(folder / f"{number:05}.png"), np.rot90(tiles[index], rng.integers(4)).copy())
-
-
 def cut_tiles(picture: np.ndarray, size: int) -> list[np.ndarray]:
     rows, cols = (length // size for length in picture.shape[:2])
     return [picture[row * size :, col * size :][:size, :size] for row, col in np.ndindex(rows, cols)]
-
-
-def decoding_floor(folder: Path) -> Cost:
-    return decoding_cost(list_images([folder]))

@@ -8,19 +8,13 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import cv2
 
-from cases import Case
 from jigsaw_core.images import list_images
-from jigsaw_sim.puzzles.artwork import paint_picture
-from jigsaw_sim.puzzles.cutter import cut_puzzle
-from jigsaw_sim.puzzles.photo_set import write_photo_set
-from jigsaw_vision.finder import find_pieces
-from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
+from measure import SHARED, decode_all, measure_call, measure_jigsaw, print_table
 
 SCANS = ("white-1000", "white-photos")
 LOOSE_SETS = (
@@ -55,14 +49,6 @@ def run_tool(name: str, *arguments: object) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def decoding_cost(paths: Sequence[Path], flags: int = cv2.IMREAD_COLOR) -> Cost:
-    def decode() -> None:
-        for path in paths:
-            cv2.imread(str(path), flags)
-
-    return measure_call(decode)[1]
-
-
 def describe(score: dict) -> str:
     words = [verdict for verdict in ("perfect", "filled") if score.get(verdict)]
     if not words:
@@ -81,7 +67,7 @@ def measure_run(run: str) -> dict[str, object]:
             source, folder = folder, Path(scratch) / "set"
             run_tool("derive.py", "degrade" if name in SCANS else "restyle", source, folder, *options)
         flags = cv2.IMREAD_GRAYSCALE if name == "white-1000" else cv2.IMREAD_COLOR
-        floor = decoding_cost(list_images([folder / "scan"]), flags)
+        _, floor = measure_call(partial(decode_all, list_images([folder / "scan"]), flags))
         cost = measure_jigsaw("solve", folder / "scan", "--out", out)
         score = json.loads(run_tool("score.py", folder, out / "solution.json"))
     return {
@@ -93,23 +79,6 @@ def measure_run(run: str) -> dict[str, object]:
         "cores busy": cost.cpu / cost.wall,
         "peak MB": cost.peak_mb,
     }
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    rows, cols = (5, 8) if scale == 1 else (20, 2 * scale)
-    puzzle = cut_puzzle(rows, cols, seed, picture=paint_picture(100 * cols, 100 * rows, seed))
-    write_photo_set(puzzle, folder, seed)
-    paths = list_images([folder / "scan"])
-    run, floor = partial(_finding_cost, paths), partial(decoding_cost, paths)
-    command = partial(measure_jigsaw, "solve", folder / "scan", "--out", folder / "out")
-    return [
-        Case("find pieces", "library", f"{len(puzzle)} pieces", run, floor),
-        Case("solve from photos", "command line", f"{len(puzzle)} pieces", command, floor),
-    ]
-
-
-def _finding_cost(paths: Sequence[Path]) -> Cost:
-    return measure_call(partial(find_pieces, paths))[1]
 
 
 def main() -> None:

@@ -1,19 +1,16 @@
 """One mock job through ROS beside the same job through the command line. Source the built workspace first."""
 
 import json
-import shutil
 import subprocess
 import tempfile
 import threading
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import click
 import numpy as np
 
-from cases import Case
 from jigsaw_bringup.job.outcome import OUTCOME_NAME
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_bringup.mock.table import BEFORE_NAME, VERDICT_NAME
@@ -40,8 +37,8 @@ def write_machine(folder: Path, grid: tuple[int, int], seed: int, pixels_per_mm:
     return folder / "machine.yaml"
 
 
-def through_ros(machine: Path, out: Path) -> Cost:
-    launch = "ros2", "launch", "jigsaw_bringup", "solve.launch.py", f"machine:={machine}", f"out:={out}"
+def through_ros(machine: Path, out: Path, launch_file: str = "solve.launch.py") -> Cost:
+    launch = "ros2", "launch", "jigsaw_bringup", launch_file, f"machine:={machine}", f"out:={out}"
     return measure_command(*ISOLATED, *launch)
 
 
@@ -85,18 +82,6 @@ def sample_memory(out: Path, stop: threading.Event, samples: dict[str, dict[str,
         for _, parent, kilobytes, name, _ in rows:
             if parent in launches and name in PROCESSES:
                 samples[name][phase].append(int(kilobytes) / 1024)
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    if shutil.which("ros2") is None:
-        return []
-    rows, cols = {1: (4, 5), 10: (10, 20)}[scale]
-    machine = write_machine(folder, (rows, cols), seed, load_machine(MOCK_MACHINE).mock.pixels_per_mm)
-    run, floor = (
-        partial(through_ros, machine, folder / "ros"),
-        partial(through_command_line, machine, folder / "direct"),
-    )
-    return [Case("mock job", "ROS", f"{rows * cols} pieces", run, floor)]
 
 
 @click.command(help=__doc__)

@@ -8,21 +8,18 @@ import math
 import resource
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from cases import Case
 from jigsaw_core.pieces import Findings
-from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.artwork import paint_picture, with_clear_sky
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import Truth, simulate_findings
 from jigsaw_solver.solve import solve
-from measure import Cost, measure_call, print_table
+from measure import measure_call, print_table
 
 SIZES = (1000, 10_000, 40_000)
-SCALING_PIECES = 400
-FLOOR_POINTS = 32
+SKY_DRAWS = 100
 
 
 def white_heap(count: int, seed: int) -> tuple[Findings, Truth]:
@@ -58,22 +55,20 @@ def measure_heap(name: str, findings: Findings, truth: Truth) -> dict[str, objec
     }
 
 
-def compare_all_sides(findings: Findings) -> Cost:
-    """Time the plainest matcher: one matrix product of coarse outlines, with no assembly or layout."""
-    sides = np.concatenate([piece.sides for piece in findings.pieces]).astype(np.complex64)
-    coarse = sides[:, :: sides.shape[1] // FLOOR_POINTS]
-    blocks = np.array_split(coarse, len(coarse) // 1000 + 1)
-    return measure_call(lambda: [np.abs(block @ coarse.T).argmax(axis=1) for block in blocks])[1]
-
-
-def time_solving(findings: Findings) -> Cost:
-    return measure_call(lambda: solve(findings))[1]
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    findings, _ = white_heap(SCALING_PIECES * scale, seed)
-    run, floor = partial(time_solving, findings), partial(compare_all_sides, findings)
-    return [Case("solve shaped pieces", "library", f"{len(findings.pieces)} pieces", run, floor)]
+def measure_skies(first_seed: int) -> dict[str, object]:
+    """Count joins in many draws of the heap that tempts wrong ones most, as one draw seldom shows any."""
+    counts = []
+    for seed in range(first_seed, first_seed + SKY_DRAWS):
+        puzzle = cut_puzzle(8, 10, seed, "ribbon", with_clear_sky(paint_picture(800, 640, seed)))
+        findings, truth = simulate_findings(puzzle, seed=seed, remove=14)
+        counts.append((*truth.count_joins(solve(findings)), truth.joins))
+    right, wrong, joins = np.array(counts).T
+    return {
+        "simulated heaps": f"{SKY_DRAWS} of identical tabs, half sky, 14 of 80 missing",
+        "joins right": f"{right.sum()} of {joins.sum()}",
+        "wrong": wrong.sum(),
+        "heaps with a wrong join": np.count_nonzero(wrong),
+    }
 
 
 if __name__ == "__main__":
@@ -83,3 +78,5 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     solve(white_heap(9, arguments.seed)[0])  # so that no row pays for imports
     print_table(measure_heap(name, *heap) for name, heap in heaps(arguments.largest, arguments.seed))
+    print()
+    print_table([measure_skies(arguments.seed)])

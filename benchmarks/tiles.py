@@ -7,20 +7,17 @@ python benchmarks/tiles.py --match-rates
 import argparse
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from cases import Case
 from jigsaw_core.images import as_bgr, read_image
-from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.grid.mosaic import cells_of, mosaic_seams
 from jigsaw_solver.tiles.baseline import mgc_costs, ssd_costs
 from jigsaw_solver.tiles.edges import read_edges
 from jigsaw_solver.tiles.matches import Matches
 from measure import measure_jigsaw, print_table
-from picture_sets import MIT_PICTURES, cut_tiles, decoding_floor, derive_tiles, score, write_tiles
+from picture_sets import MIT_PICTURES, cut_tiles, derive_tiles, score
 
 TILE = 28
 PUBLISHED_RATES = {"SSD": (0.357, 0.293), "MGC": (0.842, 0.815), "default": ("", "")}
@@ -74,14 +71,6 @@ def match_rates(options: argparse.Namespace) -> Iterator[dict]:
             "Type 2": second,
             "paper's 2": published[1],
         }
-
-
-def scaling_cases(scale: int, seed: int, folder: Path) -> list[Case]:
-    rows, cols = (18, 24) if scale == 1 else (54, 80)
-    scan = folder / "tiles"
-    write_tiles(cut_tiles(paint_picture(cols * TILE, rows * TILE, seed), TILE), scan, seed)
-    run = partial(measure_jigsaw, "solve", scan, "--grid", f"{rows}x{cols}", "--out", folder / "tiles-solved")
-    return [Case("square tiles", "command line", f"{rows * cols} tiles", run, partial(decoding_floor, scan))]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,261 @@
+"""Every feature's input at a given scale, its floor, and how each interface is asked for it."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from jigsaw_bringup.calibration.procedure import calibrate_machine
+from jigsaw_bringup.hardware import open_motion
+from jigsaw_bringup.machines import MOCK_MACHINE, SHIPPED_MACHINES
+from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.mock.table import fit_machine
+from jigsaw_core.batch import BATCH_NAME, read_batch
+from jigsaw_core.calibration_target import BOARD, Target
+from jigsaw_core.images import decode_image, list_images, read_image
+from jigsaw_core.machine import Machine, load_machine
+from jigsaw_core.mock_settings import MockSettings
+from jigsaw_core.solution import Grid, SolveOptions
+from jigsaw_core.solution_file import load_solution
+from jigsaw_sim.calibration.target import target_table, tilted_photos
+from jigsaw_sim.emulators.rig import emulate_machine
+from jigsaw_sim.mock.devices import mock_devices
+from jigsaw_sim.mock.hidden import random_machine
+from jigsaw_sim.mock.table import MockTable
+from jigsaw_sim.puzzles.artwork import paint_picture
+from jigsaw_sim.puzzles.cutter import puzzle_for
+from jigsaw_sim.puzzles.photo_set import write_photo_set
+from jigsaw_solver.difficulty.estimate import estimate_difficulty
+from jigsaw_solver.metrics.scores import compare
+from jigsaw_solver.metrics.truth import read_truth
+from jigsaw_solver.solve import solve
+from jigsaw_vision.calibrate.lens import calibrate_lens
+from jigsaw_vision.inputs import read_inputs
+from job import run_in_process
+from measure import Cost, decode_all, measure_command, measure_jigsaw
+from picture_sets import cut_tiles
+from ros import ISOLATED, through_ros, write_machine
+
+ROS_REQUEST = Path(__file__).with_name("ros_request.py")
+DECOY_TILE = 160
+PICTURE_TILE = 28
+
+
+@dataclass(frozen=True)
+class Case:
+    """The floor and the library are plain calls, for a fresh process; the other two measure their own."""
+
+    size: str
+    floor: Callable[[], object]
+    library: Callable[[], object]
+    command_line: Callable[[], Cost] | None = None
+    ros: Callable[[], Cost] | None = None
+
+
+def solve_photos(scale: int, seed: int, folder: Path) -> Case:
+    grid = (10, 10 * scale)
+    _cut(grid, seed, folder)
+    return _solving(f"{100 * scale} pieces", folder, grid)
+
+
+def solve_tiles(scale: int, seed: int, folder: Path) -> Case:
+    grid = (18, 24) if scale == 1 else (54, 80)
+    return _solving(_write_tiles(_painted_tiles(grid, PICTURE_TILE, seed), folder, seed), folder, grid)
+
+
+def solve_decoys(scale: int, seed: int, folder: Path) -> Case:
+    grid = (3, 3) if scale == 1 else (9, 10)
+    tiles = _painted_tiles(grid, DECOY_TILE, seed) + _painted_tiles(grid, DECOY_TILE, seed + 1)[::3]
+    return _solving(_write_tiles(tiles, folder, seed), folder, grid)
+
+
+def difficulty(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (10, 10) if scale == 1 else (25, 40)
+    picture = folder / "picture.jpg"
+    cv2.imwrite(str(picture), paint_picture(80 * cols, 80 * rows, seed))
+    return Case(
+        f"{rows * cols} pieces",
+        partial(decode_all, [picture]),
+        partial(_rate, picture, grid),
+        partial(measure_jigsaw, "difficulty", picture, "--grid", _typed(grid), "--out", folder / "out"),
+        partial(_ask_nodes, "difficulty", picture, grid),
+    )
+
+
+def score(scale: int, seed: int, folder: Path) -> Case:
+    solved, truth = folder / "out", folder / "truth.json"
+    solve_photos(scale, seed, folder).command_line()
+    return Case(
+        f"{100 * scale} pieces",
+        partial(load_solution, solved),
+        partial(_score, solved, truth),
+        partial(measure_jigsaw, "compare", solved, truth),
+    )
+
+
+def cut(scale: int, seed: int, folder: Path) -> Case:
+    grid = (10, 10 * scale)
+    _cut(grid, seed, folder)
+    return Case(
+        f"{100 * scale} pieces",
+        partial(_encode_all, [read_image(path) for path in list_images([folder / "scan"])]),
+        partial(_cut, grid, seed, folder / "library"),
+        partial(measure_jigsaw, "cut", "--grid", _typed(grid), "--seed", seed, "--out", folder / "out"),
+    )
+
+
+def mock_job(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (4, 5) if scale == 1 else (10, 20)
+    file = write_machine(folder, grid, seed, load_machine(MOCK_MACHINE).mock.pixels_per_mm)
+    machine = load_machine(file)
+    return Case(
+        f"{rows * cols} pieces",
+        partial(_photograph_again, machine, folder / "library" / "scan"),
+        partial(run_in_process, machine, MockPuzzle(), folder / "library"),
+        partial(measure_jigsaw, "run", "--machine", file, "--out", folder / "out"),
+        partial(through_ros, file, folder / "ros"),
+    )
+
+
+def machine_calibration(scale: int, seed: int, folder: Path) -> Case:
+    """A machine has one target, so here the camera grows."""
+    pixels_per_mm = load_machine(MOCK_MACHINE).mock.pixels_per_mm * scale**0.5
+    file = write_machine(folder, (4, 5), seed, pixels_per_mm)
+    machine = load_machine(file)
+    megapixels = decode_image(target_table(machine).photograph(), "photo").shape[:2]
+    return Case(
+        f"{np.prod(megapixels) / 1e6:.1f} MP",
+        partial(_decode_folder, folder / "library"),
+        partial(_calibrate, machine, folder / "library"),
+        partial(measure_jigsaw, "calibrate", "machine", "--machine", file, "--out", folder / "out"),
+        partial(through_ros, file, folder / "ros", "calibrate.launch.py"),
+    )
+
+
+def lens_calibration(scale: int, seed: int, folder: Path) -> Case:
+    machine = random_machine(load_machine(MOCK_MACHINE), seed)
+    for number, photo in enumerate(tilted_photos(machine, 10 * scale)):
+        (folder / f"{number}.jpg").write_bytes(photo)
+    return Case(
+        f"{10 * scale} photos",
+        partial(_decode_folder, folder),
+        partial(calibrate_lens, list_images([folder]), BOARD, Target.square),
+        partial(measure_jigsaw, "calibrate", "lens", folder, "--out", folder / "lens.yaml"),
+    )
+
+
+def driver(name: str, scale: int, seed: int, _folder: Path) -> Case:
+    """Moves go over a pseudo-terminal to the emulator, whose time is included."""
+    machine = load_machine(SHIPPED_MACHINES[name])
+    machine = replace(machine, mock=replace(machine.mock, printed=False))
+    rng, area, moves = np.random.default_rng(seed), machine.staging, 200 * scale
+    targets = (rng.uniform(*area.x, moves) + 1j * rng.uniform(*area.y, moves)).tolist()
+    return Case(f"{moves} moves", partial(_move_table, machine, targets), partial(_drive, machine, targets))
+
+
+FEATURES: dict[str, Callable[[int, int, Path], Case]] = {
+    "photos": solve_photos,
+    "tiles": solve_tiles,
+    "decoys": solve_decoys,
+    "difficulty": difficulty,
+    "compare": score,
+    "cut": cut,
+    "job": mock_job,
+    "calibrate-machine": machine_calibration,
+    "calibrate-lens": lens_calibration,
+    "reference-driver": partial(driver, "reference"),
+    "grbl-driver": partial(driver, "grbl"),
+}
+
+
+def _solving(size: str, folder: Path, grid: Grid) -> Case:
+    scan = folder / "scan"
+    return Case(
+        size,
+        partial(_decode_folder, scan),
+        partial(_solve, scan, grid),
+        partial(measure_jigsaw, "solve", scan, "--grid", _typed(grid), "--out", folder / "out"),
+        partial(_ask_nodes, "solve", scan, grid),
+    )
+
+
+def _typed(grid: Grid) -> str:
+    return "{}x{}".format(*grid)
+
+
+def _painted_tiles(grid: Grid, size: int, seed: int) -> list[np.ndarray]:
+    return cut_tiles(paint_picture(grid[1] * size, grid[0] * size, seed), size)
+
+
+def _write_tiles(tiles: list[np.ndarray], folder: Path, seed: int) -> str:
+    """Write tiles shuffled and turned, one a file, and say how many."""
+    (folder / "scan").mkdir()
+    rng = np.random.default_rng(seed)
+    for number, index in enumerate(rng.permutation(len(tiles))):
+        cv2.imwrite(str(folder / "scan" / f"{number:05}.png"), np.rot90(tiles[index], rng.integers(4)).copy())
+    return f"{len(tiles)} tiles"
+
+
+def _ask_nodes(request: str, path: Path, grid: Grid) -> Cost:
+    return measure_command(*ISOLATED, sys.executable, ROS_REQUEST, request, path, _typed(grid))
+
+
+def _decode_folder(folder: Path) -> None:
+    decode_all(path for path in folder.rglob("*") if path.suffix in (".jpg", ".png"))
+
+
+def _encode_all(images: list[np.ndarray]) -> None:
+    for image in images:
+        cv2.imencode(".jpg", image)
+
+
+def _cut(grid: Grid, seed: int, folder: Path) -> None:
+    write_photo_set(puzzle_for(MockSettings(seed=seed, grid=grid)), folder, seed)
+
+
+def _solve(scan: Path, grid: Grid) -> None:
+    solve(read_inputs([scan]), SolveOptions(grid))
+
+
+def _rate(picture: Path, grid: Grid) -> None:
+    estimate_difficulty(read_image(picture), grid)
+
+
+def _score(solved: Path, truth: Path) -> None:
+    solution = load_solution(solved)
+    compare(solution, read_truth(truth, solution.findings))
+
+
+def _photograph_again(machine: Machine, scan: Path) -> None:
+    """Render and decode the photos that the job took, which no job on the mock can avoid."""
+    table = MockTable.create(fit_machine(machine, MockPuzzle()))
+    for name, position in read_batch(scan / BATCH_NAME).items():
+        table.move(position, machine.heights.photo)
+        decode_image(table.photograph(), name)
+
+
+def _calibrate(machine: Machine, folder: Path) -> None:
+    folder.mkdir()
+    calibrate_machine(machine, mock_devices(target_table(machine)), folder)
+
+
+def _move_table(machine: Machine, targets: list[complex]) -> None:
+    table = MockTable.create(machine)
+    for xy in targets:
+        table.move(xy, machine.heights.travel)
+
+
+def _drive(machine: Machine, targets: list[complex]) -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        emulate_machine(machine, MockTable.create(machine), Path(folder)) as emulation,
+        open_motion(emulation.machine) as (gantry, _),
+    ):
+        gantry.home()
+        for xy in targets:
+            gantry.move_to(xy, machine.heights.travel)
