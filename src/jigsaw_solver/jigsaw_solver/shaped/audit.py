@@ -33,12 +33,17 @@ def keep_cores(partner: Indices, evidence: Evidence) -> Draft:
     return Draft(forest, Rated(kept, margins[kept >> 2].min(axis=1)).likeliest_first())
 
 
-def suspect_pieces(draft: Draft, evidence: Evidence) -> set[int]:
-    """Return the pieces on the seams that lag furthest behind some other seam of their sides."""
-    rows = evidence.rows(seams_of(Board(draft.forest).partner))
+def suspect_pieces(draft: Draft, evidence: Evidence, lag: float) -> set[int]:
+    """Return the pieces on seams that lag their rivals most, by over `lag`, and those that lean on them."""
+    partner = Board(draft.forest).partner
+    rows = evidence.rows(seams_of(partner))
     leads = against_rivals(evidence.seams, evidence.values)[rows]
-    worst = np.argsort(leads)[: min(np.count_nonzero(leads < 0), MAX_SUSPECT_SEAMS)]
-    return set((evidence.seams[rows[worst]] >> 2).ravel().tolist())
+    worst = np.argsort(leads)[: min(np.count_nonzero(leads < -lag), MAX_SUSPECT_SEAMS)]
+    suspect = np.isin(np.arange(len(partner) // 4), evidence.seams[rows[worst]] >> 2)
+    joined = (partner >= 0).reshape(-1, 4)
+    shaken = joined & suspect[partner >> 2].reshape(-1, 4)
+    leaning = shaken.any(axis=1) & ((joined & ~shaken).sum(axis=1) < 2)
+    return set(np.flatnonzero(suspect | leaning).tolist())
 
 
 def _well_held(partner: Indices, evidence: Evidence) -> Flags:

@@ -26,7 +26,8 @@ LEAST_WINS = 3
 LEAST_AGREEMENT = 0.75  # the share of seams that must win so often; searches that differ more are guessing
 CROWDED = 3.0  # nats of evidence that a seam shares with its look-alikes
 SHAKE = 1.0  # the largest error that each search adds to a seam's evidence
-PARTNERS = 32  # looked at for each side
+LEAST_PARTNERS = 32  # looked at for each side
+SEAMS_LOOKED_AT = 20_000  # or this many in all; a sketch tells little about a clear sky
 UNSEEN = DAMAGED - 2  # the evidence for a seam too unlikely to have been looked at
 HOLE = -8.0  # the log of the chance that a piece is missing while a stray makes up the count
 MAX_FLAWS = 0.17  # a filling with more flaws than this for each cell refutes its frame
@@ -108,7 +109,7 @@ class _Filler:
         is_open = (((partner < 0) | np.isin(partner >> 2, free)) & ~evidence.straight).reshape(-1, 4)
         rim = np.array([piece for piece in anchor.values() if is_open[piece].any()], np.intp)
         is_open[free] = True
-        evidence.widen(np.flatnonzero(is_open), PARTNERS)
+        evidence.widen(np.flatnonzero(is_open), max(LEAST_PARTNERS, SEAMS_LOOKED_AT // int(is_open.sum())))
         self._sides = sides_of(np.concatenate([free, rim]))
         self._local = np.full(evidence.side_count, len(self._sides))
         self._local[self._sides] = np.arange(len(self._sides))

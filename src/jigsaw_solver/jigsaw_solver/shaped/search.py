@@ -78,9 +78,11 @@ def _is_all_there(draft: Draft, evidence: Evidence, grids: list[Grid]) -> bool:
 def _finish_whole_box(draft: Draft, grower: Grower, grids: list[Grid]) -> tuple[Draft, bool]:
     """Return the draft with its frame filled, and whether that took exactly the pieces that there are."""
     count = len(draft.forest.cell)
-    draft, is_exact = _finish_in_frame(draft, grower, grids, suspect_pieces(draft, grower.evidence))
+    draft, is_exact = _finish_in_frame(draft, grower, grids, suspect_pieces(draft, grower.evidence, 0))
     if len(draft.forest.groups()[0]) >= ANCHOR_SHARE * count:
-        return _finish_in_frame(draft, grower, grids, set())[0], is_exact
+        # A mistake of the first filling shows as a misfit, and this smaller search can afford to mend it.
+        misfits = suspect_pieces(draft, grower.evidence, SURE)
+        return _finish_in_frame(draft, grower, grids, misfits)[0], is_exact
     # Every side has its partner here, so if hardly any stands out, those that do are flukes.
     return draft if len(draft.log_odds) > FLUKE_SHARE * count else Draft(Forest(count)), False
 
