@@ -20,6 +20,7 @@ _CORNER_SPREAD = 2.0  # times what nine pieces in ten stay within
 _ORDINARY_FORM, _ODD_FORM = 1.6, 2.5  # likewise
 _USUAL_SIZE = 0.2  # log ratio; a piece of another size may truly have another form
 _LEAST_SPREAD = 0.04
+_BLUNTEST = 0.7  # four new corners against the old ones
 _BEND_ARM, _LEAST_BEND, _MAX_BENDS = 5, 0.15, 24  # points of an outline, radians, and how many
 _LEAST_PIECES = 12
 
@@ -49,9 +50,11 @@ def with_mended_corners(pieces: Sequence[Piece]) -> list[Piece]:
     least_twist = max(_LOST_CORNER[0], _CORNER_SPREAD * spread[0])
 
     def mended(piece: Piece, form: Floats) -> Piece:
-        is_odd = (np.abs(form - usual) > _ODD_FORM * spread).any()
+        odd = np.abs(form - usual) > _ODD_FORM * spread
         usual_size = abs(np.log(breadth(piece.outline)) - usual[2:].mean()) < _USUAL_SIZE
-        if is_odd and usual_size and (better := _recornered(piece, usual, spread)):
+        # A true piece may be unusually short or long, but is seldom crooked.
+        sharpness = _BLUNTEST if odd[:2].any() else 1.0
+        if odd.any() and usual_size and (better := _recornered(piece, usual, spread, sharpness)):
             return better
         return _completed(piece) if least_twist < form[0] < _LOST_CORNER[1] else piece
 
@@ -67,15 +70,20 @@ def _forms(quads: Points) -> Floats:
     return np.column_stack([twists, np.abs(np.angle(down * across.conj() * 1j)), *np.log(lengths)])
 
 
-def _recornered(piece: Piece, usual: Floats, spread: Floats) -> Piece | None:
-    """Return the piece with other bends of its outline for corners, if they give it the usual form."""
+def _recornered(piece: Piece, usual: Floats, spread: Floats, sharpness: float) -> Piece | None:
+    """Return the piece with other bends for corners, if they give it the usual form.
+
+    They must turn at least `sharpness` times as far as its present corners do.
+    """
     outline = respace(piece.outline)
     turn = -turning(outline, _BEND_ARM)  # y is up
     bends = peaks(turn, _BEND_ARM, _LEAST_BEND)
     bends = np.sort(bends[np.argsort(-turn[bends])[:_MAX_BENDS]])
     choices = np.array(list(combinations(bends, 4)), np.intp).reshape(-1, 4)
     oddness = np.abs(_forms(outline[choices].T) - usual) / spread
-    ordinary = np.flatnonzero(oddness.max(axis=1) < _ORDINARY_FORM)
+    present = turn[np.abs(outline[:, None] - piece.corners).argmin(axis=0)].sum()
+    sharp = turn[choices].sum(axis=1) >= sharpness * present
+    ordinary = np.flatnonzero(sharp & (oddness.max(axis=1) < _ORDINARY_FORM))
     if not len(ordinary):
         return None
     chosen = choices[ordinary[((oddness**2).sum(axis=1) - turn[choices].sum(axis=1))[ordinary].argmin()]]
