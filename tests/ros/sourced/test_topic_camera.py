@@ -1,4 +1,8 @@
+import io
+
 import numpy as np
+import PIL.ExifTags
+import PIL.Image
 import pytest
 from cv_bridge import CvBridge
 from rclpy.duration import Duration
@@ -57,6 +61,33 @@ def test_each_photo_is_newer_than_its_request(client, kind, qos, size):
 def test_frames_by_a_wrong_clock_are_refused(client, lag, problem):
     Stream(client.node, CompressedImage, lag=lag)
     with open_topic_camera("/image", IMPATIENT) as camera, pytest.raises(MachineFault, match=problem):
+        camera.capture()
+
+
+def stream_bytes(node, data):
+    publisher, frame = node.create_publisher(CompressedImage, "/bytes", 1), CompressedImage(data=data)
+
+    def publish():
+        frame.header.stamp = node.get_clock().now().to_msg()
+        publisher.publish(frame)
+
+    node.create_timer(0.05, publish)
+
+
+def test_a_frame_loses_its_exif_data(client):
+    exif, file = PIL.Image.Exif(), io.BytesIO()
+    exif[PIL.ExifTags.Base.ImageDescription] = "at home"
+    PIL.Image.new("RGB", (64, 48)).save(file, "JPEG", exif=exif)
+    stream_bytes(client.node, file.getvalue())
+    with open_topic_camera("/bytes", PATIENT) as camera:
+        photo = camera.capture()
+    assert b"at home" in file.getvalue() and b"at home" not in photo
+    assert decode_image(photo, "the photo").shape[:2] == (48, 64)
+
+
+def test_a_frame_that_is_no_image_is_a_camera_fault(client):
+    stream_bytes(client.node, b"no image")
+    with open_topic_camera("/bytes", PATIENT) as camera, pytest.raises(MachineFault, match="gave no photo"):
         camera.capture()
 
 

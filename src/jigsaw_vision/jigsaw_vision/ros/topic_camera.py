@@ -13,8 +13,8 @@ from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage, Image
 
 from jigsaw_core.device_settings import CameraSettings
-from jigsaw_core.errors import Fault, MachineFault
-from jigsaw_core.images import encode_image
+from jigsaw_core.errors import Fault, InputError, MachineFault
+from jigsaw_core.images import encode_image, without_exif
 from jigsaw_core.ros.private_node import private_node
 
 IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
@@ -79,12 +79,14 @@ class TopicCamera:
         return stamp
 
     def _encode(self, frame: Image | CompressedImage) -> bytes:
-        if isinstance(frame, CompressedImage):
-            return frame.data.tobytes()
         try:
+            if isinstance(frame, CompressedImage):
+                return without_exif(frame.data.tobytes(), "its frame")
             return encode_image(CvBridge().imgmsg_to_cv2(frame, "bgr8"), ".jpg", JPEG_QUALITY)
         except CvBridgeError as error:
             raise self._fault(f"has the encoding {frame.encoding!r}, which is no photo") from error
+        except InputError as error:
+            raise self._fault(f"gave no photo: {error}") from error
 
     def _fault(self, problem: str) -> MachineFault:
         return MachineFault(Fault.CAMERA, f"the topic {self._topic} {problem}")
