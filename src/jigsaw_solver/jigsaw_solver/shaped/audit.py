@@ -9,7 +9,7 @@ from jigsaw_solver.grid.indices import side_after
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import against_rivals
 from jigsaw_solver.shaped.draft import SURE, Draft, Rated
-from jigsaw_solver.shaped.places import Challengers, own_values, support_in
+from jigsaw_solver.shaped.places import Challengers, own_values, swap_gains
 
 BEYOND_DOUBT = 2 * SURE
 PEELINGS = 4  # a piece taken out leaves its neighbours less sure
@@ -70,15 +70,5 @@ def _piece_margins(partner: Indices, evidence: Evidence) -> Floats:
     contested = (margins < BEYOND_DOUBT) & (support - evidence.log_choices >= SURE)
     swaps = challengers.swaps(np.repeat(contested, 4)[:, None])
     against = evidence.log_choices - support
-    np.logaddexp.at(against, swaps[:, 0], _swap_gains(swaps, support, partner, evidence))
+    np.logaddexp.at(against, swaps[:, 0], swap_gains(swaps, support, partner, evidence))
     return np.where(contested, -against, margins)
-
-
-def _swap_gains(swaps: Indices, support: Floats, partner: Indices, evidence: Evidence) -> Floats:
-    """Return the evidence gained by each (piece, challenger's side in place of its side 0) swap."""
-    gains = support_in(swaps[:, 0], swaps[:, 1], partner, evidence) - support[swaps[:, 0]]
-    hopeful = (gains > -BEYOND_DOUBT) & (swaps[:, 0] != swaps[:, 1] >> 2)
-    ousted, other = swaps[hopeful, 0], swaps[hopeful, 1] >> 2
-    in_return = [support_in(other, 4 * ousted + turn, partner, evidence) for turn in range(4)]
-    gains[hopeful] += np.max(in_return, axis=0, initial=0) - np.maximum(support[other], 0)
-    return gains

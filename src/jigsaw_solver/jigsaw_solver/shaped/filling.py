@@ -15,7 +15,9 @@ from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.forest import Forest, Group, Seam
 from jigsaw_solver.grid.indices import side_after, sides_of
 from jigsaw_solver.matching.evidence import DAMAGED, MISFLAGGED, Evidence
+from jigsaw_solver.shaped.draft import SURE
 from jigsaw_solver.shaped.frames import frames_round
+from jigsaw_solver.shaped.places import own_values, swap_gains
 
 MAX_FREE = 150  # pieces; with more, a beam strays from the truth before it ends
 BEAM_WORK = 2_000_000  # the beam's width times the square of the number of free pieces
@@ -79,6 +81,8 @@ def _shared_seams(best: _Filling, searches: list[list[_Filling]], evidence: Evid
         return {}
     # In a crowd of look-alikes there are too many near ties for one dissenting search to be overruled.
     shared = [seam for seam in shared if wins[seam] >= SEARCHES or evidence.kinship(np.array(seam)) < CROWDED]
+    unsure = _interchangeable(np.array(sorted(best.seams)), evidence)
+    shared = [seam for seam in shared if unsure.isdisjoint(side >> 2 for side in seam)]
     if shared and not best.is_exact:
         shared = _without_misfit_pieces(shared, evidence)
     weights = {each.seams: math.exp(each.score - best.score) for fillings in searches for each in fillings}
@@ -88,6 +92,19 @@ def _shared_seams(best: _Filling, searches: list[list[_Filling]], evidence: Evid
             without[seam] += weight
     total = sum(weights.values()) + UNSEARCHED
     return {seam: math.log((total - without[seam]) / without[seam]) for seam in shared}
+
+
+def _interchangeable(seams: Indices, evidence: Evidence) -> set[int]:
+    """Return the pieces in a crowd that could change places at little loss; a beam cannot hold every tie."""
+    partner = np.full(evidence.side_count, -1)
+    partner[seams] = seams[:, ::-1]
+    enclosed = ((partner >= 0) | evidence.straight).reshape(-1, 4).all(axis=1)
+    crowd = np.unique(seams[evidence.kinship(seams) >= CROWDED] >> 2)
+    crowd = crowd[enclosed[crowd]]
+    swaps = np.stack(np.meshgrid(crowd, sides_of(crowd)), axis=-1).reshape(-1, 2)
+    swaps = swaps[swaps[:, 1] != 4 * swaps[:, 0]]
+    gains = swap_gains(swaps, own_values(partner, evidence).sum(axis=1), partner, evidence)
+    return set(swaps[gains > -SURE, 0].tolist())
 
 
 def _without_misfit_pieces(seams: list[Seam], evidence: Evidence) -> list[Seam]:

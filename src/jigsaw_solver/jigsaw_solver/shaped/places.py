@@ -7,8 +7,10 @@ import numpy as np
 from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.grid.indices import rank_by_side, side_after
 from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.shaped.draft import SURE
 
 CHALLENGERS = 6  # for each neighbouring side of a place
+HOPELESS = 2 * SURE  # a loss in one place that the other half of a swap cannot make up
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,27 @@ def support_in(places: Indices, first_sides: Indices, partner: Indices, evidence
     """Return the evidence for other pieces in these pieces' places, with the given sides in side 0's."""
     sides, neighbours = side_after(first_sides[:, None], np.arange(4)), partner.reshape(-1, 4)[places]
     return _seam_values(sides, neighbours, evidence).sum(axis=1)
+
+
+def swap_gains(swaps: Indices, support: Floats, partner: Indices, evidence: Evidence) -> Floats:
+    """Return the evidence gained by each (piece, challenger's side in place of its side 0) swap."""
+    gains = _support_swapped(swaps[:, 0], swaps[:, 1], partner, evidence) - support[swaps[:, 0]]
+    hopeful = (gains > -HOPELESS) & (swaps[:, 0] != swaps[:, 1] >> 2)
+    ousted, other = swaps[hopeful, 0], swaps[hopeful, 1] >> 2
+    in_return = [_support_swapped(other, 4 * ousted + turn, partner, evidence) for turn in range(4)]
+    gains[hopeful] += np.max(in_return, axis=0, initial=0) - np.maximum(support[other], 0)
+    return gains
+
+
+def _support_swapped(places: Indices, first_sides: Indices, partner: Indices, evidence: Evidence) -> Floats:
+    """Return `support_in` for a swap, in which a neighbour meets the ousted piece by that one's best side."""
+    sides, neighbours = side_after(first_sides[:, None], np.arange(4)), partner.reshape(-1, 4)[places]
+    shared = neighbours >> 2 == sides >> 2
+    values = _seam_values(sides, np.where(shared, -1, neighbours), evidence)
+    ousted = 4 * places[np.nonzero(shared)[0]]
+    meetings = [_seam_values(sides[shared], ousted + turn, evidence) for turn in range(4)]
+    values[shared] = np.max(meetings, axis=0)
+    return values.sum(axis=1)
 
 
 def _seam_values(sides: Indices, partners: Indices, evidence: Evidence) -> Floats:
