@@ -67,11 +67,11 @@ def score_kinds(pictures: list[Path], seed: int) -> Iterator[dict]:
                 make(pictures[number % len(pictures)], pictures, Path(name), seed * count + number)
                 solution, cost = solve_loaded(Path(name) / "scan")
                 scores.append(score(Path(name), solution)["decoy_score"])
-                times.append(1000 * cost.cpu)
+                times.append((1000 * cost.wall, 1000 * cost.cpu))
         figures = {"mean score": np.mean(scores), "perfect": scores.count(100)}
-        yield (
-            {"kind": kind, "puzzles": count} | figures | {"mean CPU ms": np.mean(times), "worst": max(times)}
-        )
+        walls, cpus = np.array(times).T
+        figures |= {"mean ms": walls.mean(), "worst": walls.max(), "mean CPU ms": cpus.mean()}
+        yield {"kind": kind, "puzzles": count} | figures
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from jigsaw_core.progress import Progress, no_progress
 from jigsaw_vision.calibrate.corners import find_corners
 
 _LEAST_PHOTOS = 3
+_MOST_PHOTOS = 50  # in OpenCV 4.6 the fit's time grows with the cube of their number
 _BOARD_LIMITS = (3, 100)
 _LEAST_TILT_SPREAD = np.radians(10)
 _WORST_FOCAL_DOUBT = 0.02  # σ as a share
@@ -47,10 +48,12 @@ def calibrate_lens(
             f"only {len(views)} of {len(paths)} photos show a whole board of {board[0]}×{board[1]} inner "
             f"corners, and {_LEAST_PHOTOS} are needed; count the corners where four squares meet"
         )
+    chosen = np.linspace(0, len(views) - 1, min(len(views), _MOST_PHOTOS)).round().astype(int)
+    views = [views[index] for index in chosen]
     printed = np.c_[as_pairs(board_grid(board) * square), np.zeros(np.prod(board))].astype(np.float32)
     seen = [as_pairs(view).astype(np.float32) for view in views]
     rms, matrix, distortion, turns, _, doubts, *_ = cv2.calibrateCameraExtended(
-        [printed] * len(views), seen, size, None, None
+        [printed] * len(views), seen, size, None, None, flags=cv2.CALIB_USE_LU
     )
     focal_doubt = float(doubts.flat[0] / matrix[0, 0])
     if _tilt_spread(turns) < _LEAST_TILT_SPREAD or not focal_doubt < _WORST_FOCAL_DOUBT:
