@@ -66,3 +66,10 @@ def test_the_target_is_drawn_at_true_size():
     svg = draw_svg(Target(10)).decode()
     assert 'width="140mm" height="110mm" viewBox="-1 -1 14 11"' in svg
     assert svg.count("h1v1") == 35
+
+
+def test_of_very_many_photos_fifty_are_used_from_first_to_last(tmp_path, photos):
+    files = [photos[0]] * 55 + photos
+    for number, data in enumerate(files):
+        (tmp_path / f"{number:02}.jpg").write_bytes(data)
+    assert calibrate_lens(list_images([tmp_path]), BOARD, Target.square).photos == 50
