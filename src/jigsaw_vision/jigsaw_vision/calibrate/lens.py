@@ -12,10 +12,10 @@ from jigsaw_core.calibration import Lens
 from jigsaw_core.calibration_target import Board, board_grid
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, as_pairs
-from jigsaw_core.images import read_image
 from jigsaw_core.pieces import SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_vision.calibrate.corners import find_corners
+from jigsaw_vision.readable import readable_images
 
 _LEAST_PHOTOS = 3
 _MOST_PHOTOS = 50  # in OpenCV 4.6 the fit's time grows with the cube of their number
@@ -72,14 +72,9 @@ def _find_boards(
     paths: Sequence[Path], board: Board, progress: Progress
 ) -> tuple[tuple[int, int], list[Points], tuple[SkippedPhoto, ...]]:
     """Return the commonest photo size, the corners in photos of that size, and the other photos."""
-    found, skipped = {}, []
-    for done, path in enumerate(paths):
-        progress("finding the board", done, len(paths))
-        try:
-            image = read_image(path)
-        except InputError as error:
-            skipped.append(SkippedPhoto(str(path), str(error)))
-            continue
+    found = {}
+    skipped: list[SkippedPhoto] = []
+    for path, image in readable_images(paths, skipped, "finding the board", progress):
         if (corners := find_corners(image, board)) is None:
             skipped.append(SkippedPhoto(str(path), f"{path} shows no whole board"))
         else:

@@ -14,6 +14,7 @@ from jigsaw_core.images import MAX_FILES, MAX_PIXELS, as_bgr, image_size, read_i
 from jigsaw_core.pieces import Face, Findings, Image, Piece, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.storage import read_bytes
+from jigsaw_vision.readable import readable_images
 from jigsaw_vision.tiles.evidence import continue_each_other, show_objects_on_a_backdrop
 
 MIN_TILE_SIDE = 5
@@ -99,14 +100,9 @@ def _is_about(shape: Sequence[int], size: Size) -> bool:
 def _read_tiles(
     paths: Sequence[Path], size: Size, progress: Progress
 ) -> tuple[dict[Path, Image], tuple[SkippedPhoto, ...]]:
-    images, skipped = {}, []
-    for done, path in enumerate(paths):
-        progress("Reading tiles", done, len(paths))
-        try:
-            image = read_image(path)
-        except InputError as error:
-            skipped.append(SkippedPhoto(str(path), str(error)))
-            continue
+    images = {}
+    skipped: list[SkippedPhoto] = []
+    for path, image in readable_images(paths, skipped, "Reading tiles", progress):
         if _is_about(image.shape[:2], size):
             images[path] = image
         else:
