@@ -8,10 +8,9 @@ from jigsaw_solver.grid.forest import Forest
 from jigsaw_solver.grid.indices import side_after
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.rivalry import against_rivals
-from jigsaw_solver.shaped.draft import SURE, Draft, Rated
+from jigsaw_solver.shaped.draft import BEYOND_DOUBT, SURE, Draft, Rated
 from jigsaw_solver.shaped.places import Challengers, own_values, swap_gains
 
-BEYOND_DOUBT = 2 * SURE
 PEELINGS = 4  # a piece taken out leaves its neighbours less sure
 MAX_SUSPECT_SEAMS = 30
 

@@ -8,6 +8,7 @@ from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.grid.forest import Forest, Seam
 
 SURE = 5.3  # log odds of 200 to 1
+BEYOND_DOUBT = 2 * SURE
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ import numpy as np
 from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.grid.indices import rank_by_side, side_after
 from jigsaw_solver.matching.evidence import Evidence
-from jigsaw_solver.shaped.draft import SURE
+from jigsaw_solver.shaped.draft import BEYOND_DOUBT
 
 CHALLENGERS = 6  # for each neighbouring side of a place
-HOPELESS = 2 * SURE  # a loss in one place that the other half of a swap cannot make up
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def support_in(places: Indices, first_sides: Indices, partner: Indices, evidence
 def swap_gains(swaps: Indices, support: Floats, partner: Indices, evidence: Evidence) -> Floats:
     """Return the evidence gained by each (piece, challenger's side in place of its side 0) swap."""
     gains = _support_swapped(swaps[:, 0], swaps[:, 1], partner, evidence) - support[swaps[:, 0]]
-    hopeful = (gains > -HOPELESS) & (swaps[:, 0] != swaps[:, 1] >> 2)
+    hopeful = (gains > -BEYOND_DOUBT) & (swaps[:, 0] != swaps[:, 1] >> 2)
     ousted, other = swaps[hopeful, 0], swaps[hopeful, 1] >> 2
     in_return = [_support_swapped(other, 4 * ousted + turn, partner, evidence) for turn in range(4)]
     gains[hopeful] += np.max(in_return, axis=0, initial=0) - np.maximum(support[other], 0)
