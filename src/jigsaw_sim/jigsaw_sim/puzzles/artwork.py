@@ -34,7 +34,7 @@ def paint_picture(width: int, height: int, seed: int = 0) -> Image:
     for lane, size in zip(lanes, np.linspace(0.13, 0.31, _BALLOONS) ** 2, strict=True):
         centre = complex(lane / _BALLOONS * width, rng.uniform(0.08, 0.62) * height)
         _add_balloon(picture, centre, size * unit, rng)
-    brushwork = 1 + 0.035 * _noise(width, height, unit / 50, rng)
+    brushwork = 1 + 0.035 * fractal_noise(width, height, unit / 50, rng)
     return cv2.multiply(picture, cv2.merge([brushwork] * 3), dtype=cv2.CV_8U)
 
 
@@ -46,7 +46,7 @@ def with_clear_sky(picture: Image) -> Image:
     return np.concatenate([sky.astype(np.uint8), picture[height // 2 :]])
 
 
-def _noise(width: int, height: int, feature: float, rng: np.random.Generator, octaves: int = 4) -> Floats:
+def fractal_noise(width: int, height: int, feature: float, rng: np.random.Generator, octaves: int = 4) -> Floats:
     """Return fractal noise of about unit spread, whose largest features are `feature` pixels across."""
     total = np.zeros((1, 1), np.float32)
     for octave in range(octaves):
@@ -60,7 +60,7 @@ def _sky(width: int, height: int, rng: np.random.Generator) -> Floats:
     stops = np.linspace(0, _HORIZON * height, len(_SKY))
     column = np.stack([np.interp(np.arange(height), stops, channel) for channel in _SKY.T], axis=-1)
     sky = cv2.resize(column[:, None].astype(np.float32), (width, height))
-    clouds = cv2.resize(_noise(width // 3 + 1, height, height / 9, rng, octaves=5), (width, height))
+    clouds = cv2.resize(fractal_noise(width // 3 + 1, height, height / 9, rng, octaves=5), (width, height))
     sky += (250 - sky) * (clouds * 0.6 - 0.1).clip(0, 0.9)[..., None]
     return sky
 
@@ -69,12 +69,12 @@ def _add_ridge(scene: Floats, ridge: int, rng: np.random.Generator) -> None:
     height, width = scene.shape[:2]
     nearness = ridge / (_RIDGES - 1)
     rocky = ridge < _MOUNTAIN_RANGES
-    relief = _noise(width, 1, width / 4, rng, octaves=6 if rocky else 1)[0]
+    relief = fractal_noise(width, 1, width / 4, rng, octaves=6 if rocky else 1)[0]
     crest = height * (_HORIZON + 0.32 * nearness**1.5 + (0.045 if rocky else 0.03) * relief)
     top = int(crest.min().clip(0, height - 1))
     depth = (np.arange(top, height)[:, None] - crest).astype(np.float32)
     if rocky:
-        land = _HAZE * (0.7 + 0.09 * _noise(width, height - top, width / 25, rng))[..., None]
+        land = _HAZE * (0.7 + 0.09 * fractal_noise(width, height - top, width / 25, rng))[..., None]
     else:
         land = _patchwork(depth, height * 0.05 * nearness, rng)
     land += (_HAZE - land) * 0.5 * (1 - nearness)

@@ -27,7 +27,7 @@ _EDGE_POINTS = 160
 
 
 @dataclass(frozen=True)
-class _Die:
+class Die:
     """A style of cut, in units of the pitch. Each variation is the half-width of a uniform spread."""
 
     tab: tuple[complex, ...]  # its left half, about the middle of the edge
@@ -43,11 +43,11 @@ class _Die:
 
 _KNOB = (-0.075 - 0.035j, -0.055 + 0.06j, -0.15 + 0.15j, -0.085 + 0.26j)
 _PEG = (-0.08 + 0j, -0.125 + 0.2j)
-_DIES: dict[CutStyle, _Die] = {
-    "curved": _Die(_KNOB, True, 0.09, 0.07, 0.14, 0.2, 0.016, 0.055, 0.2),
-    "ribbon": _Die(_KNOB, True, 0.002, 0.003, 0.01, 0.01, 0.001, 0.002),
-    "straight": _Die(_PEG, False, 0.07, 0.08, 0.18, 0.2, 0.014, 0.0, 0.2),
-    "square": _Die((-0.1 + 0j,), False),
+DIES: dict[CutStyle, Die] = {
+    "curved": Die(_KNOB, True, 0.09, 0.07, 0.14, 0.2, 0.016, 0.055, 0.2),
+    "ribbon": Die(_KNOB, True, 0.002, 0.003, 0.01, 0.01, 0.001, 0.002),
+    "straight": Die(_PEG, False, 0.07, 0.08, 0.18, 0.2, 0.014, 0.0, 0.2),
+    "square": Die((-0.1 + 0j,), False),
 }
 
 
@@ -55,14 +55,14 @@ def cut_puzzle(
     rows: int,
     cols: int,
     seed: int = 0,
-    style: CutStyle = "curved",
+    style: CutStyle | Die = "curved",
     picture: Image | None = None,
     pitch: float = PITCH,
     gap: float = GAP,
 ) -> Puzzle:
     """Cut a puzzle whose top-left corner is at 0. A BGR picture is centred and scaled to cover it."""
     _check_size(rows, cols)
-    die, rng = _DIES[style], np.random.default_rng(seed)
+    die, rng = style if isinstance(style, Die) else DIES[style], np.random.default_rng(seed)
     corners = _corners(rows, cols, die, rng)
     across = _cut_lines(corners, die, rng)
     down = _cut_lines(corners.T, die, rng, parity=1)
@@ -99,14 +99,14 @@ def _check_size(rows: int, cols: int) -> None:
         raise InputError(f"{rows}×{cols} pieces are more than the cutter's limit of {MAX_PIECES}")
 
 
-def _corners(rows: int, cols: int, die: _Die, rng: np.random.Generator) -> Points:
+def _corners(rows: int, cols: int, die: Die, rng: np.random.Generator) -> Points:
     right, up = rng.uniform(-die.corner_shift, die.corner_shift, (2, rows + 1, cols + 1))
     right[:, [0, -1]] = up[[0, -1]] = 0
     row, col = np.indices(right.shape)
     return col + right + 1j * (up - row)
 
 
-def _cut_lines(corners: Points, die: _Die, rng: np.random.Generator, parity: int = 0) -> Points:
+def _cut_lines(corners: Points, die: Die, rng: np.random.Generator, parity: int = 0) -> Points:
     """Return control points for the edges along each row of corners; the outermost rows are straight."""
     start, chord = corners[:, :-1, None], np.diff(corners)[..., None]
     length = np.abs(chord)

@@ -1,0 +1,1 @@
+"""The trained model: what it takes, what it gives, and its weights."""

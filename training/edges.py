@@ -1,0 +1,73 @@
+"""Examples and loss for the edge network: where the top face ends, in a band unrolled along a rough outline."""
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from scipy.ndimage import gaussian_filter1d
+
+from jigsaw_core import raster
+from jigsaw_core.geometry import Points, resample_closed
+from jigsaw_sim.drawing.paint import coverage
+from jigsaw_sim.scenes.render import render_photo
+from jigsaw_sim.scenes.textures import log_uniform
+from jigsaw_vision.model.inputs import BAND_STEP, BAND_WIDTH, band_points, unrolled_band
+from masks import recoloured
+
+WIDTHS, OUTPUTS, BATCH, STEPS = (16, 32, 48), 1, 12, 8_000
+_LENGTH = 128  # samples along the outline
+_SPREAD = 0.6  # of the target, in samples
+
+Example = tuple[np.ndarray, float, list[tuple[Points, np.ndarray]]]
+
+
+def make_example(seed: int) -> Example:
+    """Return a photo, its piece size, and the outline and mask of each loose piece that is mostly in view."""
+    rng = np.random.default_rng([seed, 2])
+    while True:
+        side = log_uniform(rng, 45, 110) if rng.random() < 0.35 else rng.uniform(110, 190)
+        size = int(side * 1.9)
+        photo = render_photo(int(rng.integers(2**40)), size, side)
+        loose = [group.outlines[0] for group in photo.groups if len(group.outlines) == 1]
+        seen = [each for each in loose if _in_view(each, size).mean() > 0.6]
+        if seen and not any(group.on_top for group in photo.groups):
+            return photo.image, side, [(each, coverage(each, size, size)) for each in seen]
+
+
+def _in_view(points: Points, size: int) -> np.ndarray:
+    return (np.minimum(points.real, points.imag) > 1) & (np.maximum(points.real, points.imag) < size - 2)
+
+
+def draw_sample(example: Example, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    image, side, pieces = example
+    outline, mask = pieces[rng.integers(len(pieces))]
+    side *= rng.uniform(0.85, 1.15)
+    count = int(np.abs(np.diff(outline)).sum() / (2 * BAND_STEP * side))
+    outline = resample_closed(outline, count)
+    drift = sum(
+        gaussian_filter1d(rng.normal(size=count) + 1j * rng.normal(size=count), reach, mode="wrap")
+        * np.sqrt(3.5 * reach)
+        * log_uniform(rng, most / 6, most)
+        for reach, most in ((6, 0.014), (25, 0.028))
+    )
+    rough = gaussian_filter1d(outline + side * drift, rng.uniform(1.5, 4.5), mode="wrap")
+    points = band_points(resample_closed(rough, count), side)
+    points += (points[1] - points[0]) * rng.normal(0, 1.2)
+    start = rng.choice(np.flatnonzero(_in_view(outline, len(image))))
+    points = points.take(start + np.arange(-_LENGTH // 2, _LENGTH // 2), 1, mode="wrap")[:, :: rng.choice([-1, 1])]
+    target = _edge_target(raster.sample(mask, points)) * _in_view(points[BAND_WIDTH // 2], len(image))
+    return unrolled_band(recoloured(image, rng), points), target[None].astype(np.float32)
+
+
+def _edge_target(inside: np.ndarray) -> np.ndarray:
+    """Return a narrow distribution across the band at the crossing nearest to its middle, if there is one."""
+    across, along = np.arange(BAND_WIDTH)[:, None], np.arange(inside.shape[1])
+    crosses = (inside[:-1] >= 0.5) & (inside[1:] < 0.5)
+    row = np.where(crosses, np.abs(across[1:] - BAND_WIDTH / 2), np.inf).argmin(axis=0)
+    before, after = inside[row, along], inside[row + 1, along]
+    edge = row + ((before - 0.5) / np.maximum(before - after, 1e-6)).clip(0, 1)
+    bell = np.exp(-(((across - edge) / _SPREAD) ** 2) / 2)
+    return bell / bell.sum(axis=0) * crosses.any(axis=0)
+
+
+def loss(output: torch.Tensor, truth: torch.Tensor) -> torch.Tensor:
+    return -(output.log_softmax(dim=2) * truth).sum(dim=2).mean()[None]
