@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.calibration_target import BOARD
 from jigsaw_core.images import list_images
 from jigsaw_core.machine import load_machine
+from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_sim.calibration.accuracy import placement_errors
 from jigsaw_sim.calibration.target import target_table
 from jigsaw_sim.mock.devices import mock_devices

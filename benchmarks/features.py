@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from jigsaw_bringup.calibration.procedure import calibrate_machine
 from jigsaw_bringup.hardware import open_motion
 from jigsaw_bringup.machines import MOCK_MACHINE, SHIPPED_MACHINES
 from jigsaw_bringup.mock.layout import MockPuzzle
@@ -22,6 +21,7 @@ from jigsaw_core.machine import Machine, load_machine
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.solution import Grid, SolveOptions
 from jigsaw_core.solution_file import load_solution
+from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_sim.calibration.target import target_table, tilted_photos
 from jigsaw_sim.emulators.rig import emulate_machine
 from jigsaw_sim.mock.devices import mock_devices

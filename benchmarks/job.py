@@ -14,8 +14,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from jigsaw_bringup.job.journal import JOURNAL_NAME
-from jigsaw_bringup.job.outcome import OUTCOME_NAME
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
@@ -24,6 +22,8 @@ from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.machine import Machine, load_machine, save_machine
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_core.solution_file import load_solution
+from jigsaw_job.journal import JOURNAL_NAME
+from jigsaw_job.outcome import OUTCOME_NAME
 from jigsaw_sim.mock.table import MockTable
 from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
 from reference_strategy import run_reference

@@ -11,12 +11,12 @@ from pathlib import Path
 import click
 import numpy as np
 
-from jigsaw_bringup.job.outcome import OUTCOME_NAME
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_bringup.mock.table import BEFORE_NAME, VERDICT_NAME
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.machine import load_machine, save_machine
+from jigsaw_job.outcome import OUTCOME_NAME
 from jigsaw_sim.calibration.careful import careful_calibration
 from measure import Cost, measure_command, print_table
 

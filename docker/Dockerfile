@@ -5,6 +5,7 @@ WORKDIR /workspace
 # The manifests come first, so that a change to the code does not reinstall the dependencies.
 COPY src/jigsaw_bringup/package.xml src/jigsaw_bringup/
 COPY src/jigsaw_core/package.xml src/jigsaw_core/
+COPY src/jigsaw_job/package.xml src/jigsaw_job/
 COPY src/jigsaw_motion/package.xml src/jigsaw_motion/
 COPY src/jigsaw_msgs/package.xml src/jigsaw_msgs/
 COPY src/jigsaw_sim/package.xml src/jigsaw_sim/

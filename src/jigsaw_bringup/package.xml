@@ -2,13 +2,14 @@
 <package format="3">
   <name>jigsaw_bringup</name>
   <version>0.1.0</version>
-  <description>The jigsaw robot's job, command line, launch files and rviz view.</description>
+  <description>The jigsaw robot's command line, launch files and rviz view.</description>
   <maintainer email="maintainers@jigsaw-robot.invalid">The jigsaw-robot project</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>jigsaw_core</exec_depend>
+  <exec_depend>jigsaw_job</exec_depend>
   <exec_depend>jigsaw_motion</exec_depend>
   <exec_depend>jigsaw_msgs</exec_depend>
   <exec_depend>jigsaw_sim</exec_depend>

@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from jigsaw_bringup.calibration.install import install_calibration
-from jigsaw_bringup.calibration.probing import map_table
-from jigsaw_bringup.calibration.procedure import calibrate_machine
+from jigsaw_bringup.calibration_install import install_calibration
 from jigsaw_bringup.cli import main
 from jigsaw_core.area import Area
 from jigsaw_core.calibration_file import load_calibration, save_lens
@@ -16,6 +14,8 @@ from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import save_machine
 from jigsaw_core.mock_settings import FaultRates, MockErrors
 from jigsaw_core.progress import no_progress
+from jigsaw_job.calibration.probing import map_table
+from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_motion.head import Head
 from jigsaw_sim.calibration.accuracy import placement_errors
 from jigsaw_sim.calibration.target import target_table

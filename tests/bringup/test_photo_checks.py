@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from jigsaw_bringup.selfcheck.photos import check_focus, check_lighting
-from jigsaw_bringup.selfcheck.results import Failed, Skipped
+from jigsaw_job.selfcheck.photos import check_focus, check_lighting
+from jigsaw_job.selfcheck.results import Failed, Skipped
 from jigsaw_vision.cameras.quality import measure_quality
 
 

@@ -10,9 +10,9 @@ import pytest
 from click.testing import CliRunner
 
 from jigsaw_bringup.cli import main
-from jigsaw_bringup.lock import hold_machine
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.table import fit_machine
+from jigsaw_core.lock import hold_machine
 from jigsaw_core.machine import save_machine
 from support.jobs import job_machine
 

@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import pytest
 
-from jigsaw_bringup.job.events import PieceState
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
 from jigsaw_bringup.mock.table import open_mock
@@ -11,6 +10,7 @@ from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import FaultRates
+from jigsaw_job.events import PieceState
 from support.jobs import job_machine, open_job
 
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jigsaw_bringup.job.events import Phase, PieceState, Status
-from jigsaw_bringup.job.journal import JOURNAL_NAME, Journal
-from jigsaw_bringup.lock import hold_folder
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
+from jigsaw_core.lock import hold_folder
+from jigsaw_job.events import Phase, PieceState, Status
+from jigsaw_job.journal import JOURNAL_NAME, Journal
 from support.jobs import open_job
 
 

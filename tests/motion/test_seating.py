@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from jigsaw_core.area import Area
+from jigsaw_core.offset import Offset
 from jigsaw_motion.search import SeatSearch
-from jigsaw_motion.tracking import FrameTracker, Offset
+from jigsaw_motion.tracking import FrameTracker
 
 CORNERS = np.array([-12 - 12j, -12 + 12j, 12 + 12j])
 PHOTO = np.diag([0.03, 0.03, 0.001]) ** 2

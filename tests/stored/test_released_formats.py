@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jigsaw_bringup.job.assembly.ledger import Ledger
-from jigsaw_bringup.job.events import PieceState
-from jigsaw_bringup.job.journal import Journal
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.batch import read_batch
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.machine import load_machine
 from jigsaw_core.solution_file import load_solution
+from jigsaw_job.assembly.ledger import Ledger
+from jigsaw_job.events import PieceState
+from jigsaw_job.journal import Journal
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)

@@ -3,14 +3,14 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from jigsaw_bringup.job.controls import Controls
-from jigsaw_bringup.job.events import Notice, PieceChanged, PieceState
-from jigsaw_bringup.job.rig import local_rig
-from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.hardware import local_rig
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.table import open_mock
 from jigsaw_core.machine import load_machine
+from jigsaw_job.controls import Controls
+from jigsaw_job.events import Notice, PieceChanged, PieceState
+from jigsaw_job.runner import run_job
 
 
 def job_machine(**settings):

@@ -11,12 +11,12 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from jigsaw_bringup.job.controls import Controls
-from jigsaw_bringup.job.events import Event, Notice, Phase, Status, Watcher
-from jigsaw_bringup.job.journal import JOURNAL_NAME
 from jigsaw_bringup.mock.table import MOCK_FILES
 from jigsaw_bringup.terminal import new_folder, progress_bars
 from jigsaw_core.errors import InputError
+from jigsaw_job.controls import Controls
+from jigsaw_job.events import Event, Notice, Phase, Status, Watcher
+from jigsaw_job.journal import JOURNAL_NAME
 
 KEYS_HINT = "Type p to pause, r to resume, s to skip a piece or c to cancel, then Enter."
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from functools import partial
 
+from jigsaw_bringup.results import write_results
+from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.devices import Camera, Devices, Gantry, Gripper, WallClock
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
+from jigsaw_job.rig import Rig
 from jigsaw_motion.drivers.controller import open_controller
+from jigsaw_solver.solve import solve
 from jigsaw_vision.cameras.adb import AdbCamera
 from jigsaw_vision.cameras.folder import FolderCamera
 from jigsaw_vision.cameras.usb import UsbCamera
+from jigsaw_vision.finder import PieceFinder
 
 
 @contextmanager
@@ -47,3 +53,8 @@ def open_camera(machine: Machine) -> AbstractContextManager[Camera]:
             raise InputError("camera.driver is ros, but ROS 2 is not sourced in this shell") from error
         return open_topic_camera(camera.ros.topic, camera)
     raise InputError("a real controller needs a real camera; set camera.driver")
+
+
+def local_rig(machine: Machine, devices: Devices) -> Rig:
+    calibration = load_calibration(machine)
+    return Rig(machine, calibration, devices, partial(PieceFinder, calibration), solve, write_results)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, apply_homography, as_pairs, as_points
 
@@ -114,6 +115,16 @@ class Calibration:
     def cup_offset(self, angle: float) -> complex:
         """Return how far from its commanded place the cup holds a piece, at this angle."""
         return complex(np.sum(self.runout * np.exp(1j * RUNOUT_HARMONICS * angle)))
+
+
+def field_of_view(calibration: Calibration) -> Area:
+    """Return a rectangle of table that a photo wholly shows, relative to the gantry."""
+    right, bottom = calibration.lens.width - 1, (calibration.lens.height - 1) * 1j
+    corners = np.array([0, right, right + bottom, bottom])
+    borders = calibration.to_table(np.linspace(corners, np.roll(corners, -1), 9, axis=1), 0j)
+    # Sorting finds the left, right, lower and upper border however the camera is mounted.
+    x, y = (values[np.argsort(values.mean(axis=1))] for values in (borders.real, borders.imag))
+    return Area((float(x[0].max()), float(x[-1].min())), (float(y[0].max()), float(y[-1].min())))
 
 
 def downward_homography(lens: Lens, tilt: complex, rotation: float, centre: complex, height: float) -> Floats:

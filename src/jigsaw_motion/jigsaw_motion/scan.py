@@ -5,18 +5,7 @@ import math
 import numpy as np
 
 from jigsaw_core.area import Area, diagonal
-from jigsaw_core.calibration import Calibration
 from jigsaw_core.errors import InputError
-
-
-def field_of_view(calibration: Calibration) -> Area:
-    """Return a rectangle of table that a photo wholly shows, relative to the gantry."""
-    right, bottom = calibration.lens.width - 1, (calibration.lens.height - 1) * 1j
-    corners = np.array([0, right, right + bottom, bottom])
-    borders = calibration.to_table(np.linspace(corners, np.roll(corners, -1), 9, axis=1), 0j)
-    # Sorting finds the left, right, lower and upper border however the camera is mounted.
-    x, y = (values[np.argsort(values.mean(axis=1))] for values in (borders.real, borders.imag))
-    return Area((float(x[0].max()), float(x[-1].min())), (float(y[0].max()), float(y[-1].min())))
 
 
 def serpentine(area: Area, view: Area, overlap: float) -> list[complex]:

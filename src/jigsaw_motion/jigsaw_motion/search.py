@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Points
-from jigsaw_motion.tracking import Offset
+from jigsaw_core.offset import Offset
 
 GUESSES = 1024
 CANDIDATES = 48

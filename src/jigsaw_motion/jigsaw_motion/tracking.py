@@ -6,12 +6,12 @@ photos and from how pieces seat.
 """
 
 import cmath
-from dataclasses import dataclass
 
 import numpy as np
 
 from jigsaw_core.area import Area
-from jigsaw_core.geometry import Floats, Points, Pose
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.offset import Offset
 
 # Standard deviations before anything is seen, in mm, radians or mm per mm.
 SHIFT, TURN, STRAIN, BULGE = 0.05, 0.002, 6e-4, 0.05
@@ -21,24 +21,6 @@ NUDGE_SHIFT, NUDGE_TURN = 1.0, 0.003
 BULGE_PIECES = 4  # the width of one bulge
 MAX_BULGES_PER_AXIS = 10
 SURPRISE = 16.0  # squared standard deviations, past which a photo shows a nudge rather than drift
-
-
-@dataclass(frozen=True)
-class Offset:
-    """A Gaussian belief about a small motion: x, y, and the angle about some point."""
-
-    mean: Floats  # (3,)
-    covariance: Floats  # (3, 3)
-
-    @property
-    def spread(self) -> float:
-        """The standard deviation of the position, in its least certain direction."""
-        return float(np.linalg.eigvalsh(self.covariance[:2, :2])[-1] ** 0.5)
-
-
-def motion_about(point: complex, offset: Floats) -> Pose:
-    x, y, angle = map(float, offset)
-    return Pose(point + complex(x, y) - point * cmath.rect(1, angle), angle)
 
 
 class FrameTracker:

@@ -6,11 +6,11 @@ from hypothesis import given, strategies
 from jigsaw_msgs import msg
 from rclpy.serialization import deserialize_message, serialize_message
 
-from jigsaw_bringup.job.events import Phase
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
 from jigsaw_core.ros.findings_messages import from_findings, to_findings
 from jigsaw_core.ros.messages import from_point, raise_error, to_error, to_point
 from jigsaw_core.ros.solution_messages import from_solution, to_solution
+from jigsaw_job.events import Phase
 from support.squares import three_of_four
 
 

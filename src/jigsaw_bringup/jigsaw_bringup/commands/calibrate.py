@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 import numpy as np
 
-from jigsaw_bringup.calibration.install import install_calibration
-from jigsaw_bringup.calibration.procedure import calibrate_machine
+from jigsaw_bringup.calibration_install import install_calibration
 from jigsaw_bringup.hardware import open_devices
-from jigsaw_bringup.lock import hold_machine
 from jigsaw_bringup.terminal import PATH, machine_option, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.calibration_file import load_lens, save_lens
 from jigsaw_core.calibration_target import BOARD, Target
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import list_images
+from jigsaw_core.lock import hold_machine
 from jigsaw_core.machine import load_machine
+from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_sim.calibration.accuracy import placement_errors
 from jigsaw_sim.calibration.target import target_table
 from jigsaw_sim.mock.devices import mock_devices

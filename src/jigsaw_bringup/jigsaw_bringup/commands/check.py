@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.bench import open_bench
-from jigsaw_bringup.selfcheck.checklist import Checklist
 from jigsaw_bringup.terminal import machine_option
 from jigsaw_core.errors import EXIT_PARTIAL, MachineFault
+from jigsaw_job.selfcheck.checklist import Checklist
 
 COLOURS = {"ok": "green", "FAIL": "red", "skip": "yellow"}
 

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.bench import Bench, open_bench
+from jigsaw_bringup.bench import open_bench
 from jigsaw_bringup.terminal import PATH, machine_option
 from jigsaw_core.errors import InputError, JigsawError
+from jigsaw_job.selfcheck.bench import Bench
 
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 

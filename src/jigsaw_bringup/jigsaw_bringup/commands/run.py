@@ -6,14 +6,13 @@ import click
 
 from jigsaw_bringup.commands.demo import run_on_mock
 from jigsaw_bringup.console import attend, job_folder, resume_option
-from jigsaw_bringup.hardware import open_devices
-from jigsaw_bringup.job.rig import local_rig
-from jigsaw_bringup.job.runner import run_job
-from jigsaw_bringup.lock import hold_machine
+from jigsaw_bringup.hardware import local_rig, open_devices
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.terminal import machine_option, out_option
 from jigsaw_core.errors import EXIT_PARTIAL
+from jigsaw_core.lock import hold_machine
 from jigsaw_core.machine import load_machine
+from jigsaw_job.runner import run_job
 
 
 @click.command()

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from jigsaw_bringup.job.controls import Controls
-from jigsaw_bringup.job.events import Notice, Watcher, ignore
-from jigsaw_bringup.job.outcome import Outcome
-from jigsaw_bringup.job.rig import local_rig
-from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.hardware import local_rig
 from jigsaw_bringup.mock.table import Mock
 from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_job.controls import Controls
+from jigsaw_job.events import Notice, Watcher, ignore
+from jigsaw_job.outcome import Outcome
+from jigsaw_job.runner import run_job
 
 OPERATOR_SECONDS = 10.0  # to come and release the emergency stop
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from rclpy.node import Node
 
 from jigsaw_bringup.hardware import open_camera, open_motion
-from jigsaw_bringup.lock import hold_machine
 from jigsaw_bringup.ros.shared import Shared
 from jigsaw_core.devices import Gantry, Gripper, WallClock
+from jigsaw_core.lock import hold_machine
 from jigsaw_core.ros.parameters import MachineParameters, read_parameters
 from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode

@@ -10,7 +10,6 @@ from jigsaw_msgs.srv import Command
 from rclpy.action import CancelResponse
 from rclpy.action.server import ServerGoalHandle
 
-from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.ros.job_parameters import JobParameters
 from jigsaw_bringup.ros.tasks import Tasks
 from jigsaw_core.errors import EXIT_PARTIAL, Fault, InputError, MachineFault
@@ -18,6 +17,7 @@ from jigsaw_core.progress import no_progress
 from jigsaw_core.ros.parameters import read_parameters
 from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode
+from jigsaw_job.controls import Controls
 
 WORKERS = 32  # one for the job, and one for each process that is waiting for it to stop
 

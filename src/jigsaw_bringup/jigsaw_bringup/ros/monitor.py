@@ -9,10 +9,10 @@ from pathlib import Path
 from jigsaw_msgs.msg import JobStatus
 from rclpy.node import Node
 
-from jigsaw_bringup.job.events import Event, Notice, Status
 from jigsaw_bringup.ros.scene import Scene
 from jigsaw_core.machine import Machine
 from jigsaw_core.ros.latched import LATCHED
+from jigsaw_job.events import Event, Notice, Status
 
 
 class Monitor:

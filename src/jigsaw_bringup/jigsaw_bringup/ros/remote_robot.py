@@ -9,13 +9,13 @@ from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.node import Node
 
-from jigsaw_bringup.job.controls import Controls
 from jigsaw_bringup.ros.peer import Peer
 from jigsaw_bringup.ros.remote_computing import RemoteFinder, RemoteSolver
 from jigsaw_bringup.ros.remote_devices import RemoteCamera, RemoteClock, RemoteGantry, RemoteGripper
 from jigsaw_core.devices import Devices
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.geometry import Points
+from jigsaw_job.controls import Controls
 
 NODES = ("gantry", "gripper", "camera", "piece_finder", "solver", "calibration")
 WATCH_PERIOD = 0.5

@@ -7,13 +7,13 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from jigsaw_bringup.job.events import Event, PieceChanged, PiecesFound, PieceState, Planned
 from jigsaw_bringup.ros.shapes import Shape
 from jigsaw_core.geometry import Points
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Piece
 from jigsaw_core.ros.latched import View
 from jigsaw_core.ros.messages import CUP_FRAME, MM, TABLE_FRAME, to_point
+from jigsaw_job.events import Event, PieceChanged, PiecesFound, PieceState, Planned
 
 Colour = tuple[float, float, float]
 

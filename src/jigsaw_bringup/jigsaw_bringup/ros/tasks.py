@@ -8,11 +8,8 @@ from jigsaw_msgs.action import Calibrate, RunJob
 from jigsaw_msgs.msg import JobStatus, Loose, Residual
 from rclpy.node import Node
 
-from jigsaw_bringup.calibration.install import install_calibration
-from jigsaw_bringup.calibration.procedure import calibrate_machine
-from jigsaw_bringup.job.controls import Controls
-from jigsaw_bringup.job.rig import Rig
-from jigsaw_bringup.job.runner import run_job
+from jigsaw_bringup.calibration_install import install_calibration
+from jigsaw_bringup.results import write_results
 from jigsaw_bringup.ros.job_parameters import JobParameters
 from jigsaw_bringup.ros.monitor import Monitor
 from jigsaw_bringup.ros.remote_robot import RemoteRobot
@@ -21,6 +18,10 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.progress import Progress
 from jigsaw_core.ros.messages import MM
 from jigsaw_core.storage import claim_output_folder
+from jigsaw_job.calibration.procedure import calibrate_machine
+from jigsaw_job.controls import Controls
+from jigsaw_job.rig import Rig
+from jigsaw_job.runner import run_job
 
 
 class Tasks:
@@ -43,7 +44,7 @@ class Tasks:
         result.out = self._job_to_resume = str(folder)
         machine = replace(self._settings, out=result.out, resume=goal.resume).working_machine()
         robot = self.robot
-        rig = Rig(machine, calibration, robot.devices, robot.finder.restarted, robot.solve)
+        rig = Rig(machine, calibration, robot.devices, robot.finder.restarted, robot.solve, write_results)
         with self.monitor.following(folder, feed_back), robot.running(controls, folder, resume=goal.resume):
             outcome = run_job(rig, folder, resume=goal.resume, controls=controls, watch=self.monitor.watch)
         result.complete, result.summary = bool(outcome.complete), outcome.summary()

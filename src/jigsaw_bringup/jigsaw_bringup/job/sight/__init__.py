@@ -1,1 +1,0 @@
-"""What a job reads from its photos of the table."""

@@ -1,0 +1,77 @@
+"""Taking photos that can be trusted, and keeping each one."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from jigsaw_core.devices import Photo
+from jigsaw_core.errors import Fault, InputError, MachineFault
+from jigsaw_core.images import suffix_for
+from jigsaw_core.storage import write_atomically
+from jigsaw_job.events import Notice, Watcher
+from jigsaw_job.rig import Rig
+from jigsaw_motion.head import Head
+from jigsaw_vision.table.view import TableView, Viewer
+
+MAX_TAKES = 5
+CHECKS_FOLDER = "checks"
+
+Shot = tuple[complex, Path]  # the point to have in the middle, and the file without its suffix
+
+
+class Photographer:
+    def __init__(self, rig: Rig, head: Head, folder: Path, watch: Watcher) -> None:
+        self.viewer = Viewer(rig.calibration, rig.machine.piece_size)
+        self._machine, self._camera = rig.machine, rig.devices.camera
+        self._head, self._watch = head, watch
+        self._checks = folder / CHECKS_FOLDER
+        self._checks.mkdir(exist_ok=True)
+        self._count = len(list(self._checks.iterdir()))
+
+    def stand_for(self, spot: complex) -> complex:
+        """Return the gantry position that brings `spot` nearest to the middle of the photo."""
+        return self._machine.travel.clamp(spot - self.viewer.field.centre)
+
+    def look(self, spot: complex) -> TableView:
+        self._count += 1
+        ((_, view),) = self.take([(spot, self._checks / f"{self._count:05d}")], lambda photo: None)
+        return view
+
+    def take(
+        self, shots: Sequence[Shot], study: Callable[[Photo], object]
+    ) -> Iterator[tuple[Shot, TableView]]:
+        """Check, store and study each photo while the gantry moves on, and go back for any that is bad."""
+        to_take, takes = deque(shots), Counter[Shot]()
+        developing: deque[tuple[Shot, Future[TableView]]] = deque()
+        with ThreadPoolExecutor(1) as worker:
+            while to_take or developing:
+                try:
+                    if to_take and len(developing) < 2:
+                        shot = to_take.popleft()
+                        developing.append((shot, worker.submit(self._develop, self._expose(*shot), study)))
+                    else:
+                        shot, view = developing.popleft()
+                        yield shot, view.result()
+                except MachineFault as fault:
+                    takes[shot] += 1
+                    if fault.code is not Fault.CAMERA or takes[shot] == MAX_TAKES:
+                        raise
+                    self._watch(Notice(f"{fault}; taking the photo again"))
+                    to_take.appendleft(shot)
+
+    def _expose(self, spot: complex, stem: Path) -> Photo:
+        self._head.travel(self.stand_for(spot), self._machine.heights.photo)
+        data = self._camera.capture()
+        return Photo(str(stem.with_suffix(suffix_for(data))), data, self._head.xy)
+
+    def _develop(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
+        try:
+            view = self.viewer.view(photo)
+        except InputError as error:
+            raise MachineFault(Fault.CAMERA, str(error)) from error
+        if view.is_blurred():
+            raise MachineFault(Fault.CAMERA, "the photo is blurred: the camera shook, or is out of focus")
+        write_atomically(Path(photo.name), photo.data)
+        study(photo)
+        return view

@@ -1,0 +1,144 @@
+"""Photographing the staging area until every piece has been seen whole and alone."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jigsaw_core.batch import BATCH_NAME, encode_batch
+from jigsaw_core.devices import Photo
+from jigsaw_core.geometry import Points, signed_area
+from jigsaw_core.pieces import Findings, Piece
+from jigsaw_core.storage import read_bytes, write_atomically
+from jigsaw_job.events import Phase
+from jigsaw_job.rig import Finder
+from jigsaw_job.station import Station
+from jigsaw_motion.hand import Touch
+from jigsaw_motion.scan import serpentine
+from jigsaw_vision.table.strays import strays_in_view
+
+SCAN_FOLDER = "scan"
+MAX_ROUNDS = 10
+MAX_LIFTS = 3  # at one spot
+SMALLEST_STRAY = 0.03  # of the square of piece_size
+EDGE_MARGIN = 3.0  # mm of bare table that a photo needs beyond a piece
+PHOTO_SECONDS = 3.5  # a first guess, with the move
+
+
+class Scan:
+    """The journal says which photos exist, and which of them a moved piece has put out of date."""
+
+    def __init__(self, station: Station) -> None:
+        self._station, self._journal = station, station.journal
+        self._machine, self._photographer = station.machine, station.photographer
+        self._folder = station.folder / SCAN_FOLDER
+        self._folder.mkdir(exist_ok=True)
+        self._finder: Finder | None = None
+        self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
+        self._found: Findings | None = None
+
+    def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
+        """Return the pieces, and where other things lie. `doubted` pieces are moved and seen afresh."""
+        self._station.backdrop()
+        findings, strays = self._survey()
+        if self._journal.read("lifted"):
+            self._station.parking.empty_cup(_taken(findings, strays))
+        for piece in doubted:
+            self._move_away(piece.grip, findings, strays)
+        for _ in range(MAX_ROUNDS):
+            findings, strays = self._survey()
+            unseen = [stray for stray in strays if not self._count_near("closer", stray)]
+            tangled = [
+                stray
+                for stray in strays
+                if stray not in unseen and self._count_near("lifted", stray) < MAX_LIFTS
+            ]
+            if not (unseen or tangled):
+                return findings, strays
+            for stray in unseen:
+                self._journal.append("closer", at=stray)
+            for stray in tangled:
+                self._move_away(stray, findings, strays)
+        return self._survey()
+
+    def _move_away(self, spot: complex, findings: Findings, strays: list[complex]) -> None:
+        """Lift a piece out of what lies at a spot, such as two that touch, and set it down by itself."""
+        station, size = self._station, self._machine.piece_size
+        station.obey()
+        station.notice(f"no piece is clear at x = {spot.real:.0f}, y = {spot.imag:.0f}; moving what is there")
+        others = (piece.outline for piece in findings.pieces if size / 4 < abs(piece.grip - spot) < 3 * size)
+        grips = strays_in_view(self._photographer.look(spot), station.backdrop(), others, size)
+        grip = min(grips, key=lambda grip: abs(grip - spot), default=None)
+        if grip is None or abs(grip - spot) > size or not station.hand.reaches(grip):
+            self._journal.append("lifted", at=spot, way=[spot])
+            return
+        # The piece may fall anywhere on its way, so that whole stretch is photographed again.
+        taken = _taken(findings, strays)
+        end = station.parking.choose(grip, taken)
+        way = np.linspace(grip, end, math.ceil(abs(end - grip) / size) + 1)
+        self._journal.append("lifted", at=spot, way=[spot, *way.tolist()])
+        if station.hand.pick(grip) is not Touch.NOTHING:
+            station.parking.empty_cup(taken)
+
+    def _count_near(self, kind: str, spot: complex) -> int:
+        near = self._machine.piece_size / 2
+        return sum(abs(complex(*record["at"]) - spot) < near for record in self._journal.read(kind))
+
+    def _survey(self) -> tuple[Findings, list[complex]]:
+        spots, stored = self._replay()
+        if not (self._found and len(spots) == len(stored) == len(self._studied)):
+            self._found = None  # until the photos are complete, as a fault may come first
+            self._found = self._find_pieces(spots, stored)
+        findings = self._found
+        smallest = SMALLEST_STRAY * self._machine.piece_size**2
+        strays = (
+            complex(r.outline.mean()) for r in findings.rejects if abs(signed_area(r.outline)) > smallest
+        )
+        return findings, [stray for stray in strays if self._machine.may_touch(stray)]
+
+    def _find_pieces(self, spots: list[complex], stored: dict[int, tuple[Path, complex]]) -> Findings:
+        """Take the photos that are missing, and start afresh if the finder has seen one that is stale."""
+        if self._finder is None or not self._studied.keys() <= stored.keys():
+            self._finder, self._studied = self._station.rig.new_finder(), {}
+        for number in sorted(stored.keys() - self._studied.keys()):
+            path, gantry = stored[number]
+            self._finder.add(Photo(str(path), read_bytes(path), gantry))
+            self._studied[number] = path.name, gantry
+        shots = {(spot, self._folder / f"{n:05d}"): n for n, spot in enumerate(spots) if n not in stored}
+        self._station.report(Phase.SCANNING, len(stored), len(spots), PHOTO_SECONDS)
+        for shot, view in self._photographer.take(list(shots), self._finder.add):
+            file, gantry = self._studied[shots[shot]] = Path(view.photo.name).name, view.gantry
+            self._journal.append("photo", number=shots[shot], file=file, gantry=gantry)
+            self._station.report(Phase.SCANNING, len(self._studied), len(spots), PHOTO_SECONDS)
+        positions = dict(self._studied[number] for number in sorted(self._studied))
+        write_atomically(self._folder / BATCH_NAME, encode_batch(positions))
+        return self._finder.finish()
+
+    def _replay(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
+        """Return the middle of each photo that is wanted, and the file and position of those up to date."""
+        viewer, size = self._photographer.viewer, self._machine.piece_size
+        spots = serpentine(self._machine.staging.grown(EDGE_MARGIN), viewer.field, size)
+        stored = {}
+        for record in self._journal.read("photo", "closer", "lifted", "parked"):
+            if record["kind"] == "photo":
+                stored[record["number"]] = self._folder / record["file"], complex(*record["gantry"])
+                continue
+            changed = [complex(*point) for point in record.get("way", [record["at"]])]
+            if record["kind"] == "closer":
+                spots += changed
+                continue
+            well_covered = self._machine.staging.grown(-size)
+            for point in changed:
+                if not well_covered.contains(point) and abs(np.array(spots) - point).min() > size / 2:
+                    spots.append(point)
+            stored = {
+                number: (path, gantry)
+                for number, (path, gantry) in stored.items()
+                if not viewer.area_seen_from(gantry).grown(size / 2).encloses(np.array(changed)).any()
+            }
+        return spots, stored
+
+
+def _taken(findings: Findings, strays: list[complex]) -> Points:
+    return np.array([*(piece.grip for piece in findings.pieces), *strays], complex)
