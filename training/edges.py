@@ -1,5 +1,6 @@
-"""Examples and loss for the edge network: where the top face ends, in a band unrolled along a rough outline."""
+"""Examples and loss for the edge network: where the top face ends, in a band along a rough outline."""
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -13,8 +14,8 @@ from jigsaw_sim.scenes.textures import log_uniform
 from jigsaw_vision.model.inputs import BAND_STEP, BAND_WIDTH, band_points, unrolled_band
 from masks import recoloured
 
-WIDTHS, OUTPUTS, BATCH, STEPS = (16, 32, 48), 1, 12, 8_000
-_LENGTH = 128  # samples along the outline
+INPUTS, WIDTHS, OUTPUTS, BATCH, STEPS = 6, (16, 24, 40, 56), 1, 12, 12_000
+_LENGTH = 256  # samples along the outline
 _SPREAD = 0.6  # of the target, in samples
 
 Example = tuple[np.ndarray, float, list[tuple[Points, np.ndarray]]]
@@ -30,7 +31,20 @@ def make_example(seed: int) -> Example:
         loose = [group.outlines[0] for group in photo.groups if len(group.outlines) == 1]
         seen = [each for each in loose if _in_view(each, size).mean() > 0.6]
         if seen and not any(group.on_top for group in photo.groups):
-            return photo.image, side, [(each, coverage(each, size, size)) for each in seen]
+            return (
+                _with_hairs(photo.image, side, rng),
+                side,
+                [(each, coverage(each, size, size)) for each in seen],
+            )
+
+
+def _with_hairs(image: np.ndarray, side: float, rng: Generator) -> np.ndarray:
+    """Strew some photos with hairs and fibres, which are too thin to matter to the mask network."""
+    for _ in range(rng.integers(-25, 12)):
+        steps = (rng.normal(size=2) + rng.normal(size=(5, 2)) / 2) * side * rng.uniform(0.005, 0.06)
+        hair = np.int32(rng.uniform(0, len(image), 2) + steps.cumsum(axis=0))
+        cv2.polylines(image, [hair], False, [rng.uniform(40, 220)] * 3, 1, cv2.LINE_AA)
+    return image
 
 
 def _in_view(points: Points, size: int) -> np.ndarray:
@@ -47,14 +61,17 @@ def draw_sample(example: Example, rng: Generator) -> tuple[np.ndarray, np.ndarra
         gaussian_filter1d(rng.normal(size=count) + 1j * rng.normal(size=count), reach, mode="wrap")
         * np.sqrt(3.5 * reach)
         * log_uniform(rng, most / 6, most)
-        for reach, most in ((6, 0.014), (25, 0.028))
+        for reach, most in ((8, 0.02), (25, 0.035))
     )
     rough = gaussian_filter1d(outline + side * drift, rng.uniform(1.5, 4.5), mode="wrap")
     points = band_points(resample_closed(rough, count), side)
     points += (points[1] - points[0]) * rng.normal(0, 1.2)
     start = rng.choice(np.flatnonzero(_in_view(outline, len(image))))
-    points = points.take(start + np.arange(-_LENGTH // 2, _LENGTH // 2), 1, mode="wrap")[:, :: rng.choice([-1, 1])]
-    target = _edge_target(raster.sample(mask, points)) * _in_view(points[BAND_WIDTH // 2], len(image))
+    points = points.take(start + np.arange(-_LENGTH // 2, _LENGTH // 2), 1, mode="wrap")[
+        :, :: rng.choice([-1, 1])
+    ]
+    middles = (points[:, ::2] + points[:, 1::2]) / 2
+    target = _edge_target(raster.sample(mask, middles)) * _in_view(middles[BAND_WIDTH // 2], len(image))
     return unrolled_band(recoloured(image, rng), points), target[None].astype(np.float32)
 
 

@@ -9,18 +9,18 @@ from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, sm
 from jigsaw_core import raster
 from jigsaw_sim.drawing.paint import coverage
 from jigsaw_sim.scenes.render import render_photo
-from jigsaw_sim.scenes.textures import log_uniform
-from jigsaw_vision.model.inputs import SIDE, as_tensor
+from jigsaw_sim.scenes.textures import log_uniform, noise
+from jigsaw_vision.model.inputs import SIDE, with_backdrop_contrast
 
-WIDTHS, OUTPUTS, BATCH, STEPS = (16, 40, 64, 96), 5, 8, 20_000
-_SCENE, _CROP = 192, 112
+INPUTS, WIDTHS, OUTPUTS, BATCH, STEPS = 7, (16, 32, 56, 80), 5, 10, 18_000
+_SCENE, _CROP = 192, 96
 _HIDDEN = 0.02  # the share of a piece under another from which it counts as covered
 
 
 def make_example(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return a photo and its (h, w, 5) truth. Sizes far from SIDE teach the network to say how far."""
+    """Return a photo's (h, w, 7) input and (h, w, 5) truth. Some have pieces of far other sizes."""
     rng = np.random.default_rng([seed, 1])
-    side = SIDE * (log_uniform(rng, 0.8, 1.25) if rng.random() < 0.78 else log_uniform(rng, 0.22, 3))
+    side = SIDE * (log_uniform(rng, 0.75, 1.33) if rng.random() < 0.78 else log_uniform(rng, 0.22, 3))
     photo = render_photo(seed, _SCENE, side)
     face, labels = np.zeros((_SCENE, _SCENE), np.float32), np.zeros((_SCENE, _SCENE), np.float32)
     joined, areas = [False], [0]
@@ -39,14 +39,23 @@ def make_example(seed: int) -> tuple[np.ndarray, np.ndarray]:
     contact = cv2.dilate(labels, near) > cv2.erode(np.where(labels > 0, labels, np.float32(1e6)), near)
     size = np.full_like(face, np.log2(side / SIDE))
     truth = np.dstack([face.clip(0, 1), contact, np.array(joined)[index], covered[index], size])
-    return photo.image, truth.astype(np.float32)
+    earlier = None
+    if rng.random() < (0.8 if abs(size[0, 0]) < 0.5 else 0.2):  # as from a rough look that missed some pieces
+        seen = (rng.random(len(areas)) > rng.uniform(-0.1, 0.3))[index] * face
+        seen = cv2.GaussianBlur(seen, (0, 0), rng.uniform(1, 5))
+        earlier = (
+            (seen + rng.uniform(0, 0.4) * noise(_SCENE, side, rng)[..., 0]).clip(0, 1).astype(np.float32)
+        )
+    tensor = with_backdrop_contrast(recoloured(photo.image, rng), earlier)
+    return tensor.transpose(1, 2, 0), truth.astype(np.float32)
 
 
 def draw_sample(example: tuple[np.ndarray, np.ndarray], rng: Generator) -> tuple[np.ndarray, np.ndarray]:
     top, left = rng.integers(_SCENE - _CROP + 1, size=2)
     turns, flip = rng.integers(4), rng.choice([-1, 1])
     image, truth = (np.rot90(each[top : top + _CROP, left : left + _CROP], turns)[::flip] for each in example)
-    return as_tensor(recoloured(image, rng)), truth.transpose(2, 0, 1)
+    order = rng.permutation(3) if rng.random() < 0.4 else np.arange(3)
+    return image.transpose(2, 0, 1)[[*order, *order + 3, 6]], truth.transpose(2, 0, 1)
 
 
 def recoloured(image: np.ndarray, rng: Generator) -> np.ndarray:

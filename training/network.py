@@ -13,11 +13,11 @@ def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Mod
 class UNet(nn.Module):
     """Each width is one halving. Nothing is computed at full size, which would cost most and add least."""
 
-    def __init__(self, widths: tuple[int, ...], outputs: int) -> None:
+    def __init__(self, inputs: int, widths: tuple[int, ...], outputs: int) -> None:
         super().__init__()
         self.down = nn.ModuleList(
-            nn.Sequential(_conv(before, width, 4 if before == 3 else 3, 2), _conv(width, width))
-            for before, width in pairwise((3, *widths))
+            nn.Sequential(_conv(before, width, 4 if before == inputs else 3, 2), _conv(width, width))
+            for before, width in pairwise((inputs, *widths))
         )
         self.middle = nn.Sequential(_conv(widths[-1], widths[-1]), _conv(widths[-1], widths[-1]))
         steps = list(pairwise(widths[::-1]))

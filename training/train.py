@@ -22,6 +22,7 @@ from network import UNet
 _POOL = 300  # each step renders one scene, and draws its batch from this many of the latest
 _RATES = (0.012, 0.003)  # Muon's and Adam's
 _WARM_UP, _COOL_DOWN = 100, 0.6  # steps, and the share of all steps
+_FROZEN = 0.15  # the last share of steps uses fixed batch statistics, as finding does
 _SAVE_EVERY = 250
 
 
@@ -36,6 +37,7 @@ def train(task: ModuleType, network: UNet, checkpoint: Path, steps: int, seed: i
             part.load_state_dict(state)
     example, losses = functools.lru_cache(2 * _POOL)(task.make_example), []
     for step in range(done, steps):
+        network.train(step < (1 - _FROZEN) * steps)
         rng = np.random.default_rng([seed, step])
         scenes = (seed << 32) + step + rng.integers(_POOL, size=task.BATCH)
         samples = [task.draw_sample(example(int(scene)), rng) for scene in scenes]
@@ -51,7 +53,9 @@ def train(task: ModuleType, network: UNet, checkpoint: Path, steps: int, seed: i
         if (step + 1) % _SAVE_EVERY == 0 or step + 1 == steps:
             torch.save((step + 1, [part.state_dict() for part in parts]), checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
-            print(f"step {step + 1}, {time.process_time():.0f} CPU s: {np.mean(losses, 0).round(4)}", flush=True)
+            print(
+                f"step {step + 1}, {time.process_time():.0f} CPU s: {np.mean(losses, 0).round(4)}", flush=True
+            )
             losses.clear()
 
 
@@ -59,7 +63,7 @@ def export(network: UNet, path: Path) -> None:
     free = {0: "batch", 2: "height", 3: "width"}
     torch.onnx.export(
         network.eval(),
-        (torch.zeros(1, 3, STRIDE, STRIDE),),
+        (torch.zeros(1, network.down[0][0][0].in_channels, STRIDE, STRIDE),),
         path,
         input_names=["image"],
         output_names=["maps"],
@@ -84,7 +88,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.backends.mkldnn.enabled = False  # slower than plain matrix products for layers this narrow
     torch.manual_seed(arguments.seed)
-    network = UNet(task.WIDTHS, task.OUTPUTS).to(memory_format=torch.channels_last)
+    network = UNet(task.INPUTS, task.WIDTHS, task.OUTPUTS).to(memory_format=torch.channels_last)
     train(task, network, arguments.checkpoint, arguments.steps or task.STEPS, arguments.seed)
     if arguments.onnx:
         export(network, arguments.onnx)

@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 
 import cv2
@@ -96,9 +97,25 @@ def test_a_tiff_may_have_a_thumbnail_but_no_second_page(tmp_path):
         read_image(tmp_path / "pages.tif")
 
 
-def test_heic_is_refused_with_the_way_to_convert_it(tmp_path):
+def test_heic_is_read_upright(tmp_path):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    pillow_heif.register_heif_opener()
+    picture, exif = PIL.Image.new("RGB", (128, 64), "blue"), PIL.Image.Exif()
+    picture.paste("red", (0, 0, 64, 64))
+    exif[0x0112] = 6  # to be turned a quarter clockwise
+    picture.save(tmp_path / "a.HEIC", exif=exif.tobytes())
+    image = read_image(*list_images([tmp_path]))
+    assert image.shape == (128, 64, 3)
+    assert np.abs(image[[20, 100], 30] - np.array([(0, 0, 255), (255, 0, 0)])).max() < 10
+    (tmp_path / "a.HEIC").write_bytes((tmp_path / "a.HEIC").read_bytes()[:-30])
+    with pytest.raises(InputError, match=r"a\.HEIC"):
+        read_image(tmp_path / "a.HEIC")
+
+
+def test_heic_without_its_library_names_the_library(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
     (tmp_path / "a.HEIC").write_bytes(b"\0\0\0\x18ftypheic" + bytes(100))
-    with pytest.raises(InputError, match="heif-convert"):
+    with pytest.raises(InputError, match="pillow-heif"):
         read_image(*list_images([tmp_path]))
 
 

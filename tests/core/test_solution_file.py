@@ -18,6 +18,20 @@ def test_a_saved_solution_opens_whole(tmp_path):
         assert np.array_equal(before.sides, after.sides)
         assert np.array_equal(before.face.image, after.face.image)
         assert (before.grip, before.face.origin) == (after.grip, after.face.origin)
+        assert (before.four_sided, before.face_down) == (after.four_sided, after.face_down)
+        assert np.array_equal(before.corner_candidates, after.corner_candidates)
+    (before,), (after,) = solution.findings.sections, loaded.findings.sections
+    assert np.array_equal(before.holes, after.holes)
+    assert np.array_equal(before.face.image, after.face.image)
+
+
+def test_outlines_list_the_same_points_in_the_photo_and_as_assembled():
+    document = json.loads(encode_solution(three_of_four()))
+    placed = document["assemblies"][0]["pieces"][0]
+    assert placed["photo_outline"][::2] == placed["photo_corners"]
+    assert placed["layout_outline"][::2] == placed["layout_corners"]
+    assert "face_down" not in placed
+    assert document["loose"][0]["face_down"] is True
 
 
 def test_corners_start_top_left_as_assembled():

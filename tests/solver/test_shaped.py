@@ -183,3 +183,17 @@ def test_progress_can_cancel():
 )
 def test_a_count_that_fills_a_frame_suggests_it_if_most_of_its_border_is_seen(seen, grids):
     assert exact_grids(np.arange(4 * 54) < seen) == grids
+
+
+def test_face_down_pieces_and_figures_stay_loose_and_the_rest_keep_their_ids():
+    findings = simulate_findings(cut_puzzle(4, 4, 1))[0]
+    pieces = list(findings.pieces)
+    pieces[2], pieces[7] = replace(pieces[2], face_down=True), replace(pieces[7], four_sided=False)
+    solution = solve(replace(findings, pieces=tuple(pieces)))
+    (assembly,) = solution.assemblies
+    placed = {each.piece.id: each for each in assembly.placements}
+    assert not solution.complete
+    assert {each.piece.id: "face down" in each.reason for each in solution.loose} == {2: True, 7: False}
+    assert all(each.piece is pieces[number] for number, each in placed.items())
+    for first, second in (map(placed.get, join.pieces) for join in assembly.joins):
+        assert abs(first.row - second.row) + abs(first.col - second.col) == 1

@@ -1,5 +1,7 @@
 """A solution built by hand, for tests of files and reports that need no solver."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from jigsaw_core.geometry import Pose, resample
@@ -27,11 +29,13 @@ def three_of_four(photo="photos/a.png"):
         Placement(piece, row, col, 1, turn.then(Pose(SIZE * complex(col, -row) - turn.apply(piece.grip))))
         for piece, (row, col) in zip(pieces, [(0, 0), (0, 1), (1, 0)], strict=False)
     )
+    figure = replace(pieces[3], four_sided=False, corner_candidates=pieces[3].corners[:3], face_down=True)
+    pieces = (*pieces[:3], figure)
     blob = np.array([0, 4, 4 + 4j])
     findings = Findings(
         pieces,
         "px",
-        rejects=(Reject(photo, blob, blob.conj(), "two pieces touch"),),
+        rejects=(Reject(photo, blob, blob.conj(), "two pieces touch", "section", (blob / 2,), figure.face),),
         skipped=(SkippedPhoto(f"{photo}.gone", f"{photo}.gone is cut short"),),
     )
     assembly = Assembly(2, 2, placements, (Join((0, 1), (2, 0), 0.99), Join((0, 2), (3, 1), 0.98)))

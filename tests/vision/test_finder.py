@@ -82,6 +82,12 @@ def test_a_photo_with_no_pieces_says_so(tmp_path, image):
         find_pieces([saved(tmp_path / "photo.png", image)])
 
 
+def test_pieces_that_are_too_small_are_said_to_be(tmp_path):
+    image = photograph(cut_puzzle(5, 5, 1), Look(side=12, blur=0.4))[0]
+    with pytest.raises(NoPiecesFound, match="too small"):
+        find_pieces([saved(tmp_path / "photo.png", image)])
+
+
 def test_an_unreadable_photo_is_skipped_unless_it_is_the_only_one(tmp_path):
     broken = tmp_path / "broken.jpg"
     broken.write_text("not a photo")

@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from jigsaw_core.geometry import as_pairs
+from jigsaw_core.geometry import as_pairs, contains
+from jigsaw_core.raster import sample
 from jigsaw_sim.drawing.paint import fill, solid
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
@@ -120,9 +121,45 @@ def test_joined_pieces_are_reported():
     joined = cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     findings = find_in(joined)
     assert_all_found(findings, np.delete(sides, [4, 5], axis=0), 1.5)
-    assert [reject.reason for reject in findings.rejects] == [
-        "these pieces touch or are joined; move them apart"
-    ]
+    assert [reject.kind in ("section", "touching") for reject in findings.rejects] == [True]
+
+
+def test_a_built_section_keeps_its_outline_and_print():
+    puzzle = cut_puzzle(3, 4, 1, picture=paint_picture(600, 450, 2))
+    size, places = scatter(puzzle, Look(spacing=4))
+    built = [5, 6, 9, 10]
+    image, sides = draw(puzzle, Look(), size, [places[5 if at in built else at] for at in range(12)])
+    findings = find_in(image)
+    assert_all_found(findings, np.delete(sides, built, axis=0), 1.5)
+    (section,) = findings.rejects
+    assert findings.sections == (section,)
+    assert np.percentile(np.abs(section.photo_outline[:, None] - sides[built].ravel()).min(axis=1), 95) < 2
+    middles = sides[built, :, 0].mean(axis=1)[None]
+    printed = sample(cv2.blur(section.face.image, (5, 5)), section.face.to_pixels(middles.conj()))
+    assert np.abs(printed.astype(int) - sample(cv2.blur(image, (5, 5)), middles)).max() < 12
+
+
+def test_a_piece_under_another_is_reported_and_not_used():
+    size, places = scatter(PRINTED, Look())
+    middles = [place(centre) for place, centre in zip(places, PRINTED.centres, strict=True)]
+    places[4] = moved(places[4], middles[1] - middles[4] + 55j)
+    image, sides = draw(PRINTED, replace(Look(), wall=0.02), size, places)
+    findings = find_in(image)
+    assert errors(findings, sides[[0, 2, 3, 5]])[0].max() < 1.5
+    assert errors(findings, sides[[1]])[0] == np.inf
+    assert [contains(reject.photo_outline, middles[1] - 20j) for reject in findings.rejects] == [True]
+
+
+@pytest.mark.parametrize("cause", ["blurred", "glare"])
+def test_a_spoilt_piece_is_listed_with_its_cause(cause):
+    image, sides = photograph(PRINTED)
+    spot = as_pairs(sides[4, 0, 0] if cause == "glare" else sides[4].mean()).astype(int).tolist()
+    share = cv2.circle(np.zeros(image.shape, np.float32), spot, 62 if cause == "glare" else 90, (1,) * 3, -1)
+    spoilt = 400 if cause == "glare" else cv2.GaussianBlur(image, (0, 0), 7)
+    share = cv2.GaussianBlur(share, (0, 0), 8)
+    findings = find_in(np.uint8((image * (1 - share) + spoilt * share).clip(0, 255)))
+    assert [reject.kind for reject in findings.rejects] == [cause]
+    assert len(findings.pieces) == 5
 
 
 def test_an_unusually_large_piece_is_one_piece():
@@ -166,10 +203,12 @@ def test_a_shadow_on_an_overexposed_backdrop_is_still_a_shadow():
     assert_all_found(find_in(cv2.convertScaleAbs(image, alpha=1.3)), sides, 2)
 
 
-def test_a_lost_corner_is_restored_in_a_regular_puzzle():
+def test_no_corner_is_invented_on_bare_backdrop():
     image, sides = photograph(cut_puzzle(4, 5, 1, "ribbon"), Look(side=70))
-    cv2.circle(image, as_pairs(sides[6, 0, 0]).round().astype(int).tolist(), 13, Look().backdrop, -1)
-    assert errors(find_in(image), sides)[1].max() < 5
+    cv2.circle(image, as_pairs(sides[6, 0, 0]).round().astype(int).tolist(), 16, Look().backdrop, -1)
+    pieces = find_in(image).pieces
+    assert len(pieces) == 20
+    assert min(np.abs(piece.to_photo(piece.outline) - sides[6, 0, 0]).min() for piece in pieces) > 10
 
 
 def close_up(look, puzzle=PRINTED):

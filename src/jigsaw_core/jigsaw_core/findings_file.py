@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jigsaw_core.geometry import as_pairs
+from jigsaw_core.geometry import Points, as_pairs
 from jigsaw_core.pieces import Face, Findings, Piece, Reject, SkippedPhoto
 from jigsaw_core.storage import check_format, damaged
 
-FORMAT = 1
+FORMAT = 2
+# The values of the fields that format 1 lacks.
+_FORMAT_1_PIECE = {"four_sided": True, "candidates": 0, "face_down": False}
+_FORMAT_1_REJECT = {"kind": "unclear", "face": None}
 
 
 def encode_findings(findings: Findings) -> bytes:
     pieces, rejects = findings.pieces, findings.rejects
-    faces = [piece.face for piece in pieces if piece.face]
+    faces = [each.face for each in (*pieces, *rejects) if each.face]
     index = {
         "format": FORMAT,
         "units": findings.units,
@@ -30,7 +33,9 @@ def encode_findings(findings: Findings) -> bytes:
             {
                 "photo": each.photo,
                 "reason": each.reason,
-                "points": [len(each.photo_outline), len(each.outline)],
+                "kind": each.kind,
+                "points": list(map(len, _curves(each))),
+                "face": _describe_face(each.face),
             }
             for each in rejects
         ],
@@ -43,8 +48,9 @@ def encode_findings(findings: Findings) -> bytes:
         photo_corners=np.array([piece.photo_corners for piece in pieces], complex),
         grips=np.array([piece.grip for piece in pieces], complex),
         sides=_join([piece.sides for piece in pieces], complex),
+        candidates=_join([piece.corner_candidates for piece in pieces], complex),
         faces=_join([face.image for face in faces], np.uint8),
-        rejects=_join([part for each in rejects for part in (each.photo_outline, each.outline)], complex),
+        rejects=_join([part for each in rejects for part in _curves(each)], complex),
     )
     return archive.getvalue()
 
@@ -56,26 +62,42 @@ def decode_findings(data: bytes, name: str = "the pieces") -> Findings:
         raise damaged(name) from error
 
 
+def _curves(reject: Reject) -> tuple[Points, ...]:
+    return reject.photo_outline, reject.outline, *reject.holes
+
+
+def _describe_face(face: Face | None) -> dict[str, Any] | None:
+    return {"shape": face.image.shape, "frame": as_pairs([face.origin, face.step]).tolist()} if face else None
+
+
 def _describe(piece: Piece) -> dict[str, Any]:
-    face = piece.face and {
-        "shape": piece.face.image.shape,
-        "frame": as_pairs([piece.face.origin, piece.face.step]).tolist(),
-    }
     return {
         "id": int(piece.id),
         "photo": piece.photo,
         "side_points": piece.sides.shape[1],
         "straight": [bool(side) for side in piece.straight],
-        "face": face,
+        "face": _describe_face(piece.face),
+        "four_sided": bool(piece.four_sided),
+        "candidates": len(piece.corner_candidates),
+        "face_down": bool(piece.face_down),
     }
 
 
 def _read(archive: Any, name: str) -> Findings:
     index = json.loads(archive["index"].tobytes())
     check_format(index["format"], FORMAT, name)
-    entries = index["pieces"]
+    entries = [_FORMAT_1_PIECE | entry for entry in index["pieces"]]
+    others = [_FORMAT_1_REJECT | entry for entry in index["rejects"]]
     sides = _split(archive["sides"], [(4, entry["side_points"]) for entry in entries])
-    images = _split(archive["faces"], [entry["face"]["shape"] for entry in entries if entry["face"]])
+    candidates = _split(
+        archive.get("candidates", np.empty(0, complex)), [(each["candidates"],) for each in entries]
+    )
+    images = _split(archive["faces"], [entry["face"]["shape"] for entry in entries + others if entry["face"]])
+    curves = _split(archive["rejects"], [(count,) for each in others for count in each["points"]])
+
+    def next_face(entry: dict[str, Any]) -> Face | None:
+        return entry["face"] and Face(next(images), *(complex(*pair) for pair in entry["face"]["frame"]))
+
     pieces = tuple(
         Piece(
             entry["id"],
@@ -84,13 +106,24 @@ def _read(archive: Any, name: str) -> Findings:
             next(sides),
             tuple(entry["straight"]),
             complex(grip),
-            entry["face"] and Face(next(images), *(complex(*pair) for pair in entry["face"]["frame"])),
+            next_face(entry),
+            entry["four_sided"],
+            next(candidates),
+            entry["face_down"],
         )
         for entry, corners, grip in zip(entries, archive["photo_corners"], archive["grips"], strict=True)
     )
-    outlines = _split(archive["rejects"], [(count,) for each in index["rejects"] for count in each["points"]])
     rejects = tuple(
-        Reject(each["photo"], next(outlines), next(outlines), each["reason"]) for each in index["rejects"]
+        Reject(
+            each["photo"],
+            next(curves),
+            next(curves),
+            each["reason"],
+            each["kind"],
+            tuple(next(curves) for _ in each["points"][2:]),
+            next_face(each),
+        )
+        for each in others
     )
     skipped = tuple(SkippedPhoto(**each) for each in index["skipped"])
     return Findings(pieces, index["units"], index["on_table"], rejects, skipped)

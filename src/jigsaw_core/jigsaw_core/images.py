@@ -33,7 +33,7 @@ def list_images(inputs: Iterable[Path]) -> list[Path]:
         if given.is_dir():
             found = [path for path in given.iterdir() if _is_image(path)]
             if not found:
-                raise InputError(f"{given} holds no JPEG, PNG, TIFF, WebP or BMP image")
+                raise InputError(f"{given} holds no JPEG, HEIC, PNG, TIFF, WebP or BMP image")
         elif given.is_file():
             found = [given]
         else:
@@ -52,10 +52,10 @@ def decode_image(data: bytes, name: str) -> Image:
     """Return 8-bit pixels, upright by the EXIF tag: (h, w) grey, (h, w, 3) BGR or (h, w, 4) BGRA."""
     header = _open_header(data, name)
     _check_whole(header, data, name)
-    if header.has_transparency_data or header.format == "WEBP":  # OpenCV would not turn these upright
+    if header.has_transparency_data or header.format in ("HEIF", "WEBP"):  # OpenCV fails to read or turn them
         try:
             upright = PIL.ImageOps.exif_transpose(header).convert("RGBA")
-        except OSError as error:
+        except (EOFError, OSError, RuntimeError, ValueError) as error:
             raise damaged(name) from error
         pixels = np.asarray(upright)
         return cv2.cvtColor(
@@ -124,6 +124,11 @@ def _check_whole(header: PIL.ImageFile.ImageFile, data: bytes, name: str) -> Non
     """Look for the end marker, since OpenCV 4 fills a JPEG's missing rows with noise and says nothing."""
     if header.format in _JPEG:
         whole = data.find(b"\xff\xd9", header.fp.tell()) >= 0  # type: ignore[union-attr]
+    elif header.format == "HEIF":  # a chain of boxes that each start with their length; 0 and 1 are special
+        end = 0
+        while (length := int.from_bytes(data[end : end + 4])) > 1:
+            end += length
+        whole = end <= len(data)
     else:
         whole = header.format != "PNG" or data.rfind(b"IEND") >= 0
     if not whole:
@@ -131,12 +136,11 @@ def _check_whole(header: PIL.ImageFile.ImageFile, data: bytes, name: str) -> Non
 
 
 def _open_header(data: bytes, name: str) -> PIL.ImageFile.ImageFile:
-    if data[4:8] == b"ftyp":
-        raise InputError(f"{name} is HEIC; convert it with `heif-convert` or export it as JPEG")
+    formats = _heif_format(name) if data[4:8] == b"ftyp" else ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
     try:
-        header = PIL.Image.open(io.BytesIO(data), formats=("JPEG", "PNG", "TIFF", "BMP", "WEBP"))
+        header = PIL.Image.open(io.BytesIO(data), formats=formats)
     except (OSError, ValueError) as error:
-        raise InputError(f"{name} is not a readable JPEG, PNG, TIFF, WebP or BMP image") from error
+        raise InputError(f"{name} is not a readable JPEG, HEIC, PNG, TIFF, WebP or BMP image") from error
     if header.width * header.height > MAX_PIXELS:
         raise InputError(
             f"{name} has {header.width}×{header.height} pixels; the limit is {MAX_PIXELS // 10**6} megapixels"
@@ -144,6 +148,18 @@ def _open_header(data: bytes, name: str) -> PIL.ImageFile.ImageFile:
     if header.format == "TIFF" and _count_pages(header, name) > 1:
         raise InputError(f"{name} has several pages; save each as a file of its own, as `tiffsplit` does")
     return header
+
+
+def _heif_format(name: str) -> tuple[str, ...]:
+    """Teach Pillow to read HEIC. The library has no rosdep key, so a ROS install lacks it."""
+    try:
+        import pillow_heif
+    except ImportError as error:
+        raise InputError(
+            f"{name} is HEIC; `pip install pillow-heif` to read it, or export it as JPEG"
+        ) from error
+    pillow_heif.register_heif_opener()
+    return ("HEIF",)
 
 
 def _count_pages(tiff: PIL.ImageFile.ImageFile, name: str) -> int:

@@ -4,18 +4,22 @@ Pieces lie in a right-handed frame seen from above (x right, y up): the table's,
 without a calibration a photo's, in pixels. Photo pixels are x + iy with y down and centres at integers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from jigsaw_core.geometry import PointOrPoints, Points
+from jigsaw_core.geometry import PointOrPoints, Points, apply_homography, as_pairs
 
 SIDE_POINTS = 96
 
 Image = NDArray[np.uint8]
 Units = Literal["mm", "px"]
+RejectKind = Literal[
+    "section", "overlapping", "touching", "cut off", "too small", "blurred", "glare", "unclear"
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +36,10 @@ class Face:
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """One physical piece. Corners and sides run clockwise, and side k joins corner k to corner k + 1."""
+    """One physical piece. Corners and sides run clockwise, and side k joins corner k to corner k + 1.
+
+    A piece that is not `four_sided` is only its closed `outline`, of which its sides are arbitrary parts.
+    """
 
     id: int
     photo: str  # the file with the best view
@@ -41,6 +48,9 @@ class Piece:
     straight: tuple[bool, ...]  # (4,) sides that belong to the puzzle's border
     grip: complex  # the point farthest from any edge
     face: Face | None = None  # None when the photo shows only a silhouette
+    four_sided: bool = True
+    corner_candidates: Points = field(default_factory=lambda: np.empty(0, complex))  # sharp points, clockwise
+    face_down: bool = False  # the outline is as it lies, so the mirror image of the printed side's
 
     @property
     def is_tile(self) -> bool:
@@ -54,6 +64,12 @@ class Piece:
     def outline(self) -> Points:
         return self.sides[:, :-1].ravel()
 
+    def to_photo(self, points: Points) -> Points:
+        """Return where points on the piece are in its photo."""
+        corners = self.corners - self.grip, self.photo_corners - self.photo_corners[0]
+        view = cv2.getPerspectiveTransform(*(as_pairs(each).astype(np.float32) for each in corners))
+        return apply_homography(view, points - self.grip) + self.photo_corners[0]
+
     @property
     def size(self) -> float:
         """The mean distance between neighbouring corners."""
@@ -62,12 +78,15 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Reject:
-    """Something piece-like that is no usable piece, such as two that touch. A robot keeps clear of it."""
+    """Something piece-like that is no loose piece, such as a built section. A robot keeps clear of it."""
 
     photo: str
     photo_outline: Points
     outline: Points  # in the pieces' frame
     reason: str
+    kind: RejectKind = "unclear"
+    holes: tuple[Points, ...] = ()  # where the table shows through a section, in the pieces' frame
+    face: Face | None = None  # a section's print
 
 
 @dataclass(frozen=True)
@@ -85,3 +104,8 @@ class Findings:
     on_table: bool = False  # the pieces' positions are gantry positions, so moves can be planned
     rejects: tuple[Reject, ...] = ()
     skipped: tuple[SkippedPhoto, ...] = ()
+
+    @property
+    def sections(self) -> tuple[Reject, ...]:
+        """The parts of the puzzle that are already built."""
+        return tuple(each for each in self.rejects if each.kind == "section")

@@ -18,6 +18,7 @@ from jigsaw_core.storage import check_format, read_bytes, write_atomically
 FORMAT = 1
 SOLUTION_NAME = "solution.json"
 PIECES_NAME = "pieces.npz"
+_OUTLINE_STEP = 4  # `solution.json` lists one in this many of a side's points
 
 
 def save_solution(solution: Solution, folder: Path) -> None:
@@ -65,6 +66,8 @@ def encode_solution(solution: Solution) -> bytes:
             {
                 "photo": names[each.photo],
                 "photo_centre": _rounded(each.photo_outline.mean()),
+                "photo_outline": _rounded(each.photo_outline),
+                "kind": each.kind,
                 "reason": each.reason,
             }
             for each in findings.rejects
@@ -100,7 +103,17 @@ def _rounded(points: Points) -> list:
 
 def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -> dict[str, Any]:
     corners = np.roll(piece.photo_corners, -first_corner)
-    return {"id": int(piece.id), "photo": names[piece.photo], "photo_corners": _rounded(corners)}
+    described = {
+        "id": int(piece.id),
+        "photo": names[piece.photo],
+        "photo_corners": _rounded(corners),
+        "photo_outline": _rounded(piece.to_photo(_listed_outline(piece, first_corner))),
+    }
+    return described | {"face_down": True} if piece.face_down else described
+
+
+def _listed_outline(piece: Piece, first_corner: int) -> Points:
+    return np.roll(piece.sides, -first_corner, axis=0)[:, :-1:_OUTLINE_STEP].ravel()
 
 
 def _describe_placement(placed: Placement, names: Mapping[str, str]) -> dict[str, Any]:
@@ -108,6 +121,7 @@ def _describe_placement(placed: Placement, names: Mapping[str, str]) -> dict[str
         "row": int(placed.row),
         "col": int(placed.col),
         "layout_corners": _rounded(placed.layout_sides[:, 0]),
+        "layout_outline": _rounded(placed.pose.apply(_listed_outline(placed.piece, placed.top_side))),
         "top_side": int(placed.top_side),
         "pose": placed.pose.as_numbers(),
     }

@@ -6,3 +6,6 @@ Curve[4] sides
 bool[4] straight  # the side belongs to the puzzle's border
 geometry_msgs/Point grip  # the point farthest from any edge
 Face[<=1] face  # none for a silhouette
+bool four_sided true  # otherwise the sides are four arbitrary parts of its outline
+Curve corner_candidates  # its sharp points, however many
+bool face_down

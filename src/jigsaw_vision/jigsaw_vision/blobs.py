@@ -11,7 +11,7 @@ from jigsaw_vision.survey import Survey
 
 @dataclass(frozen=True, eq=False)
 class Blob:
-    """Anything on the backdrop that is more than dust. "other" is a clump, an assembly or clutter."""
+    """Anything piece-like in a photo. "other" is a clump, a built section or something unclear."""
 
     kind: Literal["piece", "cut off", "other"]
     photo_outline: Points
@@ -29,6 +29,6 @@ def blobs_of(survey: Survey, frame: Frame) -> tuple[Blob, ...]:
     for shape in survey.others:
         holes = tuple(frame(hole) for hole in shape.holes)
         blobs.append(
-            Blob("cut off" if shape.cut_off else "other", shape.outline, frame(shape.outline), holes)
+            Blob("cut off" if shape.at_border else "other", shape.outline, frame(shape.outline), holes)
         )
     return tuple(blobs)

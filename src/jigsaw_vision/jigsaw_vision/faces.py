@@ -22,8 +22,8 @@ class Cutting:
     step: float  # photo pixels
 
 
-def cut_out(pyramid: Pyramid, outline: Points) -> Cutting:
-    size = breadth(outline)
+def cut_out(pyramid: Pyramid, outline: Points, size: float) -> Cutting:
+    """Cut out a shape whose pieces are `size` pixels across."""
     level = max(0, level_for(size, _FACE_BREADTH))
     low, high = bounds(to_level(outline, level))
     left, top = (max(0, math.floor(value)) for value in as_pairs(low - 2 * _MARGIN))

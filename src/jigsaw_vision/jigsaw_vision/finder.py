@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,9 +18,11 @@ from jigsaw_core.errors import InputError, NoPiecesFound
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.storage import read_bytes
+from jigsaw_vision.backs import with_back
 from jigsaw_vision.blobs import Blob, blobs_of
 from jigsaw_vision.merging.frames import calibrated_frame
 from jigsaw_vision.merging.merge import merge_surveys
+from jigsaw_vision.merging.rejects import REASONS
 from jigsaw_vision.survey import Survey, survey_photo
 
 MAX_PIECES = 50_000
@@ -53,20 +56,26 @@ def find_pieces(
     positions: Mapping[str, complex] | None = None,
     calibration: Calibration | None = None,
     progress: Progress = no_progress,
+    backs: Sequence[Path] = (),
 ) -> Findings:
-    """Find the pieces in image files. `positions` has the gantry's, by file name, in the order of `paths`."""
+    """Find the pieces in image files. `positions` has the gantry's, by file name, in the order of `paths`.
 
-    def look_at(path: Path) -> Survey | SkippedPhoto:
+    `backs` has for each file a scan of the same pieces turned over in place.
+    """
+    if backs and len(backs) != len(paths):
+        raise InputError(f"--backs needs one scan for each of the {len(paths)} photos, but has {len(backs)}")
+
+    def look_at(path: Path, back: Path | None) -> Survey | SkippedPhoto:
         try:
-            return survey_photo(
-                Photo(str(path), read_bytes(path), (positions or {}).get(path.name)), calibration
-            )
+            photo = Photo(str(path), read_bytes(path), (positions or {}).get(path.name))
+            survey = survey_photo(photo, calibration)
         except InputError as error:
             return SkippedPhoto(str(path), str(error))
+        return with_back(survey, survey_photo(Photo(str(back), read_bytes(back)))) if back else survey
 
     surveys, skipped, views = [], [], 0
     with _thread_pool(len(paths)) as pool:
-        for done, result in enumerate(pool.map(look_at, paths), 1):
+        for done, result in enumerate(pool.map(look_at, paths, backs or [None] * len(paths)), 1):
             if isinstance(result, SkippedPhoto):
                 skipped.append(result)
             else:
@@ -81,7 +90,12 @@ def find_pieces(
     if not findings.pieces:
         raise NoPiecesFound(_why_no_pieces(surveys))
     # A scan has bare frames, but a person takes each photo for the sake of a piece.
-    barren = [survey for survey in surveys if survey.position is None and not survey.pieces]
+    shown = {section.photo for section in findings.sections}
+    barren = [
+        survey
+        for survey in surveys
+        if survey.position is None and survey.name not in shown and not survey.pieces
+    ]
     skipped += [SkippedPhoto(survey.name, _why_no_pieces([survey])) for survey in barren]
     return replace(findings, skipped=tuple(skipped))
 
@@ -106,11 +120,10 @@ def _check_count(count: int, limit: int, what: str) -> None:
 
 def _why_no_pieces(surveys: Sequence[Survey]) -> str:
     where = surveys[0].name if len(surveys) == 1 else f"any of the {len(surveys)} photos"
-    others = [shape for survey in surveys for shape in survey.others]
-    if not others:
-        advice = "nothing stands out from the backdrop; lay the pieces on a plain surface of another colour"
-    elif all(shape.cut_off for shape in others):
-        advice = "all that stands out reaches the photo's edge; leave plain backdrop all round the pieces"
-    else:
-        advice = "nothing has a piece's four corners; lay the pieces flat and apart on a plain surface"
+    kinds = Counter(shape.kind for survey in surveys for shape in survey.others if shape.kind != "piece")
+    advice = (
+        "nothing in it looks like one; lay the pieces flat and apart on a plain surface of another colour"
+    )
+    if kinds:
+        advice = f"of what may be one, {REASONS[kinds.most_common(1)[0][0]]}"
     return f"no jigsaw piece was found in {where}: {advice}"

@@ -14,11 +14,21 @@ from jigsaw_vision.tiles.reading import find_tiles, split_picture
 
 
 def read_inputs(
-    inputs: Sequence[Path], tile: tuple[int, int] | None = None, progress: Progress = no_progress
+    inputs: Sequence[Path],
+    tile: tuple[int, int] | None = None,
+    progress: Progress = no_progress,
+    backs: Path | None = None,
 ) -> Findings:
-    """Find the pieces in images and folders of them. `tile` splits one picture by that width and height."""
+    """Find the pieces in images and folders of them. `tile` splits one picture by that width and height.
+
+    The folder `backs` has, in the same order by name, each photo's pieces turned over in place.
+    """
     inputs = [given.parent if given.name == BATCH_NAME and given.is_file() else given for given in inputs]
     paths = list_images(inputs)
+    if backs is not None:
+        if tile is not None:
+            raise InputError("--backs is for shaped pieces, and cannot be used with --tile")
+        return find_pieces(paths, progress=progress, backs=list_images([backs]))
     if tile is not None:
         if len(paths) != 1:
             raise InputError(f"--tile splits one picture, but {len(paths)} were given")

@@ -1,23 +1,34 @@
 """Square black-and-white markers, such as ArUco's of any dictionary. Only their squareness is used."""
 
-from collections.abc import Iterable
+import math
 
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, as_pairs, bounds
+from jigsaw_core.geometry import Points, as_pairs, bounds, contains
 from jigsaw_vision.outlines.curves import breadth, fit_line, from_contour, intersect, respace
-from jigsaw_vision.pyramid import Pyramid
+from jigsaw_vision.pyramid import Pyramid, to_photo
 
 _LEAST_SIDE = 20  # pixels
 _LEAST_CONTRAST = 60  # grey levels between black and white
 _WHITE_CELLS = (0.08, 0.6)  # share of a marker's square
 _MARGIN = 0.08
+_SURVEY_SIDE = 1100  # pixels
 
 
-def find_markers(pyramid: Pyramid, outlines: Iterable[Points]) -> tuple[Points, ...]:
-    """Return the corners of the black square inside each outline that holds one."""
-    return tuple(corners for outline in outlines if (corners := _black_square(pyramid, outline)) is not None)
+def find_markers(pyramid: Pyramid) -> tuple[Points, ...]:
+    """Return the corners of each marker's black square."""
+    level = pyramid.level_within(_SURVEY_SIDE)
+    grey = cv2.cvtColor(pyramid[level], cv2.COLOR_BGR2GRAY)
+    dark = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 15, 10)
+    markers: list[Points] = []
+    for contour in cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        area = -cv2.contourArea(contour, oriented=True)
+        if area * 4**level > _LEAST_SIDE**2 and area > 0.8 * math.prod(cv2.minAreaRect(contour)[1]):
+            corners = _black_square(pyramid, to_photo(from_contour(contour), level))
+            if corners is not None and not any(contains(other, corners.mean()) for other in markers):
+                markers.append(corners)
+    return tuple(markers)
 
 
 def _black_square(pyramid: Pyramid, outline: Points) -> Points | None:

@@ -9,15 +9,16 @@ from jigsaw_core.pieces import Image
 
 
 class Pyramid:
-    """Level n is the photo reduced 2**n times; level -1 is enlarged. Levels are made when first used."""
+    """Level n is the photo reduced 2**n times. Levels are made when first used."""
 
     def __init__(self, photo: Image) -> None:
         self.photo = photo
+        self.extent = complex(photo.shape[1], photo.shape[0])
         self._levels = {0: photo}
 
     def __getitem__(self, level: int) -> Image:
         if level not in self._levels:
-            self._levels[level] = self._enlarge(level) if level < 0 else halve(self[level - 1])
+            self._levels[level] = halve(self[level - 1])
         return self._levels[level]
 
     def level_within(self, long_side: int) -> int:
@@ -26,8 +27,13 @@ class Pyramid:
         level = math.ceil(math.log2(max(height, width) / long_side))
         return max(0, min(level, int(math.log2(min(height, width))) - 2))
 
-    def _enlarge(self, level: int) -> Image:
-        return cv2.resize(self.photo, None, fx=2**-level, fy=2**-level, interpolation=cv2.INTER_CUBIC)
+    def resized(self, scale: float) -> tuple[Image, complex]:
+        """Return the photo at about this scale, and the width and height of a pixel of it in the photo's."""
+        level = max(0, min(level_for(1, scale), int(math.log2(min(self.photo.shape[:2])))))
+        height, width = self[level].shape[:2]
+        size = max(1, round(width * scale * 2**level)), max(1, round(height * scale * 2**level))
+        image = cv2.resize(self[level], size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
+        return image, complex(width / size[0], height / size[1]) * 2**level
 
 
 def halve(image: Image) -> Image:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from jigsaw_core.calibration import Calibration
@@ -14,12 +13,11 @@ from jigsaw_core.pieces import Image
 from jigsaw_vision.faces import Cutting, cut_out
 from jigsaw_vision.markers import find_markers
 from jigsaw_vision.pyramid import Pyramid
-from jigsaw_vision.segmentation.attempts import best_shapes, shapes_on_backdrop
-from jigsaw_vision.segmentation.scenes import Silhouette, silhouettes
+from jigsaw_vision.segmentation.photos import shapes_in_photo
 from jigsaw_vision.segmentation.shapes import Shape
+from jigsaw_vision.segmentation.silhouettes import as_silhouette, shapes_in_silhouette
 
-_PROBE_STEP = 23  # pixels
-_CUT_OUT_MARGIN = 8  # pixels added around a cut-out, whose piece reaches its file's border
+_CUT_OUT_MARGIN = 16  # pixels added around a cut-out, whose piece reaches its file's border
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +26,8 @@ class Survey:
     position: complex | None
     extent: complex  # width + 1j * height
     pieces: Sequence[Shape]
-    cuttings: Sequence[Cutting | None]  # one for each piece
     others: Sequence[Shape]
+    cuttings: dict[Shape, Cutting]  # of pieces and sections, unless the photo is a silhouette
     markers: Sequence[Points]  # the four corners of each square marker
     cut_out: bool  # the file is one piece on a transparent ground
 
@@ -43,39 +41,35 @@ def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey
     height, width = image.shape[:2]
     if calibration:
         calibration.lens.check_size(width, height, photo.name)
-    shapes, pyramid, is_cut_out = _read_shapes(image)
-    # A scan's frames overlap, so there a piece that grazes the border is left for another photo.
-    pieces = [shape for shape in shapes if shape.corners and (photo.position is None or not shape.cut_off)]
-    taken = set(pieces)
-    others = [shape for shape in shapes if shape not in taken]
-    cuttings = [cut_out(pyramid, piece.outline) if pyramid else None for piece in pieces]
-    markers = find_markers(pyramid, [each.outline for each in others if not each.cut_off]) if pyramid else ()
-    others = [shape for shape in others if not any(contains(quad, shape.outline.mean()) for quad in markers)]
-    extent = complex(width, height)
-    return Survey(photo.name, photo.position, extent, pieces, cuttings, others, markers, is_cut_out)
+    in_scan = photo.position is not None
+    shapes, pyramid, is_cut_out = _read_shapes(image, in_scan)
+    markers = find_markers(pyramid) if pyramid and not in_scan else ()
+    shapes = [each for each in shapes if not any(contains(quad, each.outline.mean()) for quad in markers)]
+    if in_scan:  # its frames overlap, so a piece that grazes the border is left for another photo
+        shapes = [replace(each, kind="cut off") if each.at_border else each for each in shapes]
+    pieces = [shape for shape in shapes if shape.kind == "piece"]
+    others = [shape for shape in shapes if shape.kind != "piece"]
+    printed = (shape for shape in shapes if shape.kind in ("piece", "section", "unclear"))
+    cuttings = {shape: cut_out(pyramid, shape.outline, shape.side) for shape in printed} if pyramid else {}
+    return Survey(
+        photo.name, photo.position, complex(width, height), pieces, others, cuttings, markers, is_cut_out
+    )
 
 
-def _read_shapes(image: Image) -> tuple[list[Shape], Pyramid | None, bool]:
+def _read_shapes(image: Image, in_scan: bool) -> tuple[list[Shape], Pyramid | None, bool]:
     """Return the shapes, the picture unless it is only a silhouette, and whether it is one cut-out."""
     shapes, is_cut_out = _opaque_shapes(image[..., 3]) if image.shape[2:] == (4,) else ([], False)
-    if not shapes and (scenes := silhouettes(_simplest(image))):
-        return best_shapes(scenes), None, False
+    if not shapes and (silhouette := as_silhouette(image)):
+        return shapes_in_silhouette(silhouette), None, False
     pyramid = Pyramid(as_bgr(image))
-    return shapes or shapes_on_backdrop(pyramid), pyramid, is_cut_out
-
-
-def _simplest(image: Image) -> Image:
-    """Return one channel of a picture that has no colour."""
-    if image.ndim == 2:
-        return image
-    probes = image[::_PROBE_STEP, ::_PROBE_STEP, :3]
-    return cv2.extractChannel(image, 0) if (probes == probes[..., :1]).all() else image
+    return shapes or shapes_in_photo(pyramid, close_up=in_scan), pyramid, is_cut_out
 
 
 def _opaque_shapes(alpha: Image) -> tuple[list[Shape], bool]:
     """Return what a transparency channel outlines, if any of it is a piece, and whether it is one cut-out."""
-    alone = best_shapes([Silhouette(Pyramid(np.pad(alpha, _CUT_OUT_MARGIN)), bright=True)])
-    if len(alone) == 1 and alone[0].corners:
-        return [replace(alone[0], outline=alone[0].outline - _CUT_OUT_MARGIN * (1 + 1j))], True
-    shapes = best_shapes([Silhouette(Pyramid(alpha.copy()), bright=True)])
-    return shapes if any(shape.corners for shape in shapes) else [], False
+    alone = shapes_in_silhouette(Pyramid(np.pad(alpha, _CUT_OUT_MARGIN)))
+    if len(alone) == 1:  # a rectangle is a photo with a clear margin
+        shape = replace(alone[0], outline=alone[0].outline - _CUT_OUT_MARGIN * (1 + 1j))
+        return ([shape], True) if shape.kind == "piece" and shape.has_tabs else ([], False)
+    shapes = shapes_in_silhouette(Pyramid(alpha.copy()))
+    return shapes if any(shape.kind == "piece" for shape in shapes) else [], False

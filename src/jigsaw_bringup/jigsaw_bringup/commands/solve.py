@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.report.diagnosis import summarise
+from jigsaw_bringup.report.diagnosis import notices, summarise
 from jigsaw_bringup.report.page import render_report
 from jigsaw_bringup.results import REPORT_NAME, write_results
 from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
@@ -21,6 +21,7 @@ from jigsaw_vision.inputs import read_inputs
 @click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="INPUT...")
 @click.option("--grid", metavar="ROWSxCOLS", help="The puzzle's size. Pieces beyond it are decoys.")
 @click.option("--upright", is_flag=True, help="No piece is turned.")
+@click.option("--backs", type=PATH, metavar="DIR", help="Scans of the same pieces turned over in place.")
 @click.option("--tile", metavar="PIXELS", help="Split one scrambled picture into tiles: 28, or WIDTHxHEIGHT.")
 @click.option("--baseline", is_flag=True, help="Solve tiles by the published spanning-tree method.")
 @out_option
@@ -28,6 +29,7 @@ def solve(
     inputs: tuple[Path, ...],
     grid: str | None,
     upright: bool,
+    backs: Path | None,
     tile: str | None,
     baseline: bool,
     out: Path | None,
@@ -41,7 +43,7 @@ def solve(
     folder = new_folder(out, "solve")
     with progress_bars() as progress:
         try:
-            findings = read_inputs(inputs, tile_size, progress)
+            findings = read_inputs(inputs, tile_size, progress, backs)
         except NoPiecesFound as error:
             _report_no_pieces(inputs, folder)
             raise InputError(f"{error} (see {folder / REPORT_NAME})") from error
@@ -50,6 +52,8 @@ def solve(
         write_results(solution, folder)
     for skipped in findings.skipped:
         click.echo(f"jigsaw: left out: {skipped.reason}", err=True)
+    for notice in notices(findings):
+        click.echo(f"jigsaw: {notice}", err=True)
     click.echo(f"{summarise(solution)}. See {folder / REPORT_NAME}")
     if not solution.complete:
         raise SystemExit(EXIT_PARTIAL)

@@ -1,5 +1,6 @@
 """How each stage went, and what to change where it went wrong."""
 
+from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
@@ -44,6 +45,14 @@ def summarise(solution: Solution) -> str:
     return f"{'Solved' if solution.complete else 'Partly solved'}: {joined} pieces in {shape}{holes}{loose}"
 
 
+def notices(findings: Findings) -> list[str]:
+    """Say in a line for each cause what was seen and cannot be placed as it lies."""
+    causes = Counter(reject.reason for reject in findings.rejects)
+    lines = [f"{count(number, 'shape')} left out: {reason}" for reason, number in causes.items()]
+    down = sum(piece.face_down for piece in findings.pieces)
+    return [*lines, f"{count(down, 'piece')} face down"] if down else lines
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
@@ -57,9 +66,9 @@ def _reading(findings: Findings) -> Stage:
 
 def _finding(findings: Findings) -> Stage:
     outcome, advice = f"{count(len(findings.pieces), 'piece')} found.", ""
-    if findings.rejects:
-        outcome += f" {count(len(findings.rejects), 'other shape')} could not be used."
-        advice = "If a shape outlined in red is a piece, move it clear of the others and of the photo's edge."
+    if lines := notices(findings):
+        outcome += "".join(f" {line}." for line in lines)
+        advice = "What was left out is outlined in red in the photos. Face-down pieces are listed as loose."
     return Stage("Finding pieces", outcome, advice)
 
 

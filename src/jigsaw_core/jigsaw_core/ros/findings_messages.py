@@ -55,6 +55,9 @@ def _to_piece(piece: Piece, unit: float) -> msg.Piece:
         straight=[bool(straight) for straight in piece.straight],
         grip=to_point(piece.grip, unit=unit),
         face=[] if piece.face is None else [_to_face(piece.face, unit)],
+        four_sided=bool(piece.four_sided),
+        corner_candidates=to_curve(piece.corner_candidates, unit),
+        face_down=bool(piece.face_down),
     )
 
 
@@ -67,6 +70,9 @@ def _from_piece(message: msg.Piece, unit: float) -> Piece:
         straight=tuple(message.straight),
         grip=from_point(message.grip, unit),
         face=_from_face(message.face[0], unit) if message.face else None,
+        four_sided=message.four_sided,
+        corner_candidates=from_curve(message.corner_candidates, unit),
+        face_down=message.face_down,
     )
 
 
@@ -89,9 +95,14 @@ def _to_reject(reject: Reject, unit: float) -> msg.Reject:
         photo_outline=to_curve(reject.photo_outline, PIXEL),
         outline=to_curve(reject.outline, unit),
         reason=reject.reason,
+        kind=reject.kind,
+        holes=[to_curve(hole, unit) for hole in reject.holes],
+        face=[] if reject.face is None else [_to_face(reject.face, unit)],
     )
 
 
 def _from_reject(message: msg.Reject, unit: float) -> Reject:
     outlines = from_curve(message.photo_outline, PIXEL), from_curve(message.outline, unit)
-    return Reject(message.photo, *outlines, message.reason)
+    holes = tuple(from_curve(hole, unit) for hole in message.holes)
+    face = _from_face(message.face[0], unit) if message.face else None
+    return Reject(message.photo, *outlines, message.reason, message.kind, holes, face)

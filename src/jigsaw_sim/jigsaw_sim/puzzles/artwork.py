@@ -46,7 +46,9 @@ def with_clear_sky(picture: Image) -> Image:
     return np.concatenate([sky.astype(np.uint8), picture[height // 2 :]])
 
 
-def fractal_noise(width: int, height: int, feature: float, rng: np.random.Generator, octaves: int = 4) -> Floats:
+def fractal_noise(
+    width: int, height: int, feature: float, rng: np.random.Generator, octaves: int = 4
+) -> Floats:
     """Return fractal noise of about unit spread, whose largest features are `feature` pixels across."""
     total = np.zeros((1, 1), np.float32)
     for octave in range(octaves):

@@ -53,12 +53,14 @@ def _lay_marker(table: Floats, centre: complex, span: complex, rng: Generator) -
         cells = np.pad(np.pad(rng.integers(0, 2, (rng.integers(4, 7),) * 2), 1), 1, constant_values=1)
         span *= log_uniform(rng, 0.6, 2.5)
     else:
-        cells = np.pad(np.indices((rng.integers(6, 11),) * 2).sum(axis=0) % 2, 1, constant_values=1)
+        cells = np.pad(np.indices([int(rng.integers(6, 11))] * 2).sum(axis=0) % 2, 1, constant_values=1)
         span *= log_uniform(rng, 2, 14)
     tones = np.where(cells, rng.uniform(120, 255), rng.uniform(0, 60)).astype(np.float32)
     pattern = cv2.resize(tones, (96, 96), interpolation=cv2.INTER_NEAREST)
     corners = centre + span * _SQUARE
-    source, target = (as_pairs(each[:3]).astype(np.float32) for each in (_SQUARE * 96 + 47.5 + 47.5j, corners))
+    source, target = (
+        as_pairs(each[:3]).astype(np.float32) for each in (_SQUARE * 96 + 47.5 + 47.5j, corners)
+    )
     matrix = cv2.getAffineTransform(source, target)
     paint = cv2.warpAffine(pattern, matrix, table.shape[:2], borderMode=cv2.BORDER_REPLICATE)
     _lay(table, corners, paint[..., None], rng)

@@ -46,7 +46,9 @@ def _grid(rng: np.random.Generator) -> list[Points]:
     rows, cols = rng.integers(3, 7, 2)
     outlines = cut_puzzle(rows, cols, int(rng.integers(2**31)), _random_die(rng), pitch=1, gap=0).outlines
     outlines = outlines.real * rng.uniform(1, 1.4) + 1j * outlines.imag
-    return list(outlines + rng.uniform(0, 0.07) * (np.sin(2 * outlines.imag) + 1j * np.sin(2 * outlines.real)))
+    return list(
+        outlines + rng.uniform(0, 0.07) * (np.sin(2 * outlines.imag) + 1j * np.sin(2 * outlines.real))
+    )
 
 
 def _round(rng: np.random.Generator) -> list[Points]:

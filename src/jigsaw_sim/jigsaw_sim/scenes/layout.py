@@ -55,7 +55,9 @@ def _section(cut: Points, side: float, rng: Generator) -> Points:
     centres = cut.mean(axis=1)
     chosen = np.arange(len(cut)) == rng.integers(len(cut))
     for _ in range(int(min(len(cut) - 1, 1 + rng.exponential(5)))):
-        distance = np.abs(centres[:, None] - centres[chosen]).min(axis=1) + side * rng.normal(0, 0.1, len(cut))
+        distance = np.abs(centres[:, None] - centres[chosen]).min(axis=1) + side * rng.normal(
+            0, 0.1, len(cut)
+        )
         chosen[np.where(chosen, np.inf, distance).argmin()] = True
     return cut[chosen]
 

@@ -33,6 +33,8 @@ class _Look:
     bevel: float
     relief: float  # the shading of the bevel
     gloss: float
+    glint: float  # the slope of the bevel that mirrors the lamp, as a share of the steepest
+    bounce: float  # how much the walls take on the colour of the table
     rim: float  # how much the bevel is darkened or, when negative, worn pale
     kerf: float
 
@@ -42,12 +44,12 @@ def render_photo(seed: int, size: int, side: float) -> TablePhoto:
     rng = np.random.default_rng(seed)
     table = random_backdrop(size, side, rng)
     ground = table.mean(axis=(0, 1))
-    if rng.random() < 0.4:
+    if rng.random() < 0.33:
         add_clutter(table, side, rng)
     groups = lay_out(size, side, rng) if rng.random() < 0.95 else []
     prints = [random_print(size, side, rng) for _ in range(rng.integers(1, 3))]
     if rng.random() < 0.25:  # print that is partly the table's colour
-        share = (noise(size, side * 0.8, rng) * 3 - rng.uniform(0, 3)).clip(0, rng.uniform(0.75, 0.97))
+        share = (noise(size, side * 0.8, rng) * 3 - rng.uniform(0.5, 4)).clip(0, rng.uniform(0.75, 0.97))
         prints[0] += (ground - prints[0]) * share
     look = _random_look(side, rng)
     for on_top in (False, True):
@@ -65,20 +67,24 @@ def _random_look(side: float, rng: Generator) -> _Look:
 
     card = np.array([0.6, 0.8, 1], np.float32) ** rng.uniform(-0.6, 1.3) * rng.uniform(25, 210)
     return _Look(
-        wall=towards(sometimes(0.65, 0.055)),
+        wall=towards(sometimes(0.7, 0.06)),
         wall_colour=card if rng.random() < 0.85 else random_colour(rng),
-        shadow=towards(log_uniform(rng, 0.01, 0.14)),
-        shadow_blur=side * log_uniform(rng, 0.005, 0.07),
-        shadow_depth=sometimes(0.85, 0.75),
-        bevel=max(0.5, side * rng.uniform(0.006, 0.025)),
+        shadow=towards(rng.uniform(0.01, 0.09) * rng.choice([1, 1, 1, 1.7])),
+        shadow_blur=side * log_uniform(rng, 0.003, 0.06),
+        shadow_depth=sometimes(0.85, 1) ** 0.7 * 0.8,
+        bevel=max(0.5, side * log_uniform(rng, 0.006, 0.035)),
         relief=sometimes(0.7, 0.7),
-        gloss=sometimes(0.4, 1.3),
+        gloss=sometimes(0.5, 1.3),
+        glint=rng.uniform(0.35, 1.1),
+        bounce=sometimes(0.5, 0.7),
         rim=sometimes(0.5, 0.6) - sometimes(0.2, 0.6),
         kerf=side * log_uniform(rng, 0.002, 0.014),
     )
 
 
-def _top_faces(layer: list[Group], prints: list[Floats], kerf: float, rng: Generator) -> tuple[Floats, Floats]:
+def _top_faces(
+    layer: list[Group], prints: list[Floats], kerf: float, rng: Generator
+) -> tuple[Floats, Floats]:
     """Return the share of each pixel that top faces cover, and their colours."""
     size = len(prints[0])
     cover, colours = np.zeros((size, size), np.float32), prints[0].copy()
@@ -93,8 +99,14 @@ def _top_faces(layer: list[Group], prints: list[Floats], kerf: float, rng: Gener
         outlines = _inset(group.outlines, kerf) if len(group.outlines) > 1 else group.outlines
         share = coverage(outlines - complex(left, top), width, height).clip(0, 1)
         y, x = rng.integers(size - height + 1), rng.integers(size - width + 1)
-        picture = np.rot90(prints[rng.integers(len(prints))], rng.integers(4))[y : y + height, x : x + width]
-        np.copyto(colours[window], back if rng.random() < 0.04 else picture, where=(share > cover[window] + 1e-4)[..., None])
+        picture = np.rot90(prints[rng.integers(len(prints))], int(rng.integers(4)))[
+            y : y + height, x : x + width
+        ]
+        np.copyto(
+            colours[window],
+            back if rng.random() < 0.04 else picture,
+            where=(share > cover[window] + 1e-4)[..., None],
+        )
         cover[window] = np.maximum(cover[window], share) if rng.random() < 0.5 else cover[window] + share
     return cover.clip(0, 1), colours
 
@@ -116,11 +128,12 @@ def _draw_layer(table: Floats, cover: Floats, colours: Floats, look: _Look) -> N
 
     height = cv2.GaussianBlur(cover, (0, 0), look.bevel)
     slope = (cv2.Sobel(height, -1, 1, 0) + 1j * cv2.Sobel(height, -1, 0, 1)) * (look.bevel / 3)
-    lit = (slope * (abs(look.shadow) / look.shadow)).real.astype(np.float32)
+    slope = (slope * (abs(look.shadow) / look.shadow)).astype(np.complex64)
+    lit, glint = slope.real, np.exp(-((np.abs(slope - look.glint) / (0.45 * look.glint)) ** 2))
     edge = (2 - 2 * height).clip(0, 1)
     colours *= (1 + look.relief * lit - max(look.rim, 0) * edge)[..., None]
-    colours += (255 - colours) * (look.gloss * lit.clip(0) ** 3 + max(-look.rim, 0) * edge).clip(0, 1)[..., None]
-    wall = look.wall_colour * (1 + 0.5 * lit[..., None])
+    colours += (255 - colours) * (look.gloss * glint + max(-look.rim, 0) * edge).clip(0, 1)[..., None]
+    wall = (look.wall_colour + look.bounce * (0.7 * table - look.wall_colour)) * (1 + 0.5 * lit[..., None])
     table += (wall - table) * (body - cover)[..., None] + (colours - table) * cover[..., None]
 
 
@@ -133,9 +146,14 @@ def _photograph(scene: Floats, side: float, rng: Generator) -> Image:
     if rng.random() < 0.15:
         glare = (noise(size, side * rng.uniform(1.5, 6), rng, 2) - 0.3).clip(0, 1)
         scene += (255 - scene) * glare * rng.uniform(0.2, 0.75)
-    scene = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.2, 0.6) + side * 0.015 * rng.random() ** 3)
-    if rng.random() < 0.3:  # a phone's sharpening
-        scene += rng.uniform(0.2, 1.2) * (scene - cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.7, 2)))
+    scene = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.2, 0.6) + side * 0.013 * rng.random() ** 2)
+    if rng.random() < 0.3:  # a phone smears colour more than brightness
+        tint = scene - cv2.cvtColor(scene, cv2.COLOR_BGR2GRAY)[..., None]
+        scene += cv2.GaussianBlur(tint, (0, 0), 0.3 + side * rng.uniform(0, 0.015)) - tint
+    if rng.random() < 0.4:  # a phone's sharpening
+        scene += rng.uniform(0.2, 1.2) * (
+            scene - cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.7, 1.3 + side / 80))
+        )
     scene = scene * log_uniform(rng, 0.6, 1.25) + log_uniform(rng, 0.3, 5) * noise(size, 1, rng)
     image = scene.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.5:

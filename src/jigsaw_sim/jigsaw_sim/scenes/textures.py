@@ -54,7 +54,7 @@ def random_print(size: int, side: float, rng: Generator) -> Floats:
 
 def random_backdrop(size: int, side: float, rng: Generator) -> Floats:
     makers = (_plain, _wood, _carpet, _cloth, _mat, _stone)
-    return makers[rng.choice(6, p=(0.47, 0.13, 0.13, 0.16, 0.05, 0.06))](size, side, rng).clip(0, 255)
+    return makers[rng.choice(6, p=(0.54, 0.12, 0.12, 0.14, 0.04, 0.04))](size, side, rng).clip(0, 255)
 
 
 def write_text(canvas: np.ndarray, height: float, colour: Floats, rng: Generator) -> None:
@@ -102,7 +102,9 @@ def _shapes(ground: Floats, side: float, rng: Generator) -> Floats:
             offsets = np.arange(rng.integers(3, 9) if kind == 3 else 1) * 1j * rng.uniform(0.15, 0.4)
             curves = centre + spin * ((shape[:9] * 2 if kind == 3 else shape) + offsets[:, None])
             lines = list(np.rint(as_pairs(curves) * 16).astype(np.int32))
-            cv2.polylines(canvas, lines, bool(kind < 2), ink if inked else colour.tolist(), pen, cv2.LINE_AA, 4)
+            cv2.polylines(
+                canvas, lines, bool(kind < 2), ink if inked else colour.tolist(), pen, cv2.LINE_AA, 4
+            )
     return canvas.astype(np.float32)
 
 
@@ -162,7 +164,9 @@ def _cloth(size: int, side: float, rng: Generator) -> Floats:
 def _mat(size: int, side: float, rng: Generator) -> Floats:
     """Rule a cutting mat or squared paper."""
     period, width = side * rng.uniform(0.3, 2.5), max(0.6, side * rng.uniform(0.005, 0.03))
-    lines = np.maximum(*((width - np.abs(axis % period - period / 2)).clip(0, 1) for axis in _axes(size, rng)))
+    lines = np.maximum(
+        *((width - np.abs(axis % period - period / 2)).clip(0, 1) for axis in _axes(size, rng))
+    )
     ground = _plain(size, side, rng)
     return ground + (random_colour(rng) - ground) * lines
 

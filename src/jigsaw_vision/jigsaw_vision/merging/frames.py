@@ -1,5 +1,6 @@
 """How the pixels of a photo become the pieces' frame, when no scan ties the photos together."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,12 +9,13 @@ import numpy as np
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.geometry import Floats, Points, apply_homography
 from jigsaw_vision.merging.rectify import find_rectification
-from jigsaw_vision.merging.views import Frame
+from jigsaw_vision.merging.views import Frame, View
 from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.survey import Survey
 
-_LEAST_PIECES = 4  # in a photo, for their size to tell its scale
-_LAYOUT_BIAS = 0.05  # a photo of only border pieces, say, has a slightly different median at the same scale
+_LEAST_PIECES = 4  # in a photo, for the spread of their sizes to be measured
+_USUAL_SPREAD = 0.05
+_LAYOUT_BIAS = 0.03  # a photo of only border pieces, say, has a slightly different median at the same scale
 _SURE = 4.0  # standard errors
 
 
@@ -21,29 +23,57 @@ def calibrated_frame(calibration: Calibration, survey: Survey) -> Frame:
     return partial(calibration.to_table, gantry=survey.position or 0j)
 
 
-def pixel_frames(surveys: Sequence[Survey]) -> dict[Survey, Frame]:
+def pixel_frames(surveys: Sequence[Survey], repeats: Sequence[tuple[View, View]]) -> dict[Survey, Frame]:
     """Return views from straight above with y up, brought to one scale where the photos clearly differ."""
     views = {
         survey: np.eye(3) if (view := find_rectification(survey)) is None else view for survey in surveys
     }
+
+    def log_size(survey: Survey, outline: Points) -> float:
+        return np.log(breadth(apply_homography(views[survey], outline)))
+
     sizes = {
-        survey: np.log([breadth(apply_homography(views[survey], piece.outline)) for piece in survey.pieces])
+        survey: np.array(
+            [log_size(survey, piece.outline[piece.quarters]) for piece in survey.pieces if piece.corners]
+        )
         for survey in surveys
-        if len(survey.pieces) >= _LEAST_PIECES
+        if any(piece.corners for piece in survey.pieces)
+        and (len(survey.pieces) > 1 or (survey.cuttings and not survey.cut_out))
     }
-    scales = _rescalings(sizes) if len(sizes) > 1 else {}
-    return {survey: partial(_to_frame, view, scales.get(survey, 1.0)) for survey, view in views.items()}
-
-
-def _rescalings(sizes: dict[Survey, Floats]) -> dict[Survey, float]:
-    medians = {survey: np.median(logs) for survey, logs in sizes.items()}
-    usual = sorted(medians.values())[len(medians) // 2]
-    spread = np.concatenate([logs - medians[survey] for survey, logs in sizes.items()]).std()
+    growths = _log_scales(sizes) if len(sizes) > 1 else {}
+    shared = defaultdict(list)
+    for first, second in repeats:
+        shared[first.survey, second.survey].append(
+            log_size(first.survey, first.shape.outline) - log_size(second.survey, second.shape.outline)
+        )
+    # A piece that two photos show gives their ratio exactly, so the emptier follows the fuller.
+    ranks = {survey: rank for rank, survey in enumerate(sorted(surveys, key=lambda each: -len(each.pieces)))}
+    for leader, follower in sorted(shared, key=lambda pair: (ranks[pair[1]], -ranks[pair[0]])):
+        if ranks[leader] < ranks[follower]:
+            growths[follower] = growths.get(leader, 0) + float(np.median(shared[leader, follower]))
     return {
-        survey: float(np.exp(usual - median))
+        survey: partial(_to_frame, view, np.exp(growths.get(survey, 0))) for survey, view in views.items()
+    }
+
+
+def _log_scales(sizes: dict[Survey, Floats]) -> dict[Survey, float]:
+    """Return the log of the scale that gives a photo's pieces the usual size, where they clearly lack it."""
+    medians = {survey: float(np.median(logs)) for survey, logs in sizes.items()}
+    usual = float(
+        np.sort(np.concatenate([0 * logs + medians[each] for each, logs in sizes.items()]))[
+            sum(map(len, sizes.values())) // 2
+        ]
+    )
+    within = [logs - medians[survey] for survey, logs in sizes.items() if len(logs) >= _LEAST_PIECES]
+    spread = np.concatenate(within).std() if within else _USUAL_SPREAD
+    differing = [
+        survey
         for survey, median in medians.items()
         if abs(median - usual) > _LAYOUT_BIAS + _SURE * spread / len(sizes[survey]) ** 0.5
-    }
+    ]
+    # Close-ups of single pieces that often differ were taken by hand, so none shares a distance with another.
+    by_hand = not within and len(differing) > len(sizes) / 5
+    return {survey: usual - medians[survey] for survey in (sizes if by_hand else differing)}
 
 
 def _to_frame(view: Floats, scale: float, pixels: Points) -> Points:

@@ -7,11 +7,12 @@ import numpy as np
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Findings
+from jigsaw_vision.merging.faces_down import with_faces_down
 from jigsaw_vision.merging.frames import calibrated_frame, pixel_frames
 from jigsaw_vision.merging.mending import with_mended_corners, with_true_borders
-from jigsaw_vision.merging.outliers import sound_pieces
-from jigsaw_vision.merging.overlaps import drop_repeats
+from jigsaw_vision.merging.outliers import are_sound
 from jigsaw_vision.merging.rejects import photo_rejects, table_rejects
+from jigsaw_vision.merging.repeats import best_of_each, find_repeats
 from jigsaw_vision.merging.scan_map import fit_scan_frames
 from jigsaw_vision.merging.views import Frame, View, views_of
 from jigsaw_vision.survey import Survey
@@ -28,15 +29,16 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     elif placed:
         millimetre_frames = fit_scan_frames(surveys, views)
     on_table = placed and millimetre_frames is not None
-    frames = millimetre_frames or pixel_frames(surveys)
+    repeats = [] if on_table else find_repeats(views)
+    frames = millimetre_frames or pixel_frames(surveys, repeats)
 
     centres, breadths = _measure(views, frames)
     usual = float(np.median(breadths)) if views else 0.0
-    believed = sound_pieces(views, breadths / (usual or 1), for_robot=calibration is not None)
-    sound = {views[index]: centres[index] for index in believed}
-    best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else drop_repeats(list(sound))
+    believed = are_sound(views, breadths / (usual or 1), for_robot=calibration is not None)
+    sound = {views[index]: centres[index] for index in np.flatnonzero(believed)}
+    best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else best_of_each(list(sound), repeats)
     pieces = [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
-    pieces = with_true_borders(with_mended_corners(pieces))
+    pieces = with_faces_down(with_true_borders(with_mended_corners(pieces)))
 
     others = [(survey, shape) for survey in surveys for shape in survey.others]
     others += [(view.survey, view.shape) for view in views if view not in sound]

@@ -1,35 +1,43 @@
-"""Things with four corners that the rest of the puzzle shows to be no single piece."""
+"""Shapes that pass for a piece by themselves, but that the rest of the puzzle shows to be none."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.geometry import Flags, Floats
 from jigsaw_vision.merging.views import View
-from jigsaw_vision.outlines.corners import MAX_COST
+from jigsaw_vision.outlines.corners import MAX_COST, REGULAR_COST
 
-_ORDINARY = (0.78, 1.25)  # breadths
+ORDINARY = (0.78, 1.25)  # breadths
 _ODDNESS = 25.0  # added to a piece's corner cost for each factor of e beyond those
 _EXTREMES = (0.4, 2.5)
-_REGULAR_COST = 4.5  # corners this good make a piece at any size within those
 _DOUBLED = 0.45  # log ratio of length to width, beyond the usual
 _DOUBTFUL_SPLIT = 2.0  # corner cost beyond the usual
+GRID_SHARE = 0.8  # of the pieces have four corners, in a puzzle that is cut to a grid
+_LEAST_PLAIN = 5  # shapes with no tabs, for a puzzle to be cut into them
 
 
-def sound_pieces(views: Sequence[View], sizes: Floats, for_robot: bool) -> Indices:
-    """Return the indices of the views to believe, given their breadths relative to the usual one.
+def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
+    """Mark the views to believe, given their breadths relative to the usual one.
 
     An unusually large piece is still one piece, but two together are also irregular or long.
     """
     if not views:
-        return np.empty(0, np.intp)
-    costs = np.array([view.corners.cost for view in views])
-    quads = np.array([view.shape.outline[view.corners.indices] for view in views])
-    sides = np.abs(quads - np.roll(quads, 1, axis=1))
-    elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
-    doubled = (sizes > _ORDINARY[1]) & (elongations > np.median(elongations) + _DOUBLED)
-    oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
-    regular = costs < np.maximum(_REGULAR_COST, MAX_COST - oddness)
-    if for_robot:  # it can pull pieces apart and look again, so a doubtful split is not worth keeping
-        regular &= [not view.shape.touching for view in views] | (costs < np.median(costs) + _DOUBTFUL_SPLIT)
-    return np.flatnonzero((_EXTREMES[0] < sizes) & (sizes < _EXTREMES[1]) & regular & ~doubled)
+        return np.zeros(0, bool)
+    cornered, touching, tabbed = np.array(
+        [(bool(view.shape.corners), view.shape.touching, view.shape.has_tabs) for view in views]
+    ).T
+    costs = np.array([view.shape.corners.cost if view.shape.corners else MAX_COST for view in views])
+    sound = (_EXTREMES[0] < sizes) & (sizes < _EXTREMES[1])
+    if (cornered & ~tabbed).sum() < max(_LEAST_PLAIN, GRID_SHARE * len(views)):
+        sound &= tabbed | (cornered.mean() < GRID_SHARE and tabbed.sum() >= _LEAST_PLAIN)
+    if cornered.mean() >= GRID_SHARE:
+        oddness = _ODDNESS * np.log(np.maximum(ORDINARY[0] / sizes, sizes / ORDINARY[1]).clip(1))
+        sound &= (costs <= np.maximum(REGULAR_COST, MAX_COST - oddness)) & (cornered | ~touching)
+        quads = np.array([view.shape.outline[view.shape.quarters] for view in views])
+        sides = np.abs(quads - np.roll(quads, 1, axis=1))
+        elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
+        sound &= (sizes < ORDINARY[1]) | (elongations < np.median(elongations) + _DOUBLED)
+    if for_robot:  # it can pull pieces apart and look again, so a doubtful outline is not worth keeping
+        sound &= cornered & (~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT))
+    return sound

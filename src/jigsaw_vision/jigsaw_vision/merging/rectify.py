@@ -24,8 +24,8 @@ def find_rectification(survey: Survey) -> Floats | None:
     matrix = None
     if len(survey.markers) >= _LEAST_MARKERS:
         matrix = _from_markers((np.array(survey.markers, np.complex128) - survey.centre) / reach)
-    if matrix is None and len(survey.pieces) >= _LEAST_PIECES:
-        quads = [piece.outline[piece.corners.indices] for piece in survey.pieces if piece.corners]
+    quads = [piece.outline[piece.corners.indices] for piece in survey.pieces if piece.corners]
+    if matrix is None and len(quads) >= _LEAST_PIECES:
         matrix = _from_pieces((np.array(quads, np.complex128) - survey.centre) / reach)
     to_pixels = np.array([[reach, 0, survey.centre.real], [0, reach, survey.centre.imag], [0, 0, 1]])
     return None if matrix is None else to_pixels @ matrix @ np.linalg.inv(to_pixels)

@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jigsaw_core.geometry import Points, contains
-from jigsaw_core.pieces import Piece, Reject
+from jigsaw_core.pieces import Piece, Reject, RejectKind
+from jigsaw_vision.faces import lay_face
+from jigsaw_vision.merging.outliers import ORDINARY
 from jigsaw_vision.merging.views import Frame
-from jigsaw_vision.outlines.curves import breadth, inward_normals, perimeter, respace, smooth
+from jigsaw_vision.outlines.curves import breadth, inward_normals, respace
 from jigsaw_vision.segmentation.shapes import Shape
 from jigsaw_vision.survey import Survey
 
@@ -16,11 +18,17 @@ _UNEXPLAINED = 0.3  # share of the probes
 
 # Lengths are fractions of the usual piece's breadth.
 _PROBE_DEPTH = 0.04
-_LEAST_BREADTH = 0.55
-_CLUMP_BREADTH = 1.25
-_THICKNESS = (0.08, 0.4)  # area over the outline's length
-_LEAST_WINDING = 1.12  # an outline's length over what is left of it without tabs and sockets
-_TAB = 0.15
+
+REASONS: dict[RejectKind, str] = {
+    "section": "these pieces are already joined; take them apart to have them placed",
+    "overlapping": "it overlaps another piece; move them apart",
+    "touching": "these pieces touch or overlap; move them apart",
+    "cut off": "it is cut off by the edge of the photo",
+    "too small": "it is too small in the photo to trace; take closer photos",
+    "blurred": "it is blurred; hold the camera still, and focus on the pieces",
+    "glare": "glare hides its edge; move the light or the camera",
+    "unclear": "its outline is unclear; if it is a piece, its print may match the backdrop",
+}
 
 Other = tuple[Survey, Shape]
 
@@ -32,12 +40,12 @@ def table_rejects(
     known = [piece.outline for piece in pieces]
     circles = np.array([_circle(outline) for outline in known]).reshape(-1, 2)
     rejects = []
-    for survey, shape in sorted(others, key=lambda other: (other[1].cut_off, -breadth(other[1].outline))):
+    for survey, shape in sorted(others, key=lambda other: (other[1].at_border, -breadth(other[1].outline))):
         outline = frames[survey](shape.outline)
         centre, radius = _circle(outline)
         near = np.flatnonzero(np.abs(circles[:, 0] - centre) < circles[:, 1].real + radius)
         if not _is_explained(outline, [known[index] for index in near], size):
-            rejects.append(Reject(survey.name, shape.outline, outline, _reason(shape, outline, size)))
+            rejects.append(_reject(survey, shape, frames[survey], size))
             known.append(outline)
             circles = np.vstack([circles, (centre, radius)])
     return tuple(rejects)
@@ -47,14 +55,12 @@ def photo_rejects(
     others: Sequence[Other], frames: Mapping[Survey, Frame], size: float, repeats: bool
 ) -> tuple[Reject, ...]:
     """Return what may be pieces, leaving out clutter. Where photos overlap, being cut off is no fault."""
-    rejects = []
-    for survey, shape in others:
-        outline = frames[survey](shape.outline)
-        if not (repeats and shape.cut_off) and _may_be_pieces(
-            outline, shape.cut_off, size or breadth(outline)
-        ):
-            rejects.append(Reject(survey.name, shape.outline, outline, _reason(shape, outline, size)))
-    return tuple(rejects)
+    return tuple(
+        _reject(survey, shape, frames[survey], size)
+        for survey, shape in others
+        if not (repeats and shape.kind == "cut off")
+        and (shape.has_tabs or shape.kind in ("blurred", "glare", "too small"))
+    )
 
 
 def _circle(outline: Points) -> tuple[complex, float]:
@@ -70,18 +76,18 @@ def _is_explained(outline: Points, others: Sequence[Points], size: float) -> boo
     return len(probes) <= _UNEXPLAINED * _PROBES
 
 
-def _may_be_pieces(outline: Points, cut_off: bool, size: float) -> bool:
-    extent, length = breadth(outline) / size, perimeter(outline) / size
-    if not _LEAST_BREADTH < extent < (_CLUMP_BREADTH if cut_off else np.inf):
-        return False
-    points = respace(outline, round(4 * length / _TAB))
-    winding = perimeter(points) / perimeter(smooth(points, 4))
-    return winding > _LEAST_WINDING and _THICKNESS[0] < extent**2 / length < _THICKNESS[1]
-
-
-def _reason(shape: Shape, outline: Points, size: float) -> str:
-    if shape.cut_off:
-        return "it is cut off by the edge of the photo"
-    if size and breadth(outline) > _CLUMP_BREADTH * size:
-        return "these pieces touch or are joined; move them apart"
-    return "it has no four clear corners; if it is a piece, its print may match the backdrop"
+def _reject(survey: Survey, shape: Shape, frame: Frame, size: float) -> Reject:
+    outline, kind = frame(shape.outline), shape.kind
+    if kind == "piece":  # the other pieces showed it to be none
+        kind = (
+            "touching"
+            if breadth(outline) > ORDINARY[1] * size
+            else "overlapping"
+            if shape.touching
+            else "unclear"
+        )
+    cutting = survey.cuttings.get(shape) if kind == "section" else None
+    face = lay_face(cutting, shape.outline, outline) if cutting else None
+    return Reject(
+        survey.name, shape.outline, outline, REASONS[kind], kind, tuple(map(frame, shape.holes)), face
+    )

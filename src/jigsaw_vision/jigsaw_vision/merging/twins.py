@@ -21,6 +21,7 @@ class Twins:
     second: Indices
     spin: Points  # turns and scales the first's outline onto the second's
     unlikeness: Floats
+    start: Indices  # the point of the second's outline that is the first's first corner
 
 
 def find_twins(views: Sequence[View]) -> Twins:
@@ -32,12 +33,14 @@ def find_twins(views: Sequence[View]) -> Twins:
     distances, found = tree.query(keys[:, 0], _NEAREST + 1, distance_upper_bound=_ALIKE)
     first, rank = np.nonzero(np.isfinite(distances) & (found // 4 != np.arange(len(views))[:, None]))
     second, corner = np.divmod(found[first, rank], 4)
-    return Twins(first, second, spectra[second, corner, 0] / spectra[first, 0, 0], distances[first, rank])
+    starts = np.array([view.shape.quarters for view in views])[second, corner]
+    spins = spectra[second, corner, 0] / spectra[first, 0, 0]
+    return Twins(first, second, spins, distances[first, rank], starts)
 
 
 def _spectrum(view: View) -> Points:
     """Return the outline's first harmonic and a few more, counting from each of its corners."""
-    outline, starts = view.shape.outline, view.corners.indices
+    outline, starts = view.shape.outline, view.shape.quarters
     harmonics = np.append(1, _HARMONICS)
     spectrum = np.fft.fft(outline)[harmonics] / len(outline)
     return spectrum * np.exp(2j * np.pi * harmonics * starts[:, None] / len(outline))

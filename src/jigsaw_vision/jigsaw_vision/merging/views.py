@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from jigsaw_core.geometry import Points
-from jigsaw_core.pieces import Piece
-from jigsaw_vision.faces import lay_face
-from jigsaw_vision.outlines.corners import Corners
+import numpy as np
+
+from jigsaw_core.geometry import Points, resample
+from jigsaw_core.pieces import SIDE_POINTS, Piece
+from jigsaw_vision.faces import Cutting, lay_face
+from jigsaw_vision.outlines.corners import corner_candidates, split_at
 from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.outlines.sides import find_grip, trace_sides
 from jigsaw_vision.segmentation.shapes import Shape
@@ -26,9 +28,8 @@ class View:
         return self.survey.pieces[self.index]
 
     @property
-    def corners(self) -> Corners:
-        assert self.shape.corners is not None
-        return self.shape.corners
+    def cutting(self) -> Cutting | None:
+        return self.survey.cuttings.get(self.shape)
 
     @cached_property
     def centre(self) -> complex:
@@ -39,17 +40,32 @@ class View:
         return breadth(self.shape.outline)
 
     @property
-    def drawbacks(self) -> tuple[bool, float]:
-        """Least for the best view: one that touches nothing, where the walls show least."""
-        return self.shape.touching, abs(self.centre - self.survey.centre)
+    def drawbacks(self) -> tuple[bool, bool, float]:
+        """Least for the best view: one with four corners that touches nothing, where the walls show least."""
+        return not self.shape.corners, self.shape.touching, abs(self.centre - self.survey.centre)
 
     def as_piece(self, number: int, frame: Frame) -> Piece:
-        shape, cutting = self.shape, self.survey.cuttings[self.index]
-        sides, straight = trace_sides(shape.outline, self.corners.indices)
+        shape = self.shape
+        if shape.corners:
+            sides, straight = trace_sides(shape.outline, shape.quarters)
+        else:
+            sides = np.array(
+                [resample(part, SIDE_POINTS) for part in split_at(shape.outline, shape.quarters)]
+            )
+            straight = (False,) * 4
         placed = frame(sides)
         outline = placed[:, :-1].ravel()
-        face = lay_face(cutting, sides[:, :-1].ravel(), outline) if cutting else None
-        return Piece(number, self.survey.name, sides[:, 0].copy(), placed, straight, find_grip(outline), face)
+        return Piece(
+            number,
+            self.survey.name,
+            sides[:, 0].copy(),
+            placed,
+            straight,
+            find_grip(outline),
+            lay_face(self.cutting, sides[:, :-1].ravel(), outline) if self.cutting else None,
+            four_sided=shape.corners is not None,
+            corner_candidates=frame(shape.outline[corner_candidates(shape.outline)]),
+        )
 
 
 def views_of(survey: Survey) -> list[View]:

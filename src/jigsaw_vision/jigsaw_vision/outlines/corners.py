@@ -29,6 +29,7 @@ _SMALLNESS = 0.2
 _TAPER = 1.2
 
 MAX_COST = 10.0
+REGULAR_COST = 4.5
 _MAX_ASPECT = 2.6
 _MAX_WINDING = 3.4
 _MAX_OVERHANG = 0.25  # of a side beyond its corners, in chords
@@ -62,6 +63,20 @@ def find_corners(outline: Points) -> Corners | None:
     indices = at[starts[:, hopeful[costs.argmin()]]]
     depth = _deepest_side(split_at(outline, indices), size / per_breadth)
     return None if depth is None else Corners(indices, float(costs.min()), depth < _FLAT_DEPTH * size)
+
+
+def corner_candidates(outline: Points) -> Indices:
+    """Return the sharpest convex points of an evenly spaced outline, however many it has."""
+    arm = max(1, round(_SHORT_ARM * breadth(outline) * len(outline) / perimeter(outline)))
+    return _sharpest_points(turning(outline, arm), arm)
+
+
+def widest_quad(outline: Points) -> Indices:
+    """Return four points that span about the largest quadrilateral, for a piece that has no four corners."""
+    at = np.linspace(0, len(outline), 24, endpoint=False).astype(np.intp)
+    choices = at[_quadruples(len(at))[0]]
+    first, second, third, fourth = outline[choices]
+    return choices[:, ((third - first).conj() * (fourth - second)).imag.argmax()]
 
 
 def split_at(outline: Points, indices: Indices) -> list[Points]:

@@ -1,143 +1,147 @@
-"""The connected parts of a mask, without dust and hairs, as rough outlines in photo pixels."""
+"""From the mask network's maps to single pieces, built sections and clumps, as rough outlines."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Literal
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from jigsaw_core.geometry import Points
-from jigsaw_core.pieces import Image
-from jigsaw_vision.outlines.corners import Corners, find_corners
-from jigsaw_vision.outlines.curves import breadth, centroid, from_contour, perimeter, respace, shifted, smooth
-from jigsaw_vision.pyramid import to_photo
+from jigsaw_core.geometry import Flags, Floats, Points, as_points
+from jigsaw_vision.model.networks import Maps
+from jigsaw_vision.outlines.curves import from_contour
 
-# Lengths are fractions of a piece's breadth.
-_DUST = 0.3
-_LEAST_HOLE = 0.07
-_LARGEST_PRINT = 1.5  # a wider patch of backdrop colour is backdrop, even if something surrounds it
-_GRAZE = 0.2  # a tab or corner that meets the photo's border for no longer has lost next to nothing
-_WIDEST_SOCKET = 0.4
-_DEEPEST_MOUTH = 0.2
-_ROUND = 4.6  # most length of a socket's rim, over its own breadth; a circle's is 3.5
-_MOUTH = 0.25  # half its width, in the socket's breadths
+# Areas are in usual pieces, and lengths in their sides.
+DUST = 0.1
+LARGEST_PIECE = 1.5
+_LEAST_CORE = 0.2
+_CORE_LEVELS = (0.5, 0.7, 0.85, 0.95)
+_LONG_CONTACT = 0.7  # pieces that merely touch share less
+SURE = 0.8  # mean probability of a face
+_NEIGHBOURS = 9
+_ZOOM = 3  # outlines are traced on a finer grid than the maps'
 
-_STAIRCASE = 1.5  # outline points over which the pixel grid's steps are smoothed
-
-Contour = NDArray[np.int32]
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """One opinion of which pixels are not backdrop."""
-
-    mask: Image  # 0 or 1
-    level: int  # of the photo's pyramid
-    hair: float = 0.045  # anything thinner, in a piece's breadths, is not part of it
-    solid: bool = False  # pieces come out filled, so a thin loop is a hair and not the rim of a piece
+Arrangement = Literal["alone", "touching", "joined", "on top", "covered"]
 
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    contour: Points
+    outline: Points
     holes: Sequence[Points]
-    interior: tuple[complex, complex]  # the corners of the photo without its outermost pixels
-    touching: bool = False  # it was split from a neighbour
-    second_best: bool = False  # by another cut than the likeliest
-
-    def part(self, contour: Points, holes: Sequence[Points] = ()) -> "Region":
-        return Region(contour, holes, self.interior, touching=True)
-
-    @cached_property
-    def breadth(self) -> float:
-        return breadth(self.contour)
-
-    @cached_property
-    def centre(self) -> complex:
-        return centroid(self.contour)
-
-    @cached_property
-    def outline(self) -> Points:
-        return smooth(respace(self.contour), _STAIRCASE)
-
-    @cached_property
-    def at_border(self) -> float:
-        """How much of the outline is the photo's border."""
-        (low, high), x, y = self.interior, self.contour.real, self.contour.imag
-        beyond = (x < low.real) | (x > high.real) | (y < low.imag) | (y > high.imag)
-        if not beyond.any():
-            return 0.0
-        return 1 + float(np.abs(shifted(self.contour, 1) - self.contour)[beyond & shifted(beyond, 1)].sum())
-
-    @cached_property
-    def corners(self) -> Corners | None:
-        return None if self.at_border > _GRAZE * self.breadth else find_corners(self.outline)
-
-    @property
-    def is_rectangle(self) -> bool:
-        return self.corners is not None and self.corners.flat
-
-    @property
-    def corner_cost(self) -> float:
-        return self.corners.cost if self.corners else math.inf
+    side: float  # of the usual piece hereabouts
+    arrangement: Arrangement
+    certainty: float  # the mean probability of a top face
 
 
-def find_regions(reading: Reading, size: float) -> list[Region]:
-    """Return the parts of a mask, given that pieces are `size` photo pixels broad."""
-    height, width = reading.mask.shape
-    low, high = to_photo(np.array([0.5 + 0.5j, complex(width - 1.5, height - 1.5)]), reading.level)
-    pixels = size / 2**reading.level
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(reading.hair * pixels / 2) + 1,) * 2)
-    regions = []
-    for contour, holes in _parts_of(reading.mask, pixels):
-        left, top, width, height = cv2.boundingRect(contour)
-        solid = np.zeros((height, width), np.uint8)
-        wide = [
-            hole for hole in holes if reading.solid or cv2.contourArea(hole) > (_LARGEST_PRINT * pixels) ** 2
-        ]
-        cv2.drawContours(solid, [contour, *wide], -1, 1, cv2.FILLED, offset=(-left, -top))
-        shaved = cv2.morphologyEx(solid, cv2.MORPH_OPEN, disc, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-        for part, _ in _parts_of(shaved, pixels, (left, top)):
-            own = [hole for hole in holes if cv2.pointPolygonTest(part, hole[0, 0].tolist(), False) >= 0]
-            outer, *inner = (to_photo(from_contour(each), reading.level) for each in (part, *own))
-            regions.append(Region(outer, inner, (low, high)))
-    return regions
+def whole_faces(maps: Maps) -> tuple[Points, Floats, Floats]:
+    """Return the centre, the size and the certainty of each face that lies clear of the border."""
+    count, labels, boxes, centres = cv2.connectedComponentsWithStats(
+        np.uint8(maps.depth > 0.5), connectivity=4
+    )
+    left, top, width, height, area = boxes.T
+    certainty = np.bincount(labels.ravel(), maps.face.ravel(), count) / np.maximum(area, 1)
+    inside = (left > 0) & (top > 0) & (left + width < labels.shape[1]) & (top + height < labels.shape[0])
+    seen = inside & (certainty > SURE)
+    return as_points(centres[seen]), np.sqrt(area[seen]), certainty[seen]
 
 
-def with_open_sockets(region: Region, size: float) -> Region | None:
-    """Return the region with the round holes near its outline opened to the outside, if it has any.
+def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
+    """Yield regions in the pixels of a photo that is `zoom.real` times as wide and `zoom.imag` as high.
 
-    A shadow or blur closes a socket's mouth, but print of the backdrop's colour can look the same.
+    `usual` is the pieces' side in the maps' pixels. It is adjusted to their neighbours', for tilted photos.
     """
-    contour = None
-    for hole in region.holes if region.breadth < _LARGEST_PRINT * size else ():
-        extent = breadth(hole)
-        if extent > _WIDEST_SOCKET * size or perimeter(hole) > _ROUND * extent:
-            continue
-        outer, inner = region.outline if contour is None else contour, respace(hole, 32)[::-1]
-        gaps = np.abs(outer[:, None] - inner)
-        outside, inside = np.unravel_index(gaps.argmin(), gaps.shape)
-        if gaps.min() < _DEEPEST_MOUTH * size:
-            lip = round(_MOUTH * extent * len(outer) / perimeter(outer)) + 1
-            contour = np.concatenate(
-                [shifted(outer, int(outside))[lip:-lip], shifted(inner, int(inside))[3:-2]]
-            )
-    return None if contour is None else Region(contour, (), region.interior)
+    centres, sizes, _ = whole_faces(maps)
+    alike = np.abs(np.log((sizes / usual) ** 2)) < np.log(2)
+    centres, sizes = centres[alike], sizes[alike]
+    _, labels, boxes, middles = cv2.connectedComponentsWithStats(np.uint8(maps.face > 0.5))
+    for label in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > DUST * usual**2):
+        nearest = np.argsort(np.abs(centres - complex(*middles[label])))[:_NEIGHBOURS]
+        side = float(np.sort(sizes[nearest])[_NEIGHBOURS // 2]) if len(nearest) == _NEIGHBOURS else usual
+        left, top = np.maximum(boxes[label, :2] - 1, 0)
+        window = np.s_[top : top + boxes[label, 3] + 2, left : left + boxes[label, 2] + 2]
+        local, mask = maps.within(window), labels[window] == label
+        for part, arrangement in _arranged(split_at_contacts(mask, local, side), local, side):
+            rims = _rims(np.where(part | (local.face <= 0.5), local.face, 0), side)
+            outline, *holes = (_scaled(rim + complex(left, top), zoom) for rim in rims)
+            yield Region(outline, holes, side * zoom.real, arrangement, float(local.face[part].mean()))
 
 
-def _parts_of(
-    mask: Image, size: float, offset: tuple[int, int] = (0, 0)
-) -> list[tuple[Contour, list[Contour]]]:
-    """Return each outer contour that is more than dust, with its holes."""
-    contours, links = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE, offset=offset)
-    parts: dict[int, tuple[Contour, list[Contour]]] = {}
-    for index, contour in enumerate(contours):
-        area, parent = cv2.contourArea(contour), links[0, index, 3]
-        if parent < 0 and area > (_DUST * size) ** 2:
-            parts[index] = contour, []
-        elif parent in parts and area > (_LEAST_HOLE * size) ** 2:
-            parts[parent][1].append(contour)
-    return list(parts.values())
+def split_at_contacts(
+    mask: Flags, maps: Maps, side: float, levels: Sequence[float] = _CORE_LEVELS
+) -> list[Flags]:
+    """Split a mask among its cores, heeding ever weaker contacts while a part is too large for a piece."""
+    if not levels or np.count_nonzero(mask) < (LARGEST_PIECE if levels[0] > 0.5 else 1.2) * side**2:
+        return [mask]
+    depth = maps.depth
+    _, cores, boxes, _ = cv2.connectedComponentsWithStats(
+        np.uint8(mask & (depth > levels[0])), connectivity=4
+    )
+    large = 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > _LEAST_CORE * side**2)
+    parts = [mask]
+    if len(large) > 1:
+        owners = _flooded((cores * np.isin(cores, large)).astype(np.float32), mask, depth)
+        parts = [owners == core for core in large]
+    return [each for part in parts for each in split_at_contacts(part, maps, side, levels[1:])]
+
+
+def _flooded(owners: Floats, mask: Flags, depth: Floats) -> Floats:
+    """Flood a mask from its cores, the deepest pixels first, so that they meet at the contacts."""
+    for level in (0.9, 0.7, 0.5, 0.3, -1):
+        free = mask & (depth > level) & (owners == 0)
+        while (reached := free & ((wider := cv2.dilate(owners, None)) > 0)).any():
+            owners[reached] = wider[reached]
+            free &= ~reached
+    return owners
+
+
+def _arranged(parts: list[Flags], maps: Maps, side: float) -> Iterator[tuple[Flags, Arrangement]]:
+    """Parts with a long contact are one piece that was split in error, a built section, or a pile."""
+    groups = _in_long_contact(parts, maps, side)
+    apart: Arrangement = "touching" if len(groups) > 1 else "alone"
+    for group in groups:
+        whole = np.logical_or.reduce(group)
+        if np.count_nonzero(whole) < LARGEST_PIECE * side**2:
+            yield whole, apart
+        elif maps.joined[whole].mean() > max(maps.covered[whole].mean(), 0.3):
+            yield whole, "joined"
+        elif len(group) == 1:
+            yield whole, apart
+        else:
+            yield from ((part, "covered" if maps.covered[part].mean() > 0.5 else "on top") for part in group)
+
+
+def _in_long_contact(parts: list[Flags], maps: Maps, side: float) -> list[list[Flags]]:
+    if len(parts) == 1:
+        return [parts]
+    owners = np.zeros(parts[0].shape, np.float32)
+    for number, part in enumerate(parts, 1):
+        owners[part] = number
+    beside = cv2.dilate(owners, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    meeting = (owners > 0) & (beside > owners)
+    pairs, lengths = np.unique(
+        np.array([owners[meeting], beside[meeting]], np.intp) - 1, axis=1, return_counts=True
+    )
+    group = np.arange(len(parts))
+    joined = np.array([maps.joined[part].mean() for part in parts])
+    for first, second in pairs.T[lengths > _LONG_CONTACT * side * (1 - joined[pairs].min(axis=0))]:
+        group[group == group[second]] = group[first]
+    return [[parts[each] for each in np.flatnonzero(group == label)] for label in np.unique(group)]
+
+
+def _rims(face: Floats, side: float) -> list[Points]:
+    """Return the outline and then the holes of a map's one face, where its probability is one half."""
+    left, top, width, height = cv2.boundingRect(np.uint8(face > 0.5))
+    own = cv2.copyMakeBorder(face, 1, 1, 1, 1, cv2.BORDER_CONSTANT)[
+        top : top + height + 2, left : left + width + 2
+    ]
+    fine = cv2.resize(own, None, fx=_ZOOM, fy=_ZOOM) > 0.45  # the contour runs just inside the mask
+    contours, links = cv2.findContours(np.uint8(fine), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    areas = np.array([cv2.contourArea(contour) for contour in contours])
+    outer = areas.argmax()
+    holes = np.flatnonzero((links[0, :, 3] == outer) & (areas > (side * _ZOOM) ** 2 / 2))
+    corner = complex(left - 1, top - 1)
+    return [corner + _scaled(from_contour(contours[each]), (1 + 1j) / _ZOOM) for each in (outer, *holes)]
+
+
+def _scaled(points: Points, zoom: complex) -> Points:
+    return (points.real + 0.5) * zoom.real - 0.5 + 1j * ((points.imag + 0.5) * zoom.imag - 0.5)

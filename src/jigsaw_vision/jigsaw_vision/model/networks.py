@@ -1,0 +1,80 @@
+"""The two trained networks, run by OpenCV. `docs/model.md` describes them."""
+
+import threading
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from jigsaw_core.geometry import Floats
+from jigsaw_core.pieces import Image
+from jigsaw_vision.model.inputs import SIDE, STRIDE, with_backdrop_contrast
+
+_TILE, _TILE_MARGIN = 640, 3 * STRIDE  # pixels; tiles bound the memory that a large picture takes
+
+
+class _Networks(threading.local):
+    """An OpenCV network keeps its last input, so each thread needs its own."""
+
+    def __init__(self) -> None:
+        self._loaded: dict[str, cv2.dnn.Net] = {}
+
+    def run(self, name: str, tensor: Floats) -> Floats:
+        if name not in self._loaded:
+            self._loaded[name] = cv2.dnn.readNetFromONNX(str(Path(__file__).with_name(f"{name}.onnx")))
+        self._loaded[name].setInput(np.ascontiguousarray(tensor[None]))
+        return self._loaded[name].forward()[0]
+
+
+_NETWORKS = _Networks()
+
+
+@dataclass(frozen=True, eq=False)
+class Maps:
+    """What the mask network says of each pixel. All but `side` are probabilities."""
+
+    face: Floats  # it shows a piece's top face
+    contact: Floats  # two pieces meet here
+    joined: Floats  # its piece is joined to another
+    covered: Floats  # its piece lies partly under another
+    side: Floats  # the root of a usual piece's area, in pixels
+
+    @cached_property
+    def depth(self) -> Floats:
+        """The probability of a face away from any contact."""
+        return self.face * (1 - self.contact)
+
+    def within(self, window: tuple[slice, slice]) -> "Maps":
+        return Maps(*(getattr(self, field.name)[window] for field in fields(self)))
+
+
+def predict_maps(image: Image, earlier: Floats | None) -> Maps:
+    """Run the mask network on a BGR picture. An `earlier` face map, of any size, reveals the backdrop."""
+    height, width = image.shape[:2]
+    padded = cv2.copyMakeBorder(image, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
+    face = None
+    if earlier is not None:
+        face = np.pad(
+            cv2.resize(earlier, (width, height)), ((0, -height % STRIDE), (0, -width % STRIDE)), "edge"
+        )
+    tensor = with_backdrop_contrast(padded, face)
+    rows: list[list[Floats]] = []
+    for top in range(0, height, _TILE):
+        rows.append([])
+        for left in range(0, width, _TILE):
+            y, x = min(top, _TILE_MARGIN), min(left, _TILE_MARGIN)
+            tile = tensor[:, top - y : top + _TILE + _TILE_MARGIN, left - x : left + _TILE + _TILE_MARGIN]
+            rows[-1].append(_NETWORKS.run("masks", tile)[:, y : y + _TILE, x : x + _TILE])
+    output = np.block(rows)[:, :height, :width]
+    face, contact, joined, covered = 0.5 + 0.5 * np.tanh(output[:4] / 2)
+    return Maps(face, contact, joined, covered, SIDE * np.exp2(output[4]))
+
+
+def predict_edge(band: Floats) -> Floats:
+    """Return the probability that the edge is at each place across a closed band, as (across, along)."""
+    wrapped = np.concatenate([band[..., -STRIDE:], band, band[..., :STRIDE]], axis=-1)
+    logits = _NETWORKS.run("edges", wrapped)[0, :, STRIDE:-STRIDE]
+    odds = np.exp(logits - logits.max(axis=0))
+    return odds / odds.sum(axis=0)

@@ -1,0 +1,117 @@
+"""Finding the size of a photo's pieces, and then their shapes, with the mask network."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from jigsaw_core import raster
+from jigsaw_core.geometry import Floats, contains
+from jigsaw_vision.model.inputs import SIDE, STRIDE
+from jigsaw_vision.model.networks import Maps, predict_maps
+from jigsaw_vision.pyramid import Pyramid, level_for, to_level
+from jigsaw_vision.segmentation.regions import DUST, SURE, find_regions, whole_faces
+from jigsaw_vision.segmentation.shapes import LEAST_SIDE, Shape, length_at_border, trace_region
+
+_GLANCES = (80, 200, 500, 1250)  # long sides in pixels; the network sees pieces from about 12 across
+_LEAST_SEEN = 8  # pixels across
+_SAME_SIZE = 0.22  # log ratio
+_CLOSER = 1.33
+_ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
+
+
+def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
+    """Return the shapes at the size that gives the most well-formed pieces. A `close_up` has no tiny ones."""
+    tried: dict[float, list[Shape]] = {}
+    for number, (glance, pixel) in enumerate(_glances(pyramid, close_up)):
+        side = usual_side(glance)
+        if side and _is_new(side * pixel, tried):
+            maps, zoom, side = _maps_to_scale(pyramid, side * pixel, glance.face)
+            if _is_new(side * zoom.real, tried):
+                tried[side * zoom.real] = _shapes_in_maps(pyramid, maps, side, zoom)
+        if max(map(_merit, tried.values()), default=0) >= (1 if close_up or number >= 2 else _ENOUGH):
+            break
+    return max(tried.values(), key=_merit, default=[])
+
+
+def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex) -> list[Shape]:
+    """Trace every region, and look again at the doubtful ones if others show that this size is right."""
+    shapes = [trace_region(pyramid, region, zoom.real) for region in find_regions(maps, side, zoom)]
+    if len(shapes) > _ENOUGH and _merit(shapes) < 1:
+        return shapes
+    for shape in sorted(shapes, key=lambda each: -each.side):
+        if shape in shapes and shape.is_doubtful:
+            again = _second_look(pyramid, shape, maps.face, side * zoom.real, zoom)
+            if (
+                again
+                and again.kind == "piece"
+                and again.clarity * (again.side / shape.side) ** 0.5 > shape.clarity
+            ):
+                shapes = [
+                    again if each is shape else each
+                    for each in shapes
+                    if each is shape or not contains(again.outline, each.outline.mean())
+                ]
+    return shapes
+
+
+def _second_look(pyramid: Pyramid, shape: Shape, face: Floats, side: float, zoom: complex) -> Shape | None:
+    """Trace a shape from the mean of two closer maps, of which one is mirrored. Faint rims show better so."""
+    pixel, size = side / (_CLOSER * SIDE), 7 * STRIDE
+    corner = shape.outline.mean() - pixel * size / 2 * (1 + 1j)
+    y, x = np.indices((size, size))
+    points = corner + pixel * (x + 0.5 + 1j * (y + 0.5)) - (0.5 + 0.5j)
+    level = max(0, level_for(pixel, 0.75))
+    image = raster.sample(pyramid[level], to_level(points, level))
+    earlier = raster.sample(face, points.real / zoom.real + 1j * points.imag / zoom.imag)
+    maps = predict_maps(image, earlier)
+    mirrored = predict_maps(cv2.transpose(image), cv2.transpose(maps.face))
+    maps = replace(
+        maps, face=(maps.face + mirrored.face.T) / 2, contact=(maps.contact + mirrored.contact.T) / 2
+    )
+    for region in find_regions(maps, side / pixel, pixel * (1 + 1j)):
+        outline = region.outline + corner
+        if abs(outline.mean() - shape.outline.mean()) < side / 2 and not length_at_border(
+            region.outline, pixel * size * (1 + 1j), pixel
+        ):
+            return trace_region(pyramid, replace(region, outline=outline, holes=()), pixel)
+    return None
+
+
+def _glances(pyramid: Pyramid, close_up: bool) -> Iterator[tuple[Maps, float]]:
+    longest = max(pyramid.photo.shape[:2])
+    for glance in _GLANCES[1:3] if close_up else _GLANCES:
+        if glance < 1.5 * longest:
+            image, zoom = pyramid.resized(glance / longest)
+            yield predict_maps(image, None), zoom.real
+
+
+def _is_new(side: float, tried: Iterable[float]) -> bool:
+    return all(abs(np.log(side / other)) > _SAME_SIZE for other in tried)
+
+
+def usual_side(maps: Maps) -> float | None:
+    """Return the commonest size of whole faces, in pixels. Without any, take the network's own estimate."""
+    _, sides, certainties = whole_faces(maps)
+    sides, weights = sides[sides > _LEAST_SEEN], certainties[sides > _LEAST_SEEN] ** 16
+    if not len(sides):
+        estimates = maps.side[maps.face > (1 + SURE) / 2]
+        return float(np.median(estimates)) if (estimates**-2).sum() > DUST else None
+    alike = np.abs(np.log(sides / sides[:, None])) < _SAME_SIZE
+    return float(np.median(sides[alike[(alike @ (weights * sides)).argmax()]]))
+
+
+def _maps_to_scale(pyramid: Pyramid, side: float, face: Floats) -> tuple[Maps, complex, float]:
+    """Return maps in which the pieces have about the size that the network knows best, and that size."""
+    for _ in range(3):
+        image, zoom = pyramid.resized(SIDE / max(side, LEAST_SIDE))
+        maps = predict_maps(image, face)
+        guess, side, face = side, (usual_side(maps) or side / zoom.real) * zoom.real, maps.face
+        if not _is_new(side, [guess]):
+            break
+    return maps, zoom, side / zoom.real
+
+
+def _merit(shapes: list[Shape]) -> float:
+    return sum(1 if each.is_well_formed else 1e-4 * each.clarity for each in shapes)
