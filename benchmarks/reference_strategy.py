@@ -55,10 +55,10 @@ def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[comp
         hand.head.travel(hand.head.xy, angle=0.0)  # it turns first, and travels afterwards
         hand.pick(placed.piece.grip)
         hand.head.travel(hand.head.xy, angle=turn)
-        touches = (hand.press(target + offset, turn, hop=offset != 0) for offset in (0j, *_rings()))
+        touches = (hand.place(target + offset, turn, hop=offset != 0) for offset in (0j, *_rings()))
         if all(touch is Touch.STACK for touch in touches):
             hand.press(placed.piece.grip)
-        hand.release()
+            hand.set_vacuum(False)
     hand.head.lift()
 
 

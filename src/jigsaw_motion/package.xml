@@ -6,6 +6,8 @@
   <maintainer email="maintainers@jigsaw-robot.invalid">The jigsaw-robot project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>control_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>jigsaw_core</exec_depend>
   <exec_depend>jigsaw_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -13,6 +15,8 @@
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

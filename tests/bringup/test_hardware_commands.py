@@ -2,7 +2,6 @@ import json
 import signal
 import subprocess
 import sys
-import threading
 from dataclasses import replace
 
 import cv2
@@ -14,11 +13,13 @@ from jigsaw_bringup.cli import main
 from jigsaw_core.calibration_file import load_calibration, save_calibration
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.errors import InputError
+from jigsaw_core.geometry import Pose
 from jigsaw_core.images import decode_image, encode_image, read_image
 from jigsaw_core.settings import parse_settings
 from support.emulated import emulated_job, quick_machine
 
-CHECKS = ["ports", "firmware", "homing", "encoder", "camera", "focus", "lighting", "calibration", "vacuum"]
+CHECKS = ["ports", "firmware", "homing", "travel", "encoder", "camera", "focus", "lighting"]
+CHECKS += ["calibration", "vacuum", "table", "placing"]
 
 
 def jigsaw(command, rig, *arguments, **options):
@@ -45,24 +46,37 @@ def test_run_assembles_24_pieces_through_the_real_drivers(tmp_path, name):
         result = jigsaw("run", rig, "--out", tmp_path / "job")
         verdict = rig.verdict()
     assert result.exit_code == 0, result.output
+    assert "Simulated: 24 of 24" in result.output
+    assert json.loads((tmp_path / "job" / "job.json").read_text())["simulated"]
     assert (verdict.pieces, verdict.seated, verdict.drags, verdict.limit_breaches) == (24, 24, 0, 0)
 
 
-def test_run_outlasts_a_cable_pulled_with_a_piece_on_the_cup(tmp_path):
+def test_run_waits_for_a_person_after_a_cable_is_pulled_with_a_piece_on_the_cup(tmp_path):
     with emulated_job("reference", tmp_path, grid=(2, 2)) as rig:
         board = rig.emulation.boards[0]
 
         def pull_cable_once_carrying():
             if rig.emulation.table.sealed():
                 board.port.unplug()
-                threading.Timer(0.2, board.port.plug_in).start()
             else:
                 board.midway = pull_cable_once_carrying
 
         board.midway = pull_cable_once_carrying
         result = jigsaw("run", rig, "--out", tmp_path / "job")
+        assert result.exit_code == 4 and "was disconnected" in result.output
+        board.port.plug_in()
+        result = jigsaw("run", rig, "--out", tmp_path / "job", "--resume")
         assert (result.exit_code, rig.verdict().seated, rig.verdict().drags) == (0, 4, 0)
-    assert "was disconnected" in result.output
+
+
+@pytest.mark.parametrize("command", [["check"], ["manual", "home"], ["run", "--out", "job"]])
+def test_a_command_leaves_room_for_the_blind_lift_after_power_up(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    with emulated_job("reference", tmp_path, grid=(2, 2)) as rig:
+        assert jigsaw(command[0], rig, *command[1:]).exit_code == 0
+        rig.emulation.boards[0].restart()
+        assert jigsaw("manual", rig, "home").exit_code == 0
+        assert rig.verdict().limit_breaches == 0
 
 
 @pytest.mark.parametrize("name", ["reference", "grbl"])
@@ -119,6 +133,42 @@ def knock_camera(rig, monkeypatch):
     )
 
 
+def limit_turning(rig, monkeypatch):
+    rig.emulation.boards[0].settings["133"] = "200.000"
+
+
+def guard_turning_switch(rig, monkeypatch):
+    rig.emulation.boards[0].settings["21"] = "1"
+
+
+def shorten_travel(rig, monkeypatch):
+    rig.emulation.boards[0]._machine._low[0] = -300.0
+
+
+def reverse_turn(rig, monkeypatch):
+    turn = rig.emulation.table.start_turn
+    monkeypatch.setattr(rig.emulation.table, "start_turn", lambda angle: turn(-angle))
+
+
+def shift_calibration(rig, monkeypatch):
+    machine = rig.emulation.machine
+    calibration, shift = load_calibration(machine), np.array([[1, 0, 2.0], [0, 1, 0], [0, 0, 1]])
+    save_calibration(
+        replace(calibration, homography=shift @ calibration.homography), machine, machine.calibration
+    )
+
+
+def blur_slightly(rig, monkeypatch):
+    phone, photograph = rig.emulation.phone, rig.emulation.table.photograph
+    soft = lambda: cv2.GaussianBlur(decode_image(photograph(), "photo"), (0, 0), 1.65)  # noqa: E731
+    phone.photograph = lambda: encode_image(soft(), ".jpg")
+
+
+def clutter_assembly_area(rig, monkeypatch):
+    surface, corner = rig.emulation.table.surface, rig.emulation.machine.assembly.low + 30 + 30j
+    surface.lay(0, surface.landing(0, surface.pose(0).then(Pose(corner - surface.centres[0]))))
+
+
 def lose_calibration(rig, monkeypatch):
     rig.emulation.machine.calibration.unlink()
 
@@ -132,6 +182,13 @@ def shrink_photos(rig, monkeypatch):
     ("spoil", "name", "fix"),
     [
         (release_motors, "firmware", "$1=255"),
+        (limit_turning, "firmware", "$133=0"),
+        (guard_turning_switch, "firmware", "$21=5"),
+        (shorten_travel, "travel", "soft limits"),
+        (reverse_turn, "placing", "wrong way"),
+        (shift_calibration, "placing", "jigsaw calibrate machine"),
+        (blur_slightly, "focus", "too soft for a job"),
+        (clutter_assembly_area, "table", "not bare"),
         (kill_pump, "vacuum", "check the pump"),
         (block_vent, "vacuum", "valve that vents"),
         (cut_sensor_wire, "encoder", "check its sensor"),

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import yaml
@@ -77,7 +78,8 @@ def test_a_lens_file_is_standard_ros_camera_info(tmp_path, machine):
         ("machine:", "other:", "only a lens"),
         ("photo_z: 161.5", "photo_z: 150", "heights.photo"),
         ("backlash:", "backlsh:", "did you mean machine.backlash"),
-        ("plumb_bob", "equidistant", "plumb_bob"),
+        ("plumb_bob", "pincushion", "choose from plumb_bob"),
+        ("plumb_bob", "equidistant", "must hold 4 numbers"),
         ("data: [0.0, 0.2, ", "data: [", "table_heights.data must hold 4"),
     ],
 )
@@ -99,3 +101,27 @@ def test_the_shipped_mock_calibration_is_good_but_not_the_truth():
     machine = mock_machine()
     assert 0.01 < np.percentile(placement_errors(machine, load_calibration(machine), 200), 95) < 0.065
     assert placement_errors(machine, hidden_machine(machine).geometry, 50).max() < 0.001
+
+
+@pytest.mark.parametrize(
+    ("model", "distortion"),
+    [
+        ("rational_polynomial", [0.3, -0.2, 1e-3, -2e-3, 0.1, 0.5, -0.1, 0.2]),
+        ("equidistant", [-0.1, 0.02, 0.01, 0]),
+    ],
+)
+def test_each_of_ros_distortion_models_is_opencvs(model, distortion, tmp_path):
+    matrix = np.array([[900.0, 0, 640], [0, 910, 480], [0, 0, 1]])
+    save_lens(
+        replace(TRUE.lens, matrix=matrix, distortion=np.array(distortion), model=model), tmp_path / "a.yaml"
+    )
+    lens = load_lens(tmp_path / "a.yaml")
+    ideal = np.array([640 + 480j, 100 + 50j, 1200 + 700j])
+    rays = np.column_stack([ideal.real, ideal.imag, np.ones(3)]) @ np.linalg.inv(matrix).T
+    project = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
+    pixels = project(rays[None], np.zeros(3), np.zeros(3), matrix, lens.distortion)[0].reshape(-1, 2) @ [
+        1,
+        1j,
+    ]
+    assert lens.distort(ideal) == pytest.approx(pixels, abs=1e-6)
+    assert lens.undistort(pixels) == pytest.approx(ideal, abs=0.01)

@@ -85,3 +85,11 @@ def test_a_stopped_job_resumes(stop, tmp_path):
     assert job.returncode == (-stop if stop == signal.SIGKILL else 3)
     assert jigsaw("run", "--machine", fast, "--out", folder, "--resume").exit_code == 0
     assert (verdict(folder)["seated"], verdict(folder)["lifted_again"]) == (6, 0)
+
+
+def test_a_real_machines_commands_never_load_the_simulator():
+    commands = ", ".join(
+        f"jigsaw_bringup.commands.{name}" for name in ("run", "check", "manual", "calibrate")
+    )
+    script = f"import sys, {commands}; sys.exit('jigsaw_sim' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

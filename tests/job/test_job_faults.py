@@ -11,6 +11,7 @@ from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_job.events import PieceState
+from jigsaw_motion.hand import Hand
 from support.jobs import job_machine, open_job
 
 
@@ -64,7 +65,9 @@ def test_a_piece_that_falls_on_the_puzzle_is_found(tmp_path):
 
     with open_job(tmp_path, grid=(3, 4)) as job:
         job.when(PieceState.HELD, 11, drop_on_the_first_pieces)
-        job.assert_whole(job.run())
+        with pytest.raises(MachineFault, match="reset"):
+            job.run()
+        job.assert_whole(job.run(resume=True))
 
 
 def test_a_damaged_piece_is_set_aside_and_listed(tmp_path):
@@ -95,7 +98,8 @@ def test_the_final_check_notices_a_piece_taken_away(tmp_path):
 def test_a_wrong_calibration_is_never_reported_as_success(tmp_path):
     with open_job(tmp_path) as job:
         calibration = job.rig.calibration
-        job.rig = replace(job.rig, calibration=replace(calibration, runout=calibration.runout + 0.9))
+        wrong = replace(calibration, runout=calibration.runout + 0.9)
+        job.rig = replace(job.rig, calibration=wrong, hand=Hand(job.rig.machine, wrong, job.devices))
         outcome = job.run()
         assert outcome.seated <= job.table.verdict().seated < 6
         assert not outcome.complete
@@ -119,12 +123,14 @@ def test_the_job_stops_for(faults, code, tmp_path):
     assert raised.value.code is code
 
 
-def test_retries_are_bounded_while_the_cable_stays_out(tmp_path):
-    class Unplugged:
-        def home(self):
-            raise MachineFault(Fault.DISCONNECTED, "the cable is out")
+def test_a_job_that_fails_while_pressing_lets_go_and_lifts_the_head(tmp_path):
+    def fail():
+        raise MemoryError
 
-    with open_job(tmp_path) as job, pytest.raises(MachineFault, match="cable"):
-        job.rig = replace(job.rig, devices=replace(job.rig.devices, gantry=Unplugged()))
-        job.run()
-    assert 3 < job.notices().count("homing again") < 12
+    with open_job(tmp_path) as job:
+        job.when(PieceState.HELD, 2, fail)
+        with pytest.raises(MachineFault, match="out of memory"):
+            job.run()
+        assert not job.table.verdict().on_cup
+        assert job.table.position()[1] >= job.rig.machine.heights.travel
+        job.assert_whole(job.run(resume=True))

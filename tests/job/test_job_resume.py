@@ -8,9 +8,12 @@ from hypothesis import strategies as st
 
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
 from jigsaw_core.lock import hold_folder
-from jigsaw_job.events import Phase, PieceState, Status
+from jigsaw_job.controls import MACHINE_STOPS
+from jigsaw_job.events import Phase, PieceState
 from jigsaw_job.journal import JOURNAL_NAME, Journal
+from jigsaw_job.records import Searched
 from support.jobs import open_job
+from support.waiting import in_background, wait_for
 
 
 class Killed(BaseException):
@@ -43,7 +46,7 @@ def test_a_full_disk_stops_the_job_and_loses_nothing(tmp_path, monkeypatch):
 
     with open_job(tmp_path) as job:
         job.when(PieceState.HELD, 4, lambda: monkeypatch.setattr(os, "fsync", full))
-        with pytest.raises(MachineFault, match="No space left") as raised:
+        with pytest.raises(MachineFault, match=f"disk is too full to write .*{JOURNAL_NAME}") as raised:
             job.run()
         assert raised.value.code is Fault.STORAGE
         monkeypatch.undo()
@@ -51,17 +54,35 @@ def test_a_full_disk_stops_the_job_and_loses_nothing(tmp_path, monkeypatch):
         job.assert_whole(job.run(resume=True))
 
 
-def test_cancelling_leaves_the_cup_empty_and_lifted(tmp_path):
-    with open_job(tmp_path, grid=(3, 3)) as job:
-        job.table.surface.pieces["damaged"][:] = True  # so that the second piece is still in hand
-        job.when(PieceState.HELD, 2, job.controls.cancel)
+def test_cancelling_stops_at_once_and_keeps_the_piece_on_the_cup(tmp_path):
+    def cancel():
+        positions.append(job.table.position())
+        job.controls.cancel()
+
+    positions = []
+    with open_job(tmp_path) as job:
+        job.when(PieceState.HELD, 2, cancel)
         with pytest.raises(Cancelled):
             job.run()
-        verdict = job.table.verdict()
-        assert (verdict.on_cup, verdict.riding) == (0, 0)
-        assert job.table.position()[1] >= job.rig.machine.heights.travel
-        job.table.surface.pieces["damaged"][:] = False
+        assert job.table.sealed() and positions == [job.table.position()]
         job.assert_whole(job.run(resume=True))
+
+
+@pytest.mark.parametrize("code", sorted(MACHINE_STOPS))
+def test_a_stop_waits_for_a_person_whatever_its_cause(code, tmp_path):
+    def stop():
+        job.controls.resume()  # too early to count
+        job.rig.stop.engage(MachineFault(code, "it has stopped"))
+
+    with open_job(tmp_path, grid=(2, 2)) as job:
+        job.controls.waits_after = MACHINE_STOPS
+        job.when(PieceState.HELD, 2, stop)
+        outcome = in_background(job.run)
+        wait_for(lambda: Phase.STOPPED in job.phases())
+        threading.Event().wait(0.1)
+        assert job.phases()[-1] is Phase.STOPPED and job.table.sealed()
+        job.controls.resume()
+        job.assert_whole(outcome.result())
 
 
 def test_a_skipped_piece_is_listed_and_placed_by_a_later_resume(tmp_path):
@@ -77,8 +98,7 @@ def test_nothing_moves_while_paused(tmp_path):
     positions = []
 
     def watch_then_resume():
-        while Status(Phase.PAUSED) not in job.events:
-            threading.Event().wait(0.01)
+        wait_for(lambda: Phase.PAUSED in job.phases())
         for _ in range(2):
             positions.append(job.table.position())
             threading.Event().wait(0.1)
@@ -91,6 +111,8 @@ def test_nothing_moves_while_paused(tmp_path):
             lambda: (job.controls.pause(), threading.Thread(target=watch_then_resume).start()),
         )
         job.assert_whole(job.run())
+    (paused,) = (event for event in job.events if getattr(event, "phase", None) is Phase.PAUSED)
+    assert (paused.done, paused.total) == (2, 6)
     assert positions[0] == positions[1]
     assert positions[0][1] >= job.rig.machine.heights.travel
 
@@ -101,18 +123,18 @@ def test_a_folder_takes_one_job_at_a_time(tmp_path):
     assert raised.value.code is Fault.BUSY
 
 
-@given(st.lists(st.text(), max_size=4), st.integers(0, 200))
-def test_a_journal_cut_anywhere_keeps_its_whole_records(tmp_path_factory, notes, lost_bytes):
+@given(st.lists(st.complex_numbers(allow_nan=False), max_size=4), st.integers(0, 200))
+def test_a_journal_cut_anywhere_keeps_its_whole_records(tmp_path_factory, spots, lost_bytes):
     folder = tmp_path_factory.mktemp("journal")
     journal, path = Journal(folder, resume=False), folder / JOURNAL_NAME
     header = path.stat().st_size
-    for note in notes:
-        journal.append("note", text=note)
+    for spot in spots:
+        journal.append(Searched(spot))
     kept = path.read_bytes()[: max(header, path.stat().st_size - lost_bytes)]
     path.write_bytes(kept)
-    Journal(folder, resume=True).append("note", text="after")
-    read = [record["text"] for record in Journal(folder, resume=True).read("note")]
-    assert read == [*notes[: kept.count(b"\n") - 1], "after"]
+    Journal(folder, resume=True).append(Searched(1j))
+    read = Journal(folder, resume=True).state.searched
+    assert read == [*spots[: kept.count(b"\n") - 1], 1j]
 
 
 @pytest.mark.parametrize(

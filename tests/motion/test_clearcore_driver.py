@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jigsaw_core.errors import Fault
+from jigsaw_job.controls import Controls
 from support.emulated import IMPATIENT, quick_machine, raises_fault, wired
 
 COUNTS_PER_MM = 256.84
@@ -145,6 +146,9 @@ def test_a_mishap_mid_move_stops_the_machine_until_it_is_mended_and_homed(impati
     rig.board.midway = lambda: strike(rig.board)
     with raises_fault(code, f"the gantry board on .*gantry-port .*({message})"):
         rig.gantry.move_to(60 + 70j, 150.0)
+    with raises_fault(code, message):
+        rig.gantry.home()
+    rig.stop.release()
     with raises_fault(Fault.NOT_HOMED, "home the machine"):
         rig.gantry.move_to(FAR, 20.0)
     if mend:
@@ -208,3 +212,32 @@ def test_a_hung_gripper_board_is_restarted_by_homing(impatient):
     impatient.gripper.start_turn(1.0)
     impatient.gripper.finish_turn()
     assert impatient.table.angle() == pytest.approx(1.0, abs=0.001)
+
+
+def test_a_stop_lets_the_move_end_and_starts_no_other(rig):
+    rig.pick()
+    rig.board.midway = Controls(rig.stop).stop
+    with raises_fault(Fault.STOPPED, "operator"):
+        rig.gantry.move_to(FAR, 20.0)
+    sent = rig.sent(0), rig.sent(1)
+    for command in (rig.gantry.home, rig.gripper.home, lambda: rig.gripper.set_vacuum(False)):
+        with raises_fault(Fault.STOPPED, "operator"):
+            command()
+    assert (rig.sent(0), rig.sent(1)) == sent and rig.table.sealed()
+    assert rig.table.position() == pytest.approx((FAR, 20.0), abs=0.003)
+
+
+def test_a_stop_while_lifting_keeps_homing_from_starting(rig):
+    rig.gantry.move_to(FAR, 20.0)
+    rig.board.port.transcript.clear()
+    rig.board.midway = Controls(rig.stop).stop
+    with raises_fault(Fault.STOPPED, "operator"):
+        rig.gantry.home()
+    assert "h" not in rig.sent()
+
+
+def test_the_blind_lift_crashes_a_head_that_was_left_at_the_top(rig):
+    assert rig.table.verdict().limit_breaches == 0
+    rig.board.restart()
+    rig.home()
+    assert rig.table.verdict().limit_breaches > 0

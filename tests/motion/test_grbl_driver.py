@@ -3,9 +3,11 @@ import time
 import pytest
 
 from jigsaw_core.errors import Fault
-from support.emulated import IMPATIENT, quick_machine, raises_fault, wired
+from support.emulated import IMPATIENT, PATIENT, quick_machine, raises_fault, stop_when, wired
+from support.waiting import wait_for
 
 FAR = 600 + 300j
+SLOW = 5.0  # simulated seconds a real one
 FIRMWARES = ["grbl", "grblhal", "fluidnc"]
 
 
@@ -100,7 +102,7 @@ MISHAPS = {
     "hard limit": (lambda b: b.alarm(1), None, Fault.ALARM, "ALARM:1 .a limit switch"),
     "reset": (lambda b: b.reset(), None, Fault.CONTROLLER_RESET, "reset while moving"),
     "restart": (lambda b: b.restart(), None, Fault.CONTROLLER_RESET, "has restarted"),
-    "hold": (lambda b: b.hold(True), lambda b: b.hold(False), Fault.SOFT_STOP, "cycle start"),
+    "hold": (lambda b: b.hold(True), None, Fault.SOFT_STOP, "feed hold"),
     "garbage": (lambda b: b.port.say("o\xffk"), None, Fault.GARBLED_REPLY, "no GRBL reply"),
     "error": (lambda b: b.port.say("error:2"), None, Fault.CONTROLLER_ERROR, "error:2"),
     "unplugged": (lambda b: b.port.unplug(), lambda b: b.port.plug_in(), Fault.DISCONNECTED, "cable"),
@@ -129,6 +131,9 @@ def test_a_mishap_mid_move_stops_the_machine_until_it_is_mended_and_homed(tmp_pa
         rig.board.midway = lambda: strike(rig.board)
         with raises_fault(code, f"the GRBL board on .*grbl-port .*{message}"):
             rig.gantry.move_to(100 + 100j, 70.0)
+        with raises_fault(code, message):
+            rig.gantry.home()
+        rig.stop.release()
         with raises_fault(Fault.NOT_HOMED, "home the machine"):
             rig.gantry.move_to(FAR, 20.0)
         if mend:
@@ -164,15 +169,41 @@ def test_a_move_that_outlasts_its_timeout_is_held(tmp_path):
         assert rig.gantry.position() == (900 + 600j, 80.0)
 
 
-def test_recovery_keeps_a_held_piece_where_the_firmware_allows(tmp_path):
-    with wired(quick_machine("grbl"), tmp_path, "fluidnc") as rig:
+@pytest.mark.parametrize("firmware", FIRMWARES)
+def test_a_stop_holds_the_move_keeps_the_piece_and_never_finishes_that_move(tmp_path, firmware):
+    with wired(machine_for(firmware, PATIENT, SLOW), tmp_path, firmware) as rig:
         rig.home()
         rig.pick()
-        rig.board.port.say("garbage")
-        with raises_fault(Fault.GARBLED_REPLY, "garbage"):
-            rig.gantry.move_to(FAR, 20.0)
+        start, far = rig.table.position()[0], 890 + 590j
+        stop_when(rig, lambda: abs(rig.gantry.live_position()[0] - start) > 1)
+        with raises_fault(Fault.STOPPED, "operator"):
+            rig.gantry.move_to(far, 20.0)
+        halted = rig.table.position()
+        assert start != halted[0] != far
+        assert rig.gantry.live_position() == pytest.approx(halted, abs=0.01)
+        for command in (rig.gantry.home, lambda: rig.gripper.set_vacuum(False)):
+            with raises_fault(Fault.STOPPED, "operator"):
+                command()
+        assert rig.table.sealed() and rig.table.position() == halted
         rig.home()
-        assert rig.table.sealed()
+        assert b"~" not in rig.board.port.transcript
+
+
+@pytest.mark.parametrize("firmware", FIRMWARES)
+def test_a_stop_interrupts_homing_which_ignores_a_feed_hold(tmp_path, firmware):
+    with wired(machine_for(firmware, PATIENT, 1.0), tmp_path, firmware, start=(0j, 80.0)) as rig:
+        stop_when(rig, lambda: "$H" in rig.sent())
+        with raises_fault(Fault.STOPPED, "operator"):
+            rig.home()
+        wait_for(lambda: not rig.board._homing)
+        assert abs(rig.table.position()[0]) < 500
+
+
+def test_a_board_that_an_earlier_program_left_on_hold_is_homed_without_its_move(rig):
+    rig.board.hold(True)
+    rig.gantry.board._in_step = False
+    rig.home()
+    assert b"\x18" in rig.board.port.transcript.rpartition(b"$H")[0].rpartition(b"$H")[2]
 
 
 # The tests below hold what grblHAL's own simulator showed.
@@ -199,6 +230,23 @@ def test_alarm_10_is_an_emergency_stop(rig):
     rig.board.midway = lambda: rig.board.alarm(10)
     with raises_fault(Fault.EMERGENCY_STOP, "emergency stop"):
         rig.gantry.move_to(FAR, 20.0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "fix"),
+    [({"133": "200.000"}, r"\$133=0"), ({"21": "1"}, r"\$376=1 and then \$21=5"), ({"21": "5"}, r"\$376=1")],
+)
+def test_a_limit_on_the_turning_axis_is_refused_before_it_can_drop_a_piece(rig, settings, fix):
+    rig.board.settings |= settings
+    rig.gripper.start_turn(1.0)
+    with raises_fault(Fault.ALARM, "ALARM:[12]"):
+        rig.gripper.finish_turn()
+    with raises_fault(Fault.CONTROLLER_ERROR, fix):
+        rig.home()
+    rig.board.settings |= {"133": "0.000", "21": "5", "376": "1"}
+    rig.home()
+    rig.gripper.start_turn(1.0)
+    rig.gripper.finish_turn()
 
 
 def test_the_vacuum_is_locked_until_homing_and_homing_cuts_it(tmp_path):

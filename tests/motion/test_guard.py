@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jigsaw_core.devices import Devices
+from jigsaw_core.devices import Axes
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import Strips
+from jigsaw_core.stop import StopLatch
 from jigsaw_motion.guard import GuardedGantry
 from jigsaw_motion.head import Head
 from support.jobs import job_machine
@@ -40,13 +41,13 @@ def refusal(move, *arguments):
 
 
 def homed(machine=MACHINE):
-    gantry = GuardedGantry(machine, recorder := Recorder())
+    gantry = GuardedGantry(machine, recorder := Recorder(), StopLatch())
     gantry.home()
     return gantry, recorder
 
 
 def test_nothing_moves_before_homing_or_after_a_fault():
-    assert refusal(GuardedGantry(MACHINE, Recorder()).move_to, 0j, 20) is Fault.NOT_HOMED
+    assert refusal(GuardedGantry(MACHINE, Recorder(), StopLatch()).move_to, 0j, 20) is Fault.NOT_HOMED
     gantry, recorder = homed()
     recorder.fault = MachineFault(Fault.TIMEOUT, "no reply")
     assert refusal(gantry.move_to, 5j, 20) is Fault.TIMEOUT
@@ -82,7 +83,7 @@ def test_a_piece_may_slide_only_at_the_strips():
 @given(st.lists(st.tuples(st.floats(1, 1500), st.floats(1, 3000), st.floats(0, 100)), min_size=1, max_size=6))
 def test_the_head_lifts_first_and_takes_up_backlash(targets):
     recorder = Recorder()
-    head = Head(MACHINE, Devices(None, recorder, recorder, None), backlash=0.2 + 0.2j)
+    head = Head(MACHINE, Axes(recorder, recorder, None, StopLatch()), backlash=0.2 + 0.2j)
     head.home()
     for x, y, z in targets:
         head.travel(complex(x, y), z)

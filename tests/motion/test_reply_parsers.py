@@ -57,7 +57,8 @@ def test_a_grbl_status_is_read_whatever_its_other_fields(state, frame, position,
     fields = [*fields, f"WCO:{listed(offset)}", "Pn:XP"]
     random.shuffle(fields)
     line = f"<{state}|{frame}Pos:{listed(position)}|{'|'.join(fields)}>"
-    assert grbl_replies.parse_reply(line) == Status(state.split(":")[0], position, frame == "W", offset, "XP")
+    expected = Status(state.split(":")[0], position, frame == "W", offset, "XP", moving=state == "Door:2")
+    assert grbl_replies.parse_reply(line) == expected
 
 
 @given(st.data(), coordinates)
@@ -95,7 +96,7 @@ def test_any_grbl_line_is_read_without_a_crash_or_a_false_number(start, rest):
         ),
         (
             "<Door:2|MPos:-24.032,-24.032,-2.560,0.000|Bf:99,1023|FS:849,0|Pn:ASD>",
-            Status("Door", (-24.032, -24.032, -2.56, 0), False, None, "ASD"),
+            Status("Door", (-24.032, -24.032, -2.56, 0), False, None, "ASD", moving=True),
         ),
     ],
 )  # fmt: skip

@@ -20,6 +20,7 @@ def test_the_workspace_builds_and_passes_its_ros_tests(tmp_path):
         pytest.skip("ROS 2 is neither sourced nor at /opt/ros/jazzy")
     # ROS needs the system's interpreter, so nothing of a virtual environment may reach it.
     environment = {"HOME": str(tmp_path), "LANG": "C.UTF-8", "PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+    environment |= {name: os.environ[name] for name in ["RMW_IMPLEMENTATION"] if name in os.environ}
     run = subprocess.run(
         ["bash", "-c", BUILD_AND_TEST, ros, PROJECT],
         cwd=tmp_path,

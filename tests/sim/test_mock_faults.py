@@ -64,15 +64,15 @@ def test_photos_get_lost_or_blurred():
 
 
 @pytest.mark.parametrize(
-    ("fault", "code", "keeps_piece", "keeps_position"),
+    ("fault", "code", "keeps_piece"),
     [
-        ("dropout", Fault.DISCONNECTED, True, True),
-        ("reset", Fault.CONTROLLER_RESET, False, False),
-        ("soft_stop", Fault.SOFT_STOP, True, True),
-        ("emergency_stop", Fault.EMERGENCY_STOP, True, False),
+        ("dropout", Fault.DISCONNECTED, True),
+        ("reset", Fault.CONTROLLER_RESET, False),
+        ("soft_stop", Fault.SOFT_STOP, True),
+        ("emergency_stop", Fault.EMERGENCY_STOP, True),
     ],
 )
-def test_an_outage_stops_a_move_short_and_ends_in_time(fault, code, keeps_piece, keeps_position):
+def test_an_outage_stops_a_move_short_and_ends_in_time(fault, code, keeps_piece):
     hand = faulty(fault)
     gantry = hand.devices.gantry
     with pytest.raises(MachineFault) as caught:
@@ -83,13 +83,16 @@ def test_an_outage_stops_a_move_short_and_ends_in_time(fault, code, keeps_piece,
     assert hand.table.position()[0].real % 1 != 0
     assert hand.table.verdict().on_cup == keeps_piece
     if keeps_piece:
+        hand.devices.stop.release()
         with pytest.raises(MachineFault, match=str(caught.value)):
             gantry.home()
     hand.devices.clock.sleep(20)
-    if not keeps_position:
-        with pytest.raises(MachineFault, match="homed"):
-            gantry.move_to(0j, 50)
+    with pytest.raises(MachineFault, match=str(caught.value)):
         gantry.home()
+    hand.devices.stop.release()
+    with pytest.raises(MachineFault, match="homed"):
+        gantry.move_to(0j, 50)
+    gantry.home()
     gantry.move_to(5j, 50)
     assert gantry.position() == (5j, 50)
 

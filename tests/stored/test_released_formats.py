@@ -1,12 +1,15 @@
 """The files beside this one were written by released versions. Never rewrite them."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from jigsaw_bringup.cli import main
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.batch import read_batch
 from jigsaw_core.calibration_file import load_calibration
@@ -44,3 +47,13 @@ def test_a_scan_and_its_calibration_still_place_the_pieces(stored):
     for piece in load_solution(stored).findings.pieces:
         corners = calibration.to_table(piece.photo_corners, positions[Path(piece.photo).name])
         assert np.abs(corners - piece.corners).max() < 0.1
+
+
+@pytest.mark.parametrize("name", ["scanning", "holding"])
+def test_a_job_that_was_killed_resumes(name, tmp_path):
+    """A white 2×3 mock job, killed in its scan, or holding its third piece."""
+    shutil.unpack_archive(Path(__file__).parent / "format-1" / f"killed-{name}.tar.xz", tmp_path)
+    result = CliRunner().invoke(main, ["demo", "--resume", "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    verdict = json.loads((tmp_path / "mock.json").read_text())
+    assert (verdict["seated"], verdict["lifted_again"], verdict["drags"]) == (6, 0, 0)

@@ -1,5 +1,6 @@
 """Shipped machines on emulated boards, with their waits shortened."""
 
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,15 +12,18 @@ from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.machine import load_machine
+from jigsaw_core.stop import StopLatch
+from jigsaw_job.controls import Controls
 from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_sim.emulators.rig import Emulation, emulate_machine
 from jigsaw_sim.mock.table import MockTable
+from support.waiting import in_background, wait_for
 
 PATIENT = 20.0  # a reply timeout that no load on the test computer reaches
 IMPATIENT = 1.0  # for tests that wait for it to pass
 
 
-def quick_machine(name, reply_timeout=PATIENT, **driver_settings):
+def quick_machine(name, reply_timeout=PATIENT, speed=0.0, **driver_settings):
     """A shipped machine file, which still names real ports: never open it without emulators."""
     machine = load_machine(SHIPPED_MACHINES[name])
     driver = machine.controller.driver
@@ -28,7 +32,7 @@ def quick_machine(name, reply_timeout=PATIENT, **driver_settings):
         machine,
         controller=replace(machine.controller, reply_timeout=reply_timeout, **{driver: section}),
         speeds=replace(machine.speeds, vacuum_dwell=0.0),
-        mock=replace(machine.mock, seal_seconds=0.0, grid=(2, 2), printed=False),
+        mock=replace(machine.mock, seal_seconds=0.0, grid=(2, 2), printed=False, speed=speed),
     )
 
 
@@ -42,24 +46,27 @@ class EmulatedJob:
 
 
 @contextmanager
-def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal"):
+def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal", speed=0.0):
     """Serve a machine from threads, for `jigsaw run` or a launch file in any process."""
 
     folder = tmp_path / "emulators"
     folder.mkdir()
-    with open_emulation(quick_machine(name), MockPuzzle(grid), folder, firmware) as emulation:
+    with open_emulation(quick_machine(name, speed=speed), MockPuzzle(grid), folder, firmware) as emulation:
         yield EmulatedJob(folder / MACHINE_NAME, emulation)
 
 
 class Wired:
     """A real driver, its emulated boards and their table."""
 
-    def __init__(self, emulation, controller):
+    def __init__(self, emulation, controller, stop):
+        self.stop = stop
         self.machine, self.table, self.boards = emulation.machine, emulation.table, emulation.boards
         self.board = self.boards[0]
         self.controller, self.gantry, self.gripper = controller, controller.gantry, controller.gripper
 
     def home(self):
+        """As a person does, after any stop."""
+        self.stop.release()
         self.gantry.home()
         self.gripper.home()
 
@@ -83,9 +90,9 @@ def wired(machine, folder, firmware="grblhal", start=None):
         table.move(*start)
     with (
         emulate_machine(machine, table, folder, firmware) as emulation,
-        open_controller(emulation.machine.controller) as controller,
+        open_controller(emulation.machine.controller, stop := StopLatch()) as controller,
     ):
-        yield Wired(emulation, controller)
+        yield Wired(emulation, controller, stop)
 
 
 @contextmanager
@@ -94,3 +101,33 @@ def raises_fault(code, message):
         yield
     assert caught.value.code is code
     assert "\n" not in str(caught.value)
+
+
+def stop_when(rig, condition):
+    in_background(lambda: (wait_for(condition), Controls(rig.stop).stop()))
+
+
+def once_carrying(rig, act, until_held=False):
+    """Act halfway through a move with a piece. With `until_held`, that move lasts until a hold arrives."""
+    board = rig.emulation.boards[0]
+
+    def midway():
+        if rig.verdict().on_cup and rig.emulation.table.position()[1] >= rig.emulation.machine.heights.travel:
+            board.port.transcript.clear()
+            act()
+            while until_held and b"!" not in board.port.transcript:
+                board.port.receive(0.01)
+        else:
+            board.midway = midway
+
+    board.midway = midway
+
+
+def assert_stands_still(rig):
+    board = rig.emulation.boards[0]
+    wait_for(lambda: b"!" in board.port.transcript)
+    time.sleep(0.1)
+    position = rig.emulation.table.position()
+    time.sleep(0.6)
+    after_hold = board.port.transcript.partition(b"!")[2]
+    assert rig.emulation.table.position() == position and not set(after_hold) - set(b"!?")

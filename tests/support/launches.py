@@ -4,42 +4,20 @@ import json
 import os
 import signal
 import subprocess
-import threading
-import time
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import psutil
 from jigsaw_msgs.msg import JobStatus
 
 from jigsaw_core.ros.latched import LATCHED
+from support.waiting import PATIENCE, wait_for
 
-PATIENCE = 300  # seconds; only a failing test waits this long
 # Slow enough that a test can step in while pieces are being placed.
 WATCHABLE = {"grid": "3x4", "speed": 25}
 WATCHABLE_PIECES = 12
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return value
-
-
-def in_background(call, *arguments, **options):
-    future = Future()
-
-    def run():
-        try:
-            future.set_result(call(*arguments, **options))
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
 
 def listen(node, kind, topic, qos=LATCHED):
@@ -53,6 +31,20 @@ def area_mm2(marker):
     """Return the area of a triangle list."""
     corners = np.array([complex(point.x, point.y) for point in marker.points]).reshape(-1, 3) * 1000
     return abs(((corners[:, 1] - corners[:, 0]).conj() * (corners[:, 2] - corners[:, 0])).imag).sum() / 2
+
+
+def replacement(folder, name, source):
+    """Write a node of a lab's own, as a program."""
+    path = folder / f"{name}.py"
+    path.write_text(source)
+    path.chmod(0o755)
+    return path
+
+
+def diagnoses(reports, node):
+    return [
+        status for report in list(reports) for status in report.status if status.name.endswith(f": {node}")
+    ]
 
 
 def mock_verdict(out):
@@ -80,30 +72,34 @@ class Launch:
         (process,) = (each for each in self.processes() if each.name() == executable)
         process.kill()
 
-    def press_ctrl_c(self):
-        os.killpg(self._process.pid, signal.SIGINT)
+    def signal_group(self, number):
+        os.killpg(self._process.pid, number)
+
+    def signal_launch(self, number):
+        self._process.send_signal(number)
 
     def exit_status(self):
         return self._process.wait(PATIENCE)
 
 
 @contextmanager
-def launched(folder, file="solve.launch.py", on=(), **arguments):
+def launched(folder, file="solve.launch.py", on=(), terminal=None, **arguments):
     """`on` is the prefix that runs a command on another computer."""
     folder.mkdir(exist_ok=True)
     command = [
         *on,
         "ros2",
         "launch",
-        "jigsaw_bringup",
-        file,
+        *([file] if os.path.isabs(file) else ["jigsaw_bringup", file]),  # noqa: PTH117
         *(f"{name}:={value}" for name, value in arguments.items()),
     ]
     with (folder / "launch.log").open("w") as log:
         process = subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | {"ROS_LOG_DIR": str(folder / "log"), "PYTHONUNBUFFERED": "1"},
+            env=os.environ
+            | {"ROS_LOG_DIR": str(folder / "log"), "ROS_HOME": str(folder), "PYTHONUNBUFFERED": "1"},
+            stdin=terminal or subprocess.DEVNULL,
             stdout=log,
             stderr=subprocess.STDOUT,
             start_new_session=True,

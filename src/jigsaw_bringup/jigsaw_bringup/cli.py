@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from jigsaw_core.errors import EXIT_PARTIAL, InputError, JigsawError
+from jigsaw_core.errors import EXIT_PARTIAL, explain
 
 # The summaries live here so that `jigsaw --help` imports no numerical library.
 COMMANDS = {
@@ -45,12 +45,11 @@ class _Jigsaw(click.Group):
         warnings.filterwarnings("ignore", module="PIL")
         try:
             return super().invoke(ctx)
-        except JigsawError as error:
-            click.echo(f"jigsaw: {error}", err=True)
-            ctx.exit(error.exit_status)
-        except OSError as error:
-            click.echo(f"jigsaw: {error}", err=True)
-            ctx.exit(InputError.exit_status)
+        except Exception as error:
+            if (problem := explain(error)) is None:
+                raise
+            click.echo(f"jigsaw: {problem}", err=True)
+            ctx.exit(problem.exit_status)
         except KeyboardInterrupt:
             click.echo("jigsaw: interrupted", err=True)
             ctx.exit(EXIT_PARTIAL)

@@ -4,21 +4,26 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import click
 from tqdm import tqdm
 
-from jigsaw_bringup.mock.table import MOCK_FILES
+from jigsaw_bringup.mock.files import MOCK_FILES
 from jigsaw_bringup.terminal import new_folder, progress_bars
 from jigsaw_core.errors import InputError
-from jigsaw_job.controls import Controls
+from jigsaw_core.signals import on_stop_signal
+from jigsaw_core.stop import StopLatch
+from jigsaw_job.controls import MACHINE_STOPS, Controls
 from jigsaw_job.events import Event, Notice, Phase, Status, Watcher
 from jigsaw_job.journal import JOURNAL_NAME
 
-KEYS_HINT = "Type p to pause, r to resume, s to skip a piece or c to cancel, then Enter."
+KEYS_HINT = "Type x to stop at once, p to pause, r to resume, s to skip a piece or c to cancel, then Enter."
+HALT_HINTS = {
+    Phase.PAUSED: "paused; type r and Enter to resume",
+    Phase.STOPPED: "stopped; once the machine is clear, type r and Enter to home it and go on",
+}
 
 resume_option = click.option(
     "--resume", is_flag=True, help="Carry on with the job in --out, or else the latest one under ./out."
@@ -39,23 +44,33 @@ def job_folder(requested: Path | None, kind: str, resume: bool) -> Path:
 
 
 @contextmanager
-def attend() -> Iterator[tuple[Controls, Watcher]]:
-    """Give controls that the keyboard and signals work, and a watcher that shows progress."""
-    controls = Controls()
-    if sys.stdin.isatty():
+def attend(latch: StopLatch) -> Iterator[tuple[Controls, Watcher]]:
+    """Give controls that the keyboard and signals work, and a watcher that shows progress.
+
+    With no keyboard nobody can resume a stopped job, so a stop ends it.
+    """
+    keyboard = sys.stdin.isatty()
+    controls = Controls(latch, MACHINE_STOPS if keyboard else ())
+    if keyboard:
         click.echo(KEYS_HINT, err=True)
+        signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or reading keys would suspend a job in the background
         threading.Thread(target=_read_keys, args=(controls,), daemon=True).start()
-    with _signals_cancel(controls), progress_bars() as progress:
+    with on_stop_signal(controls.cancel, insist=True), progress_bars() as progress:
 
         def watch(event: Event) -> None:
             if isinstance(event, Notice):
                 tqdm.write(f"jigsaw: {event.text}", sys.stderr)
-            elif isinstance(event, Status) and event.phase is Phase.PAUSED:
-                tqdm.write("jigsaw: paused; type r and Enter to resume", sys.stderr)
+            elif isinstance(event, Status) and event.phase in HALT_HINTS:
+                tqdm.write(f"jigsaw: {HALT_HINTS[event.phase]}", sys.stderr)
             elif isinstance(event, Status):
                 progress(event.phase.capitalize(), event.done, event.total)
 
         yield controls, watch
+
+
+def stop_on_signal(latch: StopLatch) -> AbstractContextManager[None]:
+    """Have Ctrl-C halt a command that is no job."""
+    return on_stop_signal(Controls(latch).cancel, insist=True)
 
 
 def _read_keys(controls: Controls) -> None:
@@ -66,27 +81,9 @@ def _read_keys(controls: Controls) -> None:
         "cancel": controls.cancel,
     }
     actions |= {word[0]: action for word, action in actions.items()}
+    actions |= dict.fromkeys(("x", "stop"), controls.stop)
     # Unbuffered, as a thread that holds a buffer's lock would stop Python from exiting cleanly.
     with suppress(OSError), open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
         for line in keyboard:
             action = actions.get(line.decode(errors="replace").strip().lower())
             action() if action else click.echo(KEYS_HINT, err=True)
-
-
-@contextmanager
-def _signals_cancel(controls: Controls) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM lets the job set its piece down; a second one stops it at once."""
-
-    def cancel(*_: object) -> None:
-        if controls.ending:
-            raise KeyboardInterrupt
-        controls.cancel()
-
-    # Reading keys would otherwise suspend a job that is sent to the background.
-    handlers: dict[int, Any] = {signal.SIGINT: cancel, signal.SIGTERM: cancel, signal.SIGTTIN: signal.SIG_IGN}
-    earlier = {number: signal.signal(number, handler) for number, handler in handlers.items()}
-    try:
-        yield
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
+from typing import Any
 
 from jigsaw_bringup.results import write_results
 from jigsaw_core.calibration_file import load_calibration
-from jigsaw_core.devices import Camera, Devices, Gantry, Gripper, WallClock
+from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
+from jigsaw_core.stop import StopLatch
 from jigsaw_job.rig import Rig
 from jigsaw_motion.drivers.controller import open_controller
+from jigsaw_motion.hand import Hand
 from jigsaw_solver.solve import solve
 from jigsaw_vision.cameras.adb import AdbCamera
 from jigsaw_vision.cameras.folder import FolderCamera
@@ -22,8 +25,9 @@ from jigsaw_vision.finder import PieceFinder
 def open_devices(machine: Machine) -> Iterator[Devices]:
     """Open everything, and move nothing. A mock controller gets a fresh table, and that table's camera."""
     if not machine.is_mock:
-        with open_motion(machine) as (gantry, gripper), open_camera(machine) as camera:
-            yield Devices(camera, gantry, gripper, WallClock())
+        stop = StopLatch()
+        with open_controller(machine.controller, stop) as controller, open_camera(machine) as camera:
+            yield Devices(controller.gantry, controller.gripper, WallClock(), stop, camera)
         return
     # Imported here, so that a real machine never loads the simulator.
     from jigsaw_sim.mock.devices import mock_devices
@@ -32,13 +36,8 @@ def open_devices(machine: Machine) -> Iterator[Devices]:
     yield mock_devices(MockTable.create(machine))
 
 
-@contextmanager
-def open_motion(machine: Machine) -> Iterator[tuple[Gantry, Gripper]]:
-    with open_controller(machine.controller) as controller:
-        yield controller.gantry, controller.gripper
-
-
-def open_camera(machine: Machine) -> AbstractContextManager[Camera]:
+def open_camera(machine: Machine, node: Any = None) -> AbstractContextManager[Camera]:
+    """`node` is the ROS node that will own the camera, if there is one."""
     camera = machine.camera
     if camera.driver == "adb" and camera.adb:
         return nullcontext(AdbCamera(camera, camera.adb))
@@ -51,10 +50,13 @@ def open_camera(machine: Machine) -> AbstractContextManager[Camera]:
             from jigsaw_vision.ros.topic_camera import open_topic_camera
         except ImportError as error:
             raise InputError("camera.driver is ros, but ROS 2 is not sourced in this shell") from error
-        return open_topic_camera(camera.ros.topic, camera)
+        return open_topic_camera(camera.ros.topic, camera, node)
     raise InputError("a real controller needs a real camera; set camera.driver")
 
 
 def local_rig(machine: Machine, devices: Devices) -> Rig:
     calibration = load_calibration(machine)
-    return Rig(machine, calibration, devices, partial(PieceFinder, calibration), solve, write_results)
+    hand, finder = Hand(machine, calibration, devices), partial(PieceFinder, calibration)
+    return Rig(
+        machine, calibration, hand, devices.camera, devices.clock, devices.stop, finder, solve, write_results
+    )

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from jigsaw_bringup.machines import SHIPPED_MACHINES, find_machine
 from jigsaw_core.errors import InputError
+from jigsaw_core.lock import release_folder
 from jigsaw_core.progress import Progress
 from jigsaw_core.storage import claim_output_folder
 
@@ -36,12 +37,13 @@ def new_folder(requested: Path | None, kind: str) -> Path:
     existed = requested is not None and requested.exists()
     folder = claim_output_folder(requested, kind)
 
-    def remove_if_empty() -> None:
-        with suppress(OSError):
-            folder.rmdir()
+    @click.get_current_context().call_on_close
+    def give_up_claim() -> None:
+        if not existed:
+            with suppress(OSError):
+                folder.rmdir()
+        release_folder(folder)
 
-    if not existed:
-        click.get_current_context().call_on_close(remove_if_empty)
     return folder
 
 

@@ -1,9 +1,11 @@
 """What calibration measures: how pixels, the gantry and the cup relate."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import cv2
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
@@ -13,22 +15,32 @@ from jigsaw_core.geometry import Floats, Points, apply_homography, as_pairs, as_
 # nothing. What does is the axis's own wander, whose lowest harmonics are these.
 RUNOUT_HARMONICS = np.array([-1, 2])
 
+DistortionModel = Literal["plumb_bob", "rational_polynomial", "equidistant"]
+COEFFICIENT_COUNTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+
 
 @dataclass(frozen=True, eq=False)
 class Lens:
-    """A pinhole camera with OpenCV's distortion model (ROS's plumb_bob)."""
+    """A pinhole camera with one of the distortion models that ROS names, which are OpenCV's."""
 
     width: int
     height: int
     matrix: Floats  # (3, 3)
-    distortion: Floats  # k1, k2, p1, p2, k3
+    distortion: Floats  # k1, k2, p1, p2, k3 and, if rational, k4 to k6; or k1 to k4 if equidistant
+    model: DistortionModel = "plumb_bob"
 
     def distort(self, ideal: Points) -> Points:
         (fx, _, cx), (_, fy, cy), _ = self.matrix
-        k1, k2, p1, p2, k3 = self.distortion
         x, y = (ideal.real - cx) / fx, (ideal.imag - cy) / fy
         r2 = x * x + y * y
-        gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (p1 * y + p2 * x)
+        if self.model == "equidistant":
+            radius = np.maximum(np.sqrt(r2), 1e-12)
+            angle = np.arctan(radius)
+            gain, p1, p2 = angle / radius * polyval(angle**2, [1, *self.distortion]), 0.0, 0.0
+        else:
+            k1, k2, p1, p2, k3, *divisor = self.distortion
+            gain = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
+            gain = (gain / polyval(r2, [1, *divisor]) if divisor else gain) + 2 * (p1 * y + p2 * x)
         return fx * (x * gain + p2 * r2) + cx + 1j * (fy * (y * gain + p1 * r2) + cy)
 
     def undistort(self, pixels: Points) -> Points:
@@ -44,7 +56,8 @@ class Lens:
 
     def _undistort_roughly(self, pixels: Points) -> Points:
         pairs = as_pairs(pixels).reshape(-1, 1, 2)
-        ideal = cv2.undistortPoints(pairs, self.matrix, self.distortion, None, None, self.matrix)
+        undistort = cv2.fisheye.undistortPoints if self.model == "equidistant" else cv2.undistortPoints
+        ideal = undistort(pairs, self.matrix, self.distortion, P=self.matrix)
         return as_points(ideal).reshape(pixels.shape)
 
 

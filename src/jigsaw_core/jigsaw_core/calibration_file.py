@@ -2,12 +2,19 @@
 
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import yaml
 
-from jigsaw_core.calibration import RUNOUT_HARMONICS, Calibration, HeightMap, Lens
+from jigsaw_core.calibration import (
+    COEFFICIENT_COUNTS,
+    RUNOUT_HARMONICS,
+    Calibration,
+    DistortionModel,
+    HeightMap,
+    Lens,
+)
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, as_pairs, as_points
 from jigsaw_core.machine import Machine
@@ -48,15 +55,16 @@ class _CameraInfo:
     image_width: int = setting("pixels", low=1)
     image_height: int = setting("pixels", low=1)
     camera_matrix: _Matrix = setting("focal lengths and principal point")
-    distortion_model: Literal["plumb_bob"] = setting("the only model")
-    distortion_coefficients: _Matrix = setting("k1, k2, p1, p2, k3")
+    distortion_model: DistortionModel = setting("as in sensor_msgs/CameraInfo")
+    distortion_coefficients: _Matrix = setting("see Lens")
 
     def lens(self) -> Lens:
         matrix = self.camera_matrix.shaped("camera_matrix", 3, 3)
         if min(matrix[0, 0], matrix[1, 1]) <= 0:
             raise InputError("camera_matrix must have positive focal lengths")
-        distortion = self.distortion_coefficients.shaped("distortion_coefficients", 1, 5)[0]
-        return Lens(self.image_width, self.image_height, matrix, distortion)
+        count = COEFFICIENT_COUNTS[self.distortion_model]
+        distortion = self.distortion_coefficients.shaped("distortion_coefficients", 1, count)[0]
+        return Lens(self.image_width, self.image_height, matrix, distortion, self.distortion_model)
 
 
 @dataclass(frozen=True)
@@ -160,7 +168,7 @@ def _parse_known(kind: type[Section], document: dict) -> Section:
 
 def _camera_info(lens: Lens) -> dict:
     info = _CameraInfo(
-        lens.width, lens.height, _Matrix.of(lens.matrix), "plumb_bob", _Matrix.of(lens.distortion)
+        lens.width, lens.height, _Matrix.of(lens.matrix), lens.model, _Matrix.of(lens.distortion)
     )
     return {
         "format": FORMAT,

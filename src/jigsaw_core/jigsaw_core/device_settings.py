@@ -7,6 +7,8 @@ from typing import Literal
 from jigsaw_core.errors import InputError
 from jigsaw_core.settings import setting
 
+CLEARCORE_JOG_COUNTS = 6523
+
 
 @dataclass(frozen=True)
 class ClearCoreSettings:
@@ -48,7 +50,10 @@ class GrblSettings:
 
 @dataclass(frozen=True)
 class ControllerSettings:
-    driver: Literal["mock", "clearcore", "grbl"] = setting("which electronics move the machine", "mock")
+    driver: Literal["mock", "clearcore", "grbl", "ros"] = setting(
+        "which electronics move the machine; ros for gantry and gripper nodes of your own", "mock"
+    )
+    emulated: bool = setting("set by `jigsaw emulate`, so that results say that they are simulated", False)
     boot_seconds: float = setting(
         "wait after opening a port, which restarts many boards", 2.0, low=0, high=60
     )
@@ -58,7 +63,15 @@ class ControllerSettings:
     grbl: GrblSettings | None = setting("a Grbl 1.1, grblHAL or FluidNC board", None)
 
     def __post_init__(self) -> None:
-        _require_section("controller", self)
+        if self.driver != "ros":
+            _require_section("controller", self)
+
+    @property
+    def blind_lift(self) -> float:
+        """How far homing may raise the head after power-up, when it cannot know how high the head is."""
+        if self.driver != "clearcore" or self.clearcore is None:
+            return 0.0
+        return self.clearcore.blind_lift_jogs * CLEARCORE_JOG_COUNTS / self.clearcore.z_counts_per_mm
 
     @property
     def can_turn(self) -> bool:

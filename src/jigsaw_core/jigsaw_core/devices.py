@@ -1,5 +1,7 @@
 """What a job needs from a machine. Every call returns when done, or raises `MachineFault`.
 
+The gantry and gripper obey a `StopLatch`, and engage it on any fault of their own.
+
 Lengths are millimetres. x and y are where the gripper's turning axis is meant to be; z is the height of
 the free-hanging cup above the table's nominal surface, so a negative z presses the spring on bare table.
 """
@@ -7,6 +9,10 @@ the free-hanging cup above the table's nominal surface, so a negative z presses 
 import time
 from dataclasses import dataclass
 from typing import Protocol
+
+from jigsaw_core.stop import StopLatch
+
+Position = tuple[complex, float]  # x + iy, and z
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,10 @@ class Gantry(Protocol):
     def move_to(self, xy: complex, z: float) -> None:
         """Move all axes at once. The path between the ends need not be straight."""
 
-    def position(self) -> tuple[complex, float]: ...
+    def position(self) -> Position: ...
+
+    def live_position(self) -> Position:
+        """Return the latest report or estimate at once, from any thread, even during a move."""
 
 
 class Gripper(Protocol):
@@ -67,8 +76,15 @@ class WallClock:
 
 
 @dataclass(frozen=True)
-class Devices:
-    camera: Camera
+class Axes:
+    """All that moves."""
+
     gantry: Gantry
     gripper: Gripper
     clock: Clock
+    stop: StopLatch
+
+
+@dataclass(frozen=True)
+class Devices(Axes):
+    camera: Camera

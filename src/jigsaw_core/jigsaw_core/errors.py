@@ -1,5 +1,7 @@
 """The errors that users meet, each with the exit status that it ends in."""
 
+import errno
+import os
 from enum import IntEnum
 
 EXIT_PARTIAL = 3
@@ -45,6 +47,9 @@ class Fault(IntEnum):
     BUSY = 112
     STORAGE = 113
     NODE_LOST = 114
+    STOPPED = 115
+    MEMORY = 116
+    BAD_RESULT = 117
 
 
 class MachineFault(JigsawError):
@@ -55,3 +60,20 @@ class MachineFault(JigsawError):
     def __init__(self, code: Fault, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def explain(error: BaseException) -> JigsawError | None:
+    """Return what a user should be told of an error, or None if it is a bug."""
+    if isinstance(error, JigsawError):
+        return error
+    # OpenCV and the threading module have no error class of their own for it.
+    no_memory = "Insufficient memory", "bad_alloc", "can't start new thread", os.strerror(errno.ENOMEM)
+    if isinstance(error, MemoryError) or any(words in str(error) for words in no_memory):
+        advice = "close other programs, or use fewer or smaller photos"
+        return MachineFault(Fault.MEMORY, f"this computer has run out of memory; {advice}")
+    if not isinstance(error, OSError):
+        return None
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        target = f" to write {error.filename}" if error.filename else ""
+        return MachineFault(Fault.STORAGE, f"the disk is too full{target}; free some space, and try again")
+    return InputError(f"cannot use {error.filename}: {error.strerror}" if error.filename else str(error))

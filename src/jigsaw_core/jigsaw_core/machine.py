@@ -15,6 +15,8 @@ from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.settings import load_settings, setting
 from jigsaw_core.storage import write_atomically
 
+_PARKING_MARGIN = 1.0
+
 
 @dataclass(frozen=True)
 class Travel(Area):
@@ -44,8 +46,8 @@ class Speeds:
         """Time one move in which each axis speeds up and slows down on its own."""
         farthest = max(abs(across.real), abs(across.imag))
         return max(
-            _trapezoid_seconds(farthest, self.xy_speed, self.xy_acceleration),
-            _trapezoid_seconds(abs(rise), self.z_speed, self.z_acceleration),
+            trapezoid_seconds(farthest, self.xy_speed, self.xy_acceleration),
+            trapezoid_seconds(abs(rise), self.z_speed, self.z_acceleration),
         )
 
 
@@ -88,6 +90,10 @@ class Machine:
         return self.controller.driver == "mock"
 
     @property
+    def is_simulated(self) -> bool:
+        return self.is_mock or self.controller.emulated
+
+    @property
     def building_area(self) -> Area:
         """The assembly area, on the inner side of any strips."""
         if self.strips is None:
@@ -96,6 +102,12 @@ class Machine:
         return Area.around(
             np.array([corner, area.clamp(corner + 2 * abs(area.size) * diagonal(area.centre - corner))])
         )
+
+    def parking_height(self, z: float) -> float:
+        """Return the nearest z that clears the pieces, and from which a blind lift clears the hard stop."""
+        lift = self.controller.blind_lift
+        highest = self.travel.z[1] - lift - _PARKING_MARGIN if lift else z
+        return max(min(z, highest), self.heights.travel)
 
     def may_touch(self, point: complex) -> bool:
         """Say whether a point is in one of the two areas or, where no strip can lie, between them."""
@@ -140,7 +152,7 @@ def save_machine(machine: Machine, path: Path) -> None:
     write_atomically(path, yaml.safe_dump(plain, default_flow_style=None, sort_keys=False).encode())
 
 
-def _trapezoid_seconds(distance: float, speed: float, acceleration: float) -> float:
+def trapezoid_seconds(distance: float, speed: float, acceleration: float) -> float:
     if distance * acceleration <= speed**2:
         return 2 * math.sqrt(distance / acceleration)
     return distance / speed + speed / acceleration

@@ -1,11 +1,13 @@
 """Stored files. Writing loses nothing: neither an earlier run's output nor, in a power cut, this one's."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from jigsaw_core.errors import InputError
+from jigsaw_core.lock import reserve_empty_folder
 
 
 def read_bytes(path: Path) -> bytes:
@@ -24,14 +26,27 @@ def check_format(found: int, newest: int, name: object) -> None:
         raise InputError(f"{name} has format {found}, and this release reads up to {newest}; upgrade jigsaw")
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file in any error, as a failed `write` or `fsync` does not."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = str(path)
+        raise
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Leave either the old file or the whole new one, on disk."""
     partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with writing(path), partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
@@ -40,20 +55,26 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def claim_output_folder(requested: Path | None, kind: str) -> Path:
-    """Return an empty folder: `requested`, or a new one under `out/` that is named by `kind` and the time."""
+    """Return an empty folder: `requested`, or a new one under `out/` that is named by `kind` and the time.
+
+    Nobody else can claim it while this process lives.
+    """
     try:
-        if requested is None:
-            return _new_folder(Path("out") / f"{kind}-{datetime.now():%Y%m%d-%H%M%S}")
-        requested.mkdir(parents=True, exist_ok=True)
-        if any(not entry.name.startswith(".") for entry in requested.iterdir()):
-            raise InputError(f"{requested} is not empty; choose a new folder, so that nothing is overwritten")
+        folder = requested or _new_folder(Path("out") / f"{kind}-{datetime.now():%Y%m%d-%H%M%S}")
+        folder.mkdir(parents=True, exist_ok=True)
+        reserve_empty_folder(folder)
     except OSError as error:
         raise InputError(f"cannot create the output folder {error.filename}: {error.strerror}") from error
-    return requested
+    return folder
 
 
 def _new_folder(stem: Path) -> Path:
-    names = (stem.with_name(f"{stem.name}-{number}") if number > 1 else stem for number in count(1))
-    folder = next(name for name in names if not name.exists())
-    folder.mkdir(parents=True)
-    return folder
+    folder, number = stem, 1
+    stem.parent.mkdir(exist_ok=True)
+    while True:
+        try:
+            folder.mkdir()
+            return folder
+        except FileExistsError:
+            number += 1
+            folder = stem.with_name(f"{stem.name}-{number}")

@@ -1,15 +1,36 @@
 """The operator's buttons."""
 
 import threading
+from collections.abc import Collection
 
-from jigsaw_core.errors import Cancelled, JigsawError
+from jigsaw_core.errors import Cancelled, Fault, JigsawError, MachineFault
+from jigsaw_core.stop import StopLatch
+
+# After one of these the machine stands stopped, and homing will put it right once a person says so.
+MACHINE_STOPS = frozenset(
+    {
+        Fault.STOPPED,
+        Fault.SOFT_STOP,
+        Fault.EMERGENCY_STOP,
+        Fault.ALARM,
+        Fault.CONTROLLER_RESET,
+        Fault.DISCONNECTED,
+        Fault.TIMEOUT,
+        Fault.GARBLED_REPLY,
+    }
+)
 
 
 class Controls:
-    """Any thread may press a button. The job obeys at the next moment when that is safe."""
+    """Any thread may press a button. `stop`, `cancel` and `abort` halt the machine at once.
 
-    def __init__(self) -> None:
+    A job waits for `resume` after the stops in `waits_after`. Any other ends it.
+    """
+
+    def __init__(self, latch: StopLatch, waits_after: Collection[Fault] = ()) -> None:
+        self._latch, self.waits_after = latch, waits_after
         self._changed = threading.Condition()
+        self._resumed_after = -1  # the stop, by the latch's count
         self.paused = False
         self.skipping = False
         self.ending: JigsawError | None = None
@@ -17,9 +38,16 @@ class Controls:
     def pause(self) -> None:
         self.paused = True
 
-    def resume(self) -> None:
+    def stop(self) -> None:
         with self._changed:
-            self.paused = False
+            self._resumed_after = -1
+            self._latch.engage(MachineFault(Fault.STOPPED, "the operator stopped the machine"))
+            self._changed.notify_all()
+
+    def resume(self) -> None:
+        """End a pause, or the present stop. It never counts for a stop that is yet to come."""
+        with self._changed:
+            self.paused, self._resumed_after = False, self._latch.count
             self._changed.notify_all()
 
     def skip(self) -> None:
@@ -27,17 +55,13 @@ class Controls:
         self.skipping = True
 
     def cancel(self) -> None:
-        self.abort(Cancelled("the job was cancelled; resume it to carry on"))
+        self.abort(Cancelled("cancelled; the machine is stopped, with its vacuum as it was"))
 
     def abort(self, error: JigsawError) -> None:
-        """Make the job set down what it holds, if it still can, and raise `error`."""
-        self.ending = error
-        self.resume()
-
-    @property
-    def interrupting(self) -> bool:
-        """Whether the piece in hand is to be set down rather than seated."""
-        return self.skipping or self.ending is not None
+        with self._changed:
+            self.ending = self.ending or error
+            self._latch.engage(error)
+            self._changed.notify_all()
 
     def take_skip(self) -> bool:
         skipping, self.skipping = self.skipping, False
@@ -45,7 +69,14 @@ class Controls:
 
     def wait_while_paused(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.ending or not self.paused)
+            self._changed.wait_for(lambda: self.ending or self._latch.cause or not self.paused)
+
+    def wait_for_resume(self) -> None:
+        """Return once a person has released the stop, or raise what ends the job instead."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.ending or self._resumed_after == self._latch.count)
+            self.raise_if_ending()
+            self._latch.release()
 
     def raise_if_ending(self) -> None:
         if self.ending:

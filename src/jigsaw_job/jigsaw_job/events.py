@@ -11,12 +11,14 @@ from jigsaw_core.solution import Solution
 
 class Phase(StrEnum):
     HOMING = "homing"
+    INSPECTING = "inspecting"
     SCANNING = "scanning"
     SOLVING = "solving"
     ASSEMBLING = "assembling"
     CHECKING = "checking"
     RECOVERING = "recovering"
     PAUSED = "paused"
+    STOPPED = "stopped"
     DONE = "done"
 
 

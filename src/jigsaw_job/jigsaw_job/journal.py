@@ -2,22 +2,39 @@
 
 import json
 import os
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
+
+import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Pose
-from jigsaw_core.storage import check_format, read_bytes, write_atomically
+from jigsaw_core.geometry import Floats, Pose
+from jigsaw_core.storage import check_format, read_bytes, write_atomically, writing
+from jigsaw_job.events import PieceState
+from jigsaw_job.records import Record
+from jigsaw_job.state import JobState
 
 FORMAT = 1
 JOURNAL_NAME = "journal.jsonl"
 
-Record = dict[str, Any]
+_KINDS = {record.kind: record for record in get_args(Record)}
+# Points are stored as [x, y] and poses as [x, y, angle].
+_READERS: dict[object, Callable[[Any], object]] = {
+    int: int,
+    str: str,
+    PieceState: PieceState,
+    Floats: lambda numbers: np.array(numbers, float),
+    complex: lambda pair: complex(*pair),
+    Pose: Pose.from_numbers,
+    Pose | None: lambda numbers: numbers and Pose.from_numbers(numbers),
+    tuple[int, ...]: lambda numbers: tuple(map(int, numbers)),
+    tuple[complex, ...]: lambda pairs: tuple(complex(*pair) for pair in pairs),
+}
 
 
 class Journal:
-    """Points are stored as [x, y] and poses as [x, y, angle]."""
-
     def __init__(self, folder: Path, resume: bool) -> None:
         self._path = folder / JOURNAL_NAME
         if not self._path.exists():
@@ -27,24 +44,28 @@ class Journal:
         data = read_bytes(self._path)
         # A power cut or a full disk can leave half a line, which the next record overwrites.
         self._length = data.rfind(b"\n") + 1
-        self._records = _decode(data[: self._length], self._path)
+        self.state = JobState()
+        try:
+            header, *lines = data[: self._length].splitlines()
+            check_format(json.loads(header)["format"], FORMAT, self._path)
+            for line in lines:
+                self.state.apply(_decode(line))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self._path} is damaged; start a new job with the pieces loose") from error
 
-    def append(self, kind: str, **fields: object) -> None:
-        line = _encode({"kind": kind, **fields})
-        with self._path.open("r+b") as file:
+    def append(self, record: Record) -> None:
+        line = _encode({"kind": record.kind, **vars(record)})
+        with writing(self._path), self._path.open("r+b") as file:
             file.seek(self._length)
             file.write(line)
             file.truncate()
             os.fsync(file.fileno())
         self._length += len(line)
-        self._records.append(json.loads(line))
-
-    def read(self, *kinds: str) -> list[Record]:
-        return [record for record in self._records if record["kind"] in kinds]
+        self.state.apply(record)
 
 
-def _encode(record: Record) -> bytes:
-    return json.dumps(record, default=_as_numbers).encode() + b"\n"
+def _encode(values: dict[str, object]) -> bytes:
+    return json.dumps(values, default=_as_numbers).encode() + b"\n"
 
 
 def _as_numbers(value: Any) -> list:
@@ -53,10 +74,7 @@ def _as_numbers(value: Any) -> list:
     return [value.real, value.imag] if isinstance(value, complex) else value.tolist()
 
 
-def _decode(data: bytes, path: Path) -> list[Record]:
-    try:
-        header, *records = (json.loads(line) for line in data.splitlines())
-        check_format(header["format"], FORMAT, path)
-        return [record for record in records if record["kind"]]
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged; start a new job with the pieces loose") from error
+def _decode(line: bytes) -> Record:
+    values = json.loads(line)
+    kind = _KINDS[values["kind"]]
+    return kind(*(_READERS[field.type](values[field.name]) for field in fields(kind)))

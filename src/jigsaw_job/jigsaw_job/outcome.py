@@ -17,6 +17,7 @@ class Outcome:
     left: dict[int, str]  # why each other piece is not
     problems: tuple[str, ...]  # that are about no known piece
     seconds: float  # by the machine's clock, since the job was started or last resumed
+    simulated: bool
 
     @property
     def complete(self) -> bool:
@@ -29,12 +30,16 @@ class Outcome:
         left = (
             f"Piece{'s' * (len(ids) > 1)} {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()
         )
-        headline = f"{self.seated} of {self.pieces} pieces are seated, as checked by camera."
+        headline = (
+            "Simulated: " * self.simulated
+            + f"{self.seated} of {self.pieces} pieces are seated, as checked by camera."
+        )
         return "\n".join([headline, *left, *self.problems])
 
     def save(self, folder: Path) -> None:
         document = {
             "format": FORMAT,
+            "simulated": self.simulated,
             "complete": self.complete,
             "pieces": self.pieces,
             "seated": self.seated,

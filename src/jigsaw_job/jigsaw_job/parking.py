@@ -7,9 +7,10 @@ import numpy as np
 from jigsaw_core.area import Area
 from jigsaw_core.errors import Fault, InputError, MachineFault
 from jigsaw_core.geometry import Points
-from jigsaw_core.machine import Machine
 from jigsaw_job.journal import Journal
-from jigsaw_motion.hand import Hand, Touch
+from jigsaw_job.records import Parked
+from jigsaw_job.rig import Rig
+from jigsaw_motion.hand import Touch
 
 MAX_PRESSES = 8
 # In piece sizes. A piece may be held far off its centre.
@@ -17,36 +18,28 @@ REACH, SPACING = 0.8, 1.3
 
 
 class Parking:
-    def __init__(self, machine: Machine, hand: Hand, journal: Journal) -> None:
-        self._machine, self._hand, self._journal = machine, hand, journal
-        self.spots: list[complex] = []  # where something was set down that is not yet recognised
-        for record in journal.read("parked", "recognised"):
-            (self.spots.append if record["kind"] == "parked" else self.spots.remove)(complex(*record["at"]))
+    def __init__(self, rig: Rig, journal: Journal) -> None:
+        self._machine, self._hand, self._clock, self._journal = rig.machine, rig.hand, rig.clock, journal
 
     def empty_cup(self, taken: Points, puzzle: Area | None = None) -> None:
         """Press on bare spots until the cup feels nothing, which needs no vacuum sensor."""
         for _ in range(MAX_PRESSES):
-            spot = self.choose(self._hand.head.xy, taken, puzzle)
+            spot = self.choose(self._hand.position[0], taken, puzzle)
             touch = self._hand.press(spot)
             if touch is Touch.NOTHING:
-                self._hand.release()
+                self._hand.set_vacuum(False)
                 return
-            self._journal.append("parked", at=spot)
-            self.spots.append(spot)
+            self._journal.append(Parked(spot))
             if touch is Touch.ONE_PIECE:
-                self._hand.shake_off()
+                self._shake_off()
         raise MachineFault(
             Fault.UNSAFE_MOVE, "the cup feels a piece wherever it presses; clear it, or run jigsaw check"
         )
 
-    def recognise(self, spot: complex) -> None:
-        self._journal.append("recognised", at=spot)
-        self.spots.remove(spot)
-
     def choose(self, near: complex, taken: Points, puzzle: Area | None = None) -> complex:
         """Return the nearest spot clear of `taken` points and the puzzle, in the staging area if one is."""
         size = self._machine.piece_size
-        taken = np.concatenate([taken, self.spots])
+        taken = np.concatenate([taken, self._journal.state.parked])
         for spot in self._candidates(near):
             if (
                 not (puzzle and puzzle.grown(size).contains(spot))
@@ -54,6 +47,12 @@ class Parking:
             ):
                 return spot
         raise InputError("the table has no bare spot on which to set a piece down; clear one, then resume")
+
+    def _shake_off(self) -> None:
+        """Release with a pulse of vacuum first, which frees a piece that clings to the cup."""
+        self._hand.set_vacuum(True)
+        self._clock.sleep(self._machine.speeds.vacuum_dwell)
+        self._hand.set_vacuum(False)
 
     def _candidates(self, near: complex) -> Iterator[complex]:
         size = self._machine.piece_size

@@ -11,7 +11,6 @@ from jigsaw_core.images import suffix_for
 from jigsaw_core.storage import write_atomically
 from jigsaw_job.events import Notice, Watcher
 from jigsaw_job.rig import Rig
-from jigsaw_motion.head import Head
 from jigsaw_vision.table.view import TableView, Viewer
 
 MAX_TAKES = 5
@@ -21,10 +20,10 @@ Shot = tuple[complex, Path]  # the point to have in the middle, and the file wit
 
 
 class Photographer:
-    def __init__(self, rig: Rig, head: Head, folder: Path, watch: Watcher) -> None:
+    def __init__(self, rig: Rig, folder: Path, watch: Watcher) -> None:
         self.viewer = Viewer(rig.calibration, rig.machine.piece_size)
-        self._machine, self._camera = rig.machine, rig.devices.camera
-        self._head, self._watch = head, watch
+        self._machine, self._camera = rig.machine, rig.camera
+        self._hand, self._watch = rig.hand, watch
         self._checks = folder / CHECKS_FOLDER
         self._checks.mkdir(exist_ok=True)
         self._count = len(list(self._checks.iterdir()))
@@ -34,9 +33,13 @@ class Photographer:
         return self._machine.travel.clamp(spot - self.viewer.field.centre)
 
     def look(self, spot: complex) -> TableView:
-        self._count += 1
-        ((_, view),) = self.take([(spot, self._checks / f"{self._count:05d}")], lambda photo: None)
+        (view,) = self.look_at_each([spot])
         return view
+
+    def look_at_each(self, spots: Sequence[complex]) -> Iterator[TableView]:
+        shots = [(spot, self._checks / f"{number:05d}") for number, spot in enumerate(spots, self._count + 1)]
+        self._count += len(shots)
+        return (view for _, view in self.take(shots, lambda photo: None))
 
     def take(
         self, shots: Sequence[Shot], study: Callable[[Photo], object]
@@ -61,9 +64,9 @@ class Photographer:
                     to_take.appendleft(shot)
 
     def _expose(self, spot: complex, stem: Path) -> Photo:
-        self._head.travel(self.stand_for(spot), self._machine.heights.photo)
+        self._hand.travel(self.stand_for(spot), self._machine.heights.photo)
         data = self._camera.capture()
-        return Photo(str(stem.with_suffix(suffix_for(data))), data, self._head.xy)
+        return Photo(str(stem.with_suffix(suffix_for(data))), data, self._hand.position[0])
 
     def _develop(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
         try:

@@ -6,11 +6,36 @@ from pathlib import Path
 from typing import Protocol
 
 from jigsaw_core.calibration import Calibration
-from jigsaw_core.devices import Devices, Photo
+from jigsaw_core.devices import Camera, Clock, Photo, Position
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Solution
+from jigsaw_core.stop import StopLatch
+from jigsaw_motion.hand import Touch
+
+
+class PickAndPlace(Protocol):
+    """The motions of `jigsaw_motion.hand.Hand`, which describes them."""
+
+    @property
+    def position(self) -> Position: ...
+
+    def home(self) -> None: ...
+
+    def travel(self, xy: complex, z: float) -> None: ...
+
+    def press(self, point: complex) -> Touch: ...
+
+    def pick(self, point: complex) -> Touch: ...
+
+    def place(
+        self, point: complex, angle: float, *, hop: bool = False, into_strips: bool = False
+    ) -> Touch: ...
+
+    def set_vacuum(self, on: bool) -> None: ...
+
+    def cup_lift(self) -> float: ...
 
 
 class Finder(Protocol):
@@ -28,7 +53,14 @@ class Solver(Protocol):
 class Rig:
     machine: Machine
     calibration: Calibration
-    devices: Devices
+    hand: PickAndPlace
+    camera: Camera
+    clock: Clock
+    stop: StopLatch
     new_finder: Callable[[], Finder]  # a job uses one finder at a time
     solve: Solver
     write_results: Callable[[Solution, Path], None]  # the solution and its report, into a folder
+
+    def reaches(self, point: complex) -> bool:
+        """Say whether the cup can be brought to a point."""
+        return self.machine.travel.contains(point - self.calibration.cup_offset(0.0))

@@ -12,6 +12,7 @@ from jigsaw_core.geometry import Points, signed_area
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.storage import read_bytes, write_atomically
 from jigsaw_job.events import Phase
+from jigsaw_job.records import CloserPhotoWanted, Lifted, ScanPhoto
 from jigsaw_job.rig import Finder
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
@@ -40,24 +41,23 @@ class Scan:
 
     def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
         """Return the pieces, and where other things lie. `doubted` pieces are moved and seen afresh."""
-        self._station.backdrop()
         findings, strays = self._survey()
-        if self._journal.read("lifted"):
+        if any(isinstance(record, Lifted) for record in self._journal.state.scan):
             self._station.parking.empty_cup(_taken(findings, strays))
         for piece in doubted:
             self._move_away(piece.grip, findings, strays)
         for _ in range(MAX_ROUNDS):
             findings, strays = self._survey()
-            unseen = [stray for stray in strays if not self._count_near("closer", stray)]
+            unseen = [stray for stray in strays if not self._count_near(CloserPhotoWanted, stray)]
             tangled = [
                 stray
                 for stray in strays
-                if stray not in unseen and self._count_near("lifted", stray) < MAX_LIFTS
+                if stray not in unseen and self._count_near(Lifted, stray) < MAX_LIFTS
             ]
             if not (unseen or tangled):
                 return findings, strays
             for stray in unseen:
-                self._journal.append("closer", at=stray)
+                self._journal.append(CloserPhotoWanted(stray))
             for stray in tangled:
                 self._move_away(stray, findings, strays)
         return self._survey()
@@ -68,25 +68,25 @@ class Scan:
         station.obey()
         station.notice(f"no piece is clear at x = {spot.real:.0f}, y = {spot.imag:.0f}; moving what is there")
         others = (piece.outline for piece in findings.pieces if size / 4 < abs(piece.grip - spot) < 3 * size)
-        grips = strays_in_view(self._photographer.look(spot), station.backdrop(), others, size)
+        grips = strays_in_view(self._photographer.look(spot), station.backdrop, others, size)
         grip = min(grips, key=lambda grip: abs(grip - spot), default=None)
-        if grip is None or abs(grip - spot) > size or not station.hand.reaches(grip):
-            self._journal.append("lifted", at=spot, way=[spot])
+        if grip is None or abs(grip - spot) > size or not station.rig.reaches(grip):
+            self._journal.append(Lifted(spot, (spot,)))
             return
         # The piece may fall anywhere on its way, so that whole stretch is photographed again.
         taken = _taken(findings, strays)
         end = station.parking.choose(grip, taken)
         way = np.linspace(grip, end, math.ceil(abs(end - grip) / size) + 1)
-        self._journal.append("lifted", at=spot, way=[spot, *way.tolist()])
+        self._journal.append(Lifted(spot, (spot, *way.tolist())))
         if station.hand.pick(grip) is not Touch.NOTHING:
             station.parking.empty_cup(taken)
 
-    def _count_near(self, kind: str, spot: complex) -> int:
+    def _count_near(self, kind: type[Lifted] | type[CloserPhotoWanted], spot: complex) -> int:
         near = self._machine.piece_size / 2
-        return sum(abs(complex(*record["at"]) - spot) < near for record in self._journal.read(kind))
+        return sum(isinstance(each, kind) and abs(each.at - spot) < near for each in self._journal.state.scan)
 
     def _survey(self) -> tuple[Findings, list[complex]]:
-        spots, stored = self._replay()
+        spots, stored = self.list_photos()
         if not (self._found and len(spots) == len(stored) == len(self._studied)):
             self._found = None  # until the photos are complete, as a fault may come first
             self._found = self._find_pieces(spots, stored)
@@ -109,25 +109,25 @@ class Scan:
         self._station.report(Phase.SCANNING, len(stored), len(spots), PHOTO_SECONDS)
         for shot, view in self._photographer.take(list(shots), self._finder.add):
             file, gantry = self._studied[shots[shot]] = Path(view.photo.name).name, view.gantry
-            self._journal.append("photo", number=shots[shot], file=file, gantry=gantry)
+            self._journal.append(ScanPhoto(shots[shot], file, gantry))
             self._station.report(Phase.SCANNING, len(self._studied), len(spots), PHOTO_SECONDS)
         positions = dict(self._studied[number] for number in sorted(self._studied))
         write_atomically(self._folder / BATCH_NAME, encode_batch(positions))
         return self._finder.finish()
 
-    def _replay(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
+    def list_photos(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
         viewer, size = self._photographer.viewer, self._machine.piece_size
         spots = serpentine(self._machine.staging.grown(EDGE_MARGIN), viewer.field, size)
         stored = {}
-        for record in self._journal.read("photo", "closer", "lifted", "parked"):
-            if record["kind"] == "photo":
-                stored[record["number"]] = self._folder / record["file"], complex(*record["gantry"])
+        for record in self._journal.state.scan:
+            if isinstance(record, ScanPhoto):
+                stored[record.number] = self._folder / record.file, record.gantry
                 continue
-            changed = [complex(*point) for point in record.get("way", [record["at"]])]
-            if record["kind"] == "closer":
-                spots += changed
+            if isinstance(record, CloserPhotoWanted):
+                spots.append(record.at)
                 continue
+            changed = record.way if isinstance(record, Lifted) else (record.at,)
             well_covered = self._machine.staging.grown(-size)
             for point in changed:
                 if not well_covered.contains(point) and abs(np.array(spots) - point).min() > size / 2:

@@ -6,8 +6,8 @@ from jigsaw_core.errors import NoPiecesFound
 from jigsaw_core.geometry import signed_area
 from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Solution
-from jigsaw_core.solution_file import load_solution
 from jigsaw_job.events import Phase
+from jigsaw_job.records import Recognised, Rescanned, Solved
 from jigsaw_job.scanning import SCAN_FOLDER, Scan
 from jigsaw_job.station import Station
 
@@ -17,11 +17,8 @@ FEW_PIECES, FEW_SHARE = 8, 0.03
 DOUBLE_AREA = 1.45  # times the usual
 
 
-def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, list[complex]]:
-    """Return the solution, and where things lie that are no usable piece."""
+def scan_and_solve(station: Station, scan: Scan) -> Solution:
     journal = station.journal
-    if solved := journal.read("solved"):
-        return load_solution(station.folder), [complex(*spot) for spot in solved[0]["clutter"]]
 
     def show_progress(phase: str, done: int, total: int) -> None:
         station.report(Phase.SOLVING, done, total)
@@ -30,18 +27,18 @@ def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, list[complex
     while True:
         findings, clutter = scan.run(doubted)
         if doubted:
-            journal.append("second look")
+            journal.append(Rescanned())
         if not findings.pieces:
             raise NoPiecesFound(f"the photos in {station.folder / SCAN_FOLDER} show no piece")
         solution = station.rig.solve(findings, progress=show_progress)
         doubted = _doubted(solution)
-        if not doubted or len(journal.read("second look")) >= MAX_SECOND_LOOKS:
+        if not doubted or station.state.rescans >= MAX_SECOND_LOOKS:
             break
     station.rig.write_results(solution, station.folder)
-    for spot in list(station.parking.spots):
-        station.parking.recognise(spot)
-    journal.append("solved", clutter=clutter)
-    return solution, clutter
+    for spot in list(station.state.parked):
+        journal.append(Recognised(spot))
+    journal.append(Solved(tuple(clutter)))
+    return solution
 
 
 def unplaced(solution: Solution) -> dict[int, str]:

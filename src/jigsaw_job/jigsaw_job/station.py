@@ -1,8 +1,7 @@
 """What every phase of a job shares: the hand, the camera, the journal and the operator."""
 
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
 
 from jigsaw_core.geometry import Floats
 from jigsaw_job.controls import Controls
@@ -11,30 +10,33 @@ from jigsaw_job.journal import Journal
 from jigsaw_job.parking import Parking
 from jigsaw_job.photographer import Photographer
 from jigsaw_job.rig import Rig
-from jigsaw_motion.hand import Hand
-from jigsaw_vision.table.strays import backdrop_colour
 
 GUESS_WEIGHT = 3  # steps, after which the measured pace counts for more than the guessed one
 
 
 class Station:
     def __init__(self, rig: Rig, folder: Path, journal: Journal, controls: Controls, watch: Watcher) -> None:
-        self.rig, self.machine, self.folder = rig, rig.machine, folder
-        self.journal, self.controls, self.watch = journal, controls, watch
-        self.hand = Hand(rig.machine, rig.calibration, rig.devices)
-        self.photographer = Photographer(rig, self.hand.head, folder, watch)
-        self.parking = Parking(rig.machine, self.hand, journal)
+        self.rig, self.machine, self.hand, self.folder = rig, rig.machine, rig.hand, folder
+        self.journal, self.state, self.controls, self.watch = journal, journal.state, controls, watch
+        self.photographer = Photographer(rig, folder, watch)
+        self.parking = Parking(rig, journal)
+        self.home: complex | None = None  # where homing ended; None until then, and after a stop
         self._status = Status(Phase.HOMING)
         self._pace_since = 0.0, 0  # the time and the steps done when the phase began or went on
+
+    @property
+    def backdrop(self) -> Floats:
+        assert self.state.backdrop is not None
+        return self.state.backdrop
 
     def notice(self, text: str) -> None:
         self.watch(Notice(text))
 
     def report(self, phase: Phase, done: int = 0, total: int = 1, step_seconds: float | None = None) -> None:
-        """Tell the watcher how far a phase is, and obey the operator. Call it with nothing on the cup."""
+        """Tell the watcher how far a phase is, and obey the operator."""
         seconds_left = None
         if step_seconds is not None:
-            now = self.rig.devices.clock.now()
+            now = self.rig.clock.now()
             if phase is not self._status.phase:
                 self._pace_since = now, done
             start, done_before = self._pace_since
@@ -44,18 +46,23 @@ class Station:
         self.watch(self._status)
         self.obey()
 
-    def obey(self) -> None:
-        if self.controls.paused:
-            working, self._status = self._status, Status(Phase.PAUSED)
-            self.hand.head.lift_if_homed()
-            self.watch(self._status)
-            self.controls.wait_while_paused()
-            self.watch(working)
-        self.controls.raise_if_ending()
+    def report_halt(self, phase: Phase) -> None:
+        """Say that the job is paused or stopped, and how far it had come."""
+        self._status = replace(self._status, phase=phase)
+        self.watch(self._status)
 
-    def backdrop(self) -> Floats:
-        """Return the bare table's colour, from a photo of the assembly area before anything is in it."""
-        if not self.journal.read("backdrop"):
-            view = self.photographer.look(self.machine.assembly.centre)
-            self.journal.append("backdrop", colour=backdrop_colour(view))
-        return np.array(self.journal.read("backdrop")[0]["colour"], np.float32)
+    def obey(self) -> None:
+        self.rig.stop.check()
+        if self.controls.paused:
+            working = self._status
+            self.park()
+            self.report_halt(Phase.PAUSED)
+            self.controls.wait_while_paused()
+            self.rig.stop.check()
+            self.watch(working)
+
+    def park(self) -> None:
+        """Leave the head clear of the table, where it is safe to switch the machine off."""
+        if self.home is not None:
+            xy, z = self.hand.position
+            self.hand.travel(xy, self.machine.parking_height(z))

@@ -1,45 +1,63 @@
-"""The one place that refuses unsafe moves: before homing, beyond the travel, or sideways while low."""
+"""The one place that refuses unsafe moves: stopped, unhomed, out of range, or sideways while low."""
 
-from jigsaw_core.devices import Gantry
+from collections.abc import Sequence
+from itertools import pairwise
+
+from jigsaw_core.devices import Gantry, Position
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import Machine
+from jigsaw_core.stop import StopLatch
 
 MAX_HOP = 5.0  # mm sideways at hop height, to seat a piece
+SAME_PLACE = 1e-6  # mm; what a position may change by on its way through metres and back
 
 
 class GuardedGantry:
-    """A `Gantry` that passes on safe moves only. After any failed move it must be homed again."""
+    """A `Gantry` that passes on safe moves only. After a stop or a failed move it must be homed again."""
 
-    def __init__(self, machine: Machine, gantry: Gantry) -> None:
-        self._machine = machine
-        self._gantry = gantry
-        self._position: tuple[complex, float] | None = None
+    def __init__(self, machine: Machine, gantry: Gantry, stop: StopLatch) -> None:
+        self._machine, self._gantry, self._stop = machine, gantry, stop
+        self._position: Position | None = None
+        self._stops = stop.count  # when the position was learnt
 
     @property
     def homed(self) -> bool:
-        return self._position is not None
+        return self._position is not None and self._stops == self._stop.count
 
     def home(self) -> None:
+        self._stop.check()
         self._position = None
         self._gantry.home()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Ask the gantry where it is, as when somebody else may have moved it."""
+        self._position, self._stops = None, self._stop.count
         self._position = self._gantry.position()
 
-    def position(self) -> tuple[complex, float]:
-        if self._position is None:
+    def position(self) -> Position:
+        self._stop.check()
+        if not (self._position and self.homed):
             raise MachineFault(Fault.NOT_HOMED, "the machine must be homed before it moves")
         return self._position
 
+    def live_position(self) -> Position:
+        return self._gantry.live_position()
+
     def move_to(self, xy: complex, z: float) -> None:
-        start_xy, start_z = self.position()
-        self.check_reach(xy, z)
-        clearance = self._clearance(start_xy, xy)
-        if xy != start_xy and min(z, start_z) < clearance:
-            raise MachineFault(
-                Fault.UNSAFE_MOVE, f"lift the head to z = {clearance:g} mm to move it sideways"
-            )
+        self.check_path([(xy, z)])
         self._position = None
         self._gantry.move_to(xy, z)
         self._position = xy, z
+
+    def check_path(self, waypoints: Sequence[Position]) -> None:
+        for (start_xy, start_z), (xy, z) in pairwise([self.position(), *waypoints]):
+            self.check_reach(xy, z)
+            clearance = self._clearance(start_xy, xy)
+            if abs(xy - start_xy) > SAME_PLACE and min(z, start_z) < clearance:
+                raise MachineFault(
+                    Fault.UNSAFE_MOVE, f"lift the head to z = {clearance:g} mm to move it sideways"
+                )
 
     def check_reach(self, xy: complex, z: float) -> None:
         travel = self._machine.travel

@@ -4,8 +4,10 @@ from enum import IntEnum
 
 from jigsaw_core.area import diagonal
 from jigsaw_core.calibration import Calibration
-from jigsaw_core.devices import Devices
+from jigsaw_core.devices import Axes, Position
+from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
+from jigsaw_motion.guard import SAME_PLACE
 from jigsaw_motion.head import Head
 
 # In piece thicknesses above the table. A piece that is only partly in its seat counts as riding high.
@@ -26,27 +28,42 @@ class Touch(IntEnum):
 class Hand:
     """Points are the cup's true centre on the table."""
 
-    def __init__(self, machine: Machine, calibration: Calibration, devices: Devices) -> None:
-        self.head = Head(machine, devices, calibration.backlash)
+    def __init__(self, machine: Machine, calibration: Calibration, axes: Axes) -> None:
+        self.head = Head(machine, axes, calibration.backlash)
         self._machine, self._calibration = machine, calibration
-        self._gripper, self._clock = devices.gripper, devices.clock
+        self._gripper, self._clock = axes.gripper, axes.clock
         self._felt_z = 0.0
 
-    def reaches(self, point: complex) -> bool:
-        return self.head.reaches(point - self._calibration.cup_offset(0.0))
+    @property
+    def position(self) -> Position:
+        return self.head.xy, self.head.z
 
-    def press(self, point: complex, angle: float = 0.0, hop: bool = False) -> Touch:
-        self._lower(point, angle, hop)
+    def home(self) -> None:
+        self.head.home()
+
+    def travel(self, xy: complex, z: float) -> None:
+        """Bring the turning axis there: straight up or down, or else clear of the pieces."""
+        if abs(xy - self.head.xy) > SAME_PLACE:
+            self.head.travel(xy, z)
+        else:
+            self.head.move_z(z)
+
+    def cup_lift(self) -> float:
+        return self._gripper.cup_lift()
+
+    def press(self, point: complex) -> Touch:
+        self._lower(point, 0.0, hop=False)
         return self._feel()
 
-    def push_into_strips(self, point: complex, angle: float) -> Touch:
-        """Set the held corner piece down clear of the strips, and slide it until they square it up."""
-        strips = self._machine.strips
-        assert strips
-        clear = STRIP_PUSH * strips.accuracy * diagonal(point - strips.point)
-        touch = self.press(point + clear, angle)
+    def place(self, point: complex, angle: float, *, hop: bool = False, into_strips: bool = False) -> Touch:
+        """Press the held piece down, and let go of it if it lies flat."""
+        if into_strips:
+            touch = self._push_into_strips(point, angle)
+        else:
+            self._lower(point, angle, hop)
+            touch = self._feel()
         if touch is Touch.ONE_PIECE:
-            self.head.slide(self.head.xy - 2 * clear)
+            self.set_vacuum(False)
         return touch
 
     def pick(self, point: complex) -> Touch:
@@ -57,17 +74,23 @@ class Hand:
         touch = self._feel()
         if touch is not Touch.NOTHING and self._wait_for_seal(deadline):
             return touch
-        self.release()
+        self.set_vacuum(False)
         return Touch.NOTHING
 
-    def release(self) -> None:
-        self._gripper.set_vacuum(False)
+    def set_vacuum(self, on: bool) -> None:
+        self._gripper.set_vacuum(on)
 
-    def shake_off(self) -> None:
-        """Release with a pulse of vacuum first, which frees a piece that clings to the cup."""
-        self._gripper.set_vacuum(True)
-        self._clock.sleep(self._machine.speeds.vacuum_dwell)
-        self.release()
+    def _push_into_strips(self, point: complex, angle: float) -> Touch:
+        """Set the held corner piece down clear of the strips, and slide it until they square it up."""
+        strips = self._machine.strips
+        if strips is None:
+            raise InputError("the machine file names no strips")
+        clear = STRIP_PUSH * strips.accuracy * diagonal(point - strips.point)
+        self._lower(point + clear, angle, hop=False)
+        touch = self._feel()
+        if touch is Touch.ONE_PIECE:
+            self.head.slide(self.head.xy - 2 * clear)
+        return touch
 
     def _lower(self, point: complex, angle: float, hop: bool) -> None:
         xy = point - self._calibration.cup_offset(angle)

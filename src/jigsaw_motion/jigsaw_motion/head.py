@@ -2,26 +2,40 @@
 
 import math
 
-from jigsaw_core.devices import Devices
+from jigsaw_core.devices import Axes
 from jigsaw_core.machine import Machine
-from jigsaw_motion.guard import GuardedGantry
+from jigsaw_motion.guard import SAME_PLACE, GuardedGantry
 
 
 class Head:
     """The gantry and its cup. `xy` is where the turning axis truly is, given the machine's backlash."""
 
-    def __init__(self, machine: Machine, devices: Devices, backlash: complex = 0j) -> None:
+    def __init__(self, machine: Machine, axes: Axes, backlash: complex = 0j) -> None:
         self._travel, self._heights = machine.travel, machine.heights
-        self._gantry = GuardedGantry(machine, devices.gantry)
-        self._gripper = devices.gripper
+        self._gantry = GuardedGantry(machine, axes.gantry, axes.stop)
+        self._parking_height = machine.parking_height
+        self._gripper = axes.gripper
         self._backlash = backlash
         self.xy, self.z, self.angle = 0j, 0.0, 0.0
+
+    @property
+    def homed(self) -> bool:
+        return self._gantry.homed
 
     def home(self) -> None:
         self._gantry.home()
         self.xy, self.z = self._gantry.position()
         self._gripper.home()
         self.angle = 0.0
+
+    def catch_up(self, angle: float) -> None:
+        """Take account of moves that others have made. A NaN `angle` is unknown, so the next move sets it."""
+        commanded = self._gantry.position() if self._gantry.homed else None
+        self._gantry.refresh()
+        xy, self.z = self._gantry.position()
+        if commanded is None or abs(commanded[0] - xy) > SAME_PLACE:
+            self.xy = xy
+        self.angle = angle
 
     def reaches(self, xy: complex) -> bool:
         return self._travel.contains(xy)
@@ -43,9 +57,9 @@ class Head:
     def lift(self) -> None:
         self.move_z(max(self.z, self._heights.travel))
 
-    def lift_if_homed(self) -> None:
-        if self._gantry.homed:
-            self.lift()
+    def park(self) -> None:
+        """Leave the head where it is safe to switch the machine off."""
+        self.move_z(self._parking_height(self.z))
 
     def _cross(self, xy: complex, z: float, angle: float | None, clearance: float) -> None:
         self._gantry.check_reach(xy, z)
@@ -61,6 +75,7 @@ class Head:
 
     def _move(self, xy: complex, z: float) -> None:
         commanded, _ = self._gantry.position()
+        xy = self.xy if abs(xy - self.xy) <= SAME_PLACE else xy
         if (xy, z) == (self.xy, self.z):
             return
         if xy != self.xy:

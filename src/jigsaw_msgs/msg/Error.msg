@@ -18,6 +18,9 @@ uint16 CAMERA=111
 uint16 BUSY=112
 uint16 STORAGE=113
 uint16 NODE_LOST=114
+uint16 STOPPED=115
+uint16 MEMORY=116
+uint16 BAD_RESULT=117
 
 uint16 code
 string message  # one line that names the cause and, where known, the fix

@@ -1,5 +1,6 @@
 string IDLE="idle"
 string HOMING="homing"
+string INSPECTING="inspecting"
 string SCANNING="scanning"
 string SOLVING="solving"
 string ASSEMBLING="assembling"
@@ -7,7 +8,7 @@ string CHECKING="checking"
 string RECOVERING="recovering"
 string PAUSED="paused"
 string DONE="done"
-string STOPPED="stopped"  # cancelled or failed; the job can be resumed
+string STOPPED="stopped"  # stopped, cancelled or failed; the job can be resumed
 
 string phase
 uint64 done
@@ -15,3 +16,4 @@ uint64 total
 float64 seconds_left  # of this phase, by the machine's clock; NaN if unknown
 string notice  # the latest thing that went wrong
 string out  # the job's folder
+bool simulated

@@ -1,3 +1,4 @@
+import os
 from contextlib import ExitStack
 from itertools import count
 
@@ -6,7 +7,8 @@ import pytest
 from jigsaw_bringup.ros.client import JigsawClient
 from support.networks import private_network
 
-DOMAINS = count(1)
+# Fast DDS shares memory between networks, so tests that run side by side keep to different domains.
+DOMAINS = (1 + (os.getpid() + number) % 100 for number in count())
 
 
 @pytest.fixture(scope="module", autouse=True)

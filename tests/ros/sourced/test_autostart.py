@@ -2,10 +2,36 @@ import json
 
 import pytest
 from jigsaw_msgs.msg import JobStatus
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import CompressedImage
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from jigsaw_bringup.ros.client import JigsawClient
-from jigsaw_core.errors import EXIT_PARTIAL, InputError
-from support.launches import WATCHABLE, WATCHABLE_PIECES, JobWatch, launched, mock_verdict
+from jigsaw_core.errors import InputError
+from jigsaw_core.ros.latched import LATCHED
+from support.launches import WATCHABLE_PIECES, JobWatch, launched, listen, mock_verdict
+from support.waiting import PATIENCE, wait_for
+
+TWO_ROBOTS = """
+from ament_index_python import get_package_share_path
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from launch_ros.actions import PushRosNamespace
+
+SOLVE = str(get_package_share_path("jigsaw_bringup") / "launch" / "solve.launch.py")
+
+
+def generate_launch_description():
+    left = {"namespace": "left", "out": "left", "grid": "3x4", "speed": "25"}
+    right = {"out": "right", "grid": "2x2"}
+    return LaunchDescription([
+        GroupAction([IncludeLaunchDescription(SOLVE, launch_arguments=left.items())]),
+        GroupAction([
+            PushRosNamespace("right"), IncludeLaunchDescription(SOLVE, launch_arguments=right.items())
+        ]),
+    ])
+"""
 
 
 def test_a_full_job_is_assembled_and_the_launch_exits_cleanly(tmp_path):
@@ -19,36 +45,41 @@ def test_a_full_job_is_assembled_and_the_launch_exits_cleanly(tmp_path):
     assert "ERROR" not in launch.output and "Traceback" not in launch.output
 
 
-def test_two_robots_keep_to_their_namespaces(tmp_path):
-    left, right = tmp_path / "left", tmp_path / "right"
-    with JigsawClient("left") as client, launched(left, namespace="left", out="job", **WATCHABLE) as first:
-        watch = JobWatch(client, left / "job")
-        watch.wait_for_phase(JobStatus.SCANNING)
+def test_two_included_robots_keep_to_their_namespaces_and_outlive_each_other(tmp_path):
+    file = tmp_path / "two.launch.py"
+    file.write_text(TWO_ROBOTS)
+    with JigsawClient("left") as client, launched(tmp_path, str(file)) as launch:
+        watch = JobWatch(client, tmp_path / "left")
+        wait_for(lambda: watch.latest.phase)
         client.pause()
-        with launched(right, namespace="right", out="job", grid="2x2", seed=1) as second:
-            assert second.exit_status() == 0
         watch.wait_for_phase(JobStatus.PAUSED)
+        wait_for(lambda: (tmp_path / "right" / "job.json").exists())
+        wait_for(lambda: not any("__ns:=/right" in each.cmdline() for each in launch.processes()))
         topics = dict(client.node.get_topic_names_and_types())
         client.resume()
-        assert first.exit_status() == 0
-    assert mock_verdict(left / "job")["seated"] == WATCHABLE_PIECES
-    assert mock_verdict(right / "job")["seated"] == 4
+        assert launch.exit_status() == 0
+    assert mock_verdict(tmp_path / "left")["seated"] == WATCHABLE_PIECES
+    assert mock_verdict(tmp_path / "right")["seated"] == 4
     shared = {topic for topic in topics if not topic.startswith(("/left/", "/right/"))}
     assert shared == {"/diagnostics", "/parameter_events", "/rosout"}
 
 
-def test_ctrl_c_sets_the_piece_down_and_leaves_a_job_that_resumes(tmp_path, client):
-    out = tmp_path / "job"
-    with launched(tmp_path, out=out, **WATCHABLE) as launch:
-        JobWatch(client, out).wait_until_placing()
-        launch.press_ctrl_c()
-        assert launch.exit_status() == EXIT_PARTIAL
-        assert launch.processes() == []
-    stopped = mock_verdict(out)
-    assert 0 < stopped["seated"] < WATCHABLE_PIECES and not stopped["on_cup"]
-    with launched(tmp_path, out=out, resume="true") as launch:
+def test_simulated_time_and_a_tf_prefix_reach_every_message(tmp_path, client):
+    frames = listen(client.node, TFMessage, "tf", 100)
+    fixed = listen(client.node, TFMessage, "tf_static", QoSProfile(depth=10, durability=LATCHED.durability))
+    markers = listen(client.node, MarkerArray, "job/markers/pieces")
+    images = listen(client.node, CompressedImage, "camera/image/compressed")
+    with launched(tmp_path, grid="2x2", speed=30, use_sim_time="true", tf_prefix="a_") as launch:
         assert launch.exit_status() == 0
-    assert mock_verdict(out)["seated"] == WATCHABLE_PIECES
+    transforms = [each for message in frames + fixed for each in message.transforms]
+    names = {name for each in transforms for name in (each.header.frame_id, each.child_frame_id)}
+    names |= {images[-1].header.frame_id, markers[-1].markers[0].header.frame_id}
+    assert {"a_table", "a_cup", "a_camera_optical", "a_ram"} <= names and all(
+        n.startswith("a_") for n in names
+    )
+    (out,) = (tmp_path / "out").iterdir()
+    seconds = mock_verdict(out)["machine_seconds"]
+    assert seconds / 2 < images[-1].header.stamp.sec < seconds + PATIENCE
 
 
 @pytest.mark.parametrize(
@@ -57,6 +88,8 @@ def test_ctrl_c_sets_the_piece_down_and_leaves_a_job_that_resumes(tmp_path, clie
         ({"machine": "reference"}, "add use_mock_hardware:=false"),
         ({"use_mock_hardware": "false"}, "needs machine:=FILE"),
         ({"speed": "fast"}, "speed must be a number"),
+        ({"params_file": "typo.yaml"}, "cannot read typo.yaml"),
+        ({"solver": "no_package/solver"}, "neither a file nor an installed"),
     ],
 )
 def test_bad_arguments_are_named_and_start_nothing(tmp_path, arguments, message):

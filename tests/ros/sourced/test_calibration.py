@@ -6,7 +6,8 @@ from sensor_msgs.msg import CameraInfo
 from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.area import Area
 from jigsaw_core.machine import load_machine, save_machine
-from support.launches import launched, listen, wait_for
+from support.launches import diagnoses, launched, listen
+from support.waiting import wait_for
 
 
 def test_an_uncalibrated_machine_is_calibrated_and_then_assembles(tmp_path, client):
@@ -22,10 +23,10 @@ def test_an_uncalibrated_machine_is_calibrated_and_then_assembles(tmp_path, clie
     reports = listen(client.node, DiagnosticArray, "/diagnostics", 20)
     camera_info = listen(client.node, CameraInfo, "camera/camera_info")
     with launched(tmp_path, "calibrate.launch.py", machine="machine.yaml", autostart="false"):
-        statuses = wait_for(
-            lambda: [each.status[0] for each in reports if each.status[0].name == "/calibration"]
+        wait_for(
+            lambda: DiagnosticStatus.ERROR in [each.level for each in diagnoses(reports, "/calibration")]
         )
-        assert statuses[0].level == DiagnosticStatus.ERROR and not camera_info
+        assert not camera_info
         residuals = client.calibrate().residuals
         assert residuals and all(0 < each.value <= each.limit < 0.2e-3 for each in residuals)
         assert wait_for(camera_info.copy)[0].width > 0

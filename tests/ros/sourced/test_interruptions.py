@@ -3,23 +3,15 @@
 import subprocess
 
 import pytest
+from jigsaw_msgs.msg import StopState
 from lifecycle_msgs.msg import State
 from lifecycle_msgs.srv import GetState
 from sensor_msgs.msg import JointState
 
-from jigsaw_bringup.ros.peer import Peer
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
-from support.launches import (
-    PATIENCE,
-    WATCHABLE,
-    WATCHABLE_PIECES,
-    JobWatch,
-    in_background,
-    launched,
-    listen,
-    mock_verdict,
-    wait_for,
-)
+from jigsaw_core.ros.peer import Peer
+from support.launches import WATCHABLE, WATCHABLE_PIECES, JobWatch, launched, listen, mock_verdict
+from support.waiting import PATIENCE, in_background, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +52,7 @@ def test_nothing_is_opened_or_controlled_before_a_job(launch, client):
         client.pause()
 
 
-def test_a_cancelled_goal_sets_its_piece_down_and_resumes_from_the_ros2_command(launch, client, tmp_path):
+def test_a_cancelled_goal_keeps_its_counts_and_resumes_from_the_ros2_command(launch, client, tmp_path):
     def interrupt(status):
         if status.phase == status.ASSEMBLING and status.done:
             raise KeyboardInterrupt
@@ -69,8 +61,7 @@ def test_a_cancelled_goal_sets_its_piece_down_and_resumes_from_the_ros2_command(
     with pytest.raises(KeyboardInterrupt):
         client.run_job(tmp_path, on_status=interrupt)
     watch.wait_for_phase("stopped")
-    stopped = mock_verdict(tmp_path)
-    assert 0 < stopped["seated"] < WATCHABLE_PIECES and not stopped["on_cup"]
+    assert 0 < watch.latest.done <= mock_verdict(tmp_path)["seated"] < watch.latest.total == WATCHABLE_PIECES
     assert "SUCCEEDED" in ros2(
         "action", "send_goal", "/job/run", "jigsaw_msgs/action/RunJob", "{resume: true}"
     )
@@ -81,6 +72,19 @@ def test_the_cancel_service_ends_a_paused_job(placing, client):
     client.pause()
     client.cancel()
     assert isinstance(placing.exception(PATIENCE), Cancelled)
+
+
+def test_a_stop_latches_and_is_published_until_the_job_is_resumed(placing, client, tmp_path):
+    stops, watch = listen(client.node, StopState, "head/stop_state"), JobWatch(client, tmp_path)
+    client.stop()
+    watch.wait_for_phase("stopped", done=1)
+    wait_for(lambda: stops and stops[-1].stopped and stops[-1].cause.code == Fault.STOPPED)
+    states = listen(client.node, JointState, "joint_states", 50)
+    wait_for(lambda: len(states) > 20)
+    assert len({tuple(state.position) for state in states if "x" in state.name}) == 1
+    client.resume()
+    wait_for(lambda: not stops[-1].stopped)
+    assert placing.result(PATIENCE).complete
 
 
 def test_a_skipped_piece_is_listed(placing, client, tmp_path):
@@ -112,4 +116,5 @@ def test_no_move_starts_once_the_job_node_is_killed_and_the_job_resumes(placing,
     positions = wait_for(lambda: [tuple(state.position) for state in states if "x" in state.name])
     assert len(set(positions[len(positions) // 2 :])) == 1
     assert not (tmp_path / "job.json").exists()
-    assert_resumes(client, tmp_path)
+    assert client.run_job(resume=True).out == str(tmp_path)
+    assert mock_verdict(tmp_path)["seated"] == WATCHABLE_PIECES

@@ -8,7 +8,7 @@ import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from jigsaw_msgs.msg import JobStatus
 from rclpy.time import Time
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
 from tf2_ros import Buffer, TransformListener
 from transforms3d.quaternions import quat2mat
@@ -21,17 +21,16 @@ from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import load_machine
 from jigsaw_sim.mock.table import MockTable
 from support.launches import (
-    PATIENCE,
     WATCHABLE,
     WATCHABLE_PIECES,
     JobWatch,
     area_mm2,
-    in_background,
+    diagnoses,
     launched,
     listen,
     mock_verdict,
-    wait_for,
 )
+from support.waiting import PATIENCE, in_background, wait_for
 
 MACHINE = load_machine(SHIPPED_MACHINES["mock"])
 # Backlash and repeatability are hidden from tf, and the runout is known only as well as it is calibrated.
@@ -80,7 +79,13 @@ def test_a_late_subscriber_sees_everything(job, client):
     detections = listen(client.node, Image, "piece_finder/detections")
     description = listen(client.node, String, "robot_description")
     wait_for(lambda: all((pieces, layout, head, status, detections, description)))
-    assert status[-1].phase == head[-1].markers[0].text == JobStatus.PAUSED
+    seated = job.table().verdict().seated
+    assert (status[-1].phase, status[-1].done, status[-1].total) == (
+        JobStatus.PAUSED,
+        seated,
+        WATCHABLE_PIECES,
+    )
+    assert status[-1].simulated and head[-1].markers[0].text.startswith(f"paused {seated}/{WATCHABLE_PIECES}")
     areas = {marker.ns: area_mm2(marker) for marker in pieces[-1].markers if marker.action == Marker.ADD}
     assert set(areas) == {"loose", "seated"}
     seated_share = job.table().verdict().seated / WATCHABLE_PIECES
@@ -101,6 +106,8 @@ def test_tf_agrees_with_the_true_cup(job, client):
 
 def test_the_optical_frame_and_camera_info_project_as_the_calibration_does(job, client):
     (info,) = wait_for(listen(client.node, CameraInfo, "camera/camera_info").copy)
+    (image,) = wait_for(listen(client.node, CompressedImage, "camera/image/compressed").copy)
+    assert info.header == image.header
     gantry, _ = lookup(client, "table", "gantry")
     camera, rotation = lookup(client, "table", info.header.frame_id)
     ray = rotation @ np.linalg.solve(info.k.reshape(3, 3), [info.k[2] + 100, info.k[5] + 50, 1])
@@ -114,8 +121,7 @@ def test_every_device_is_diagnosed(job, client):
     reports = listen(client.node, DiagnosticArray, "/diagnostics", 20)
 
     def devices():
-        statuses = {status.name: status for report in reports for status in report.status}
-        return [statuses[name] for name in ("/camera", "/gantry", "/gripper") if name in statuses]
+        return [each for name in ("/camera", "/gantry", "/gripper") for each in diagnoses(reports, name)[-1:]]
 
     wait_for(lambda: len(devices()) == 3)
     assert {(status.level, status.hardware_id) for status in devices()} == {(DiagnosticStatus.OK, "mock")}
@@ -130,8 +136,9 @@ def test_a_second_job_is_refused(job, client, tmp_path):
 def test_it_stands_still_while_paused_and_finishes_once_resumed(job, client):
     position = job.table().position()
     heartbeats = listen(client.node, DiagnosticArray, "/diagnostics", 20)
-    wait_for(lambda: sum(report.status[0].name == "/job" for report in heartbeats) >= 2)
+    wait_for(lambda: len(diagnoses(heartbeats, "/job")) >= 2)
     assert job.table().position() == position and not job.result.done()
     job.operator.resume()
     result = job.result.result(PATIENCE)
+    assert result.simulated and result.summary.startswith("Simulated")
     assert result.complete and result.seated == mock_verdict(job.out)["seated"] == WATCHABLE_PIECES

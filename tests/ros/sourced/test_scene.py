@@ -2,13 +2,14 @@ import pytest
 from visualization_msgs.msg import Marker, MarkerArray
 
 from jigsaw_bringup.machines import SHIPPED_MACHINES
-from jigsaw_bringup.ros.scene import Scene
 from jigsaw_core.geometry import Pose, signed_area
 from jigsaw_core.machine import load_machine
 from jigsaw_job.events import PieceChanged, PiecesFound, PieceState
+from jigsaw_job.ros.scene import Scene
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
-from support.launches import area_mm2, listen, wait_for
+from support.launches import area_mm2, listen
+from support.waiting import wait_for
 
 MAX_POINTS_A_PIECE = 150
 

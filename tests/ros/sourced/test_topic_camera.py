@@ -10,12 +10,13 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
+from jigsaw_bringup.ros.client import JigsawClient
 from jigsaw_core.device_settings import CameraSettings
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.images import decode_image, encode_image
 from jigsaw_core.ros.messages import to_compressed_image
 from jigsaw_vision.ros.topic_camera import open_topic_camera
-from support.launches import PATIENCE
+from support.waiting import PATIENCE
 
 PATIENT = CameraSettings(settle=0.05, timeout=PATIENCE)
 IMPATIENT = CameraSettings(settle=0.05, timeout=3)
@@ -24,10 +25,10 @@ IMPATIENT = CameraSettings(settle=0.05, timeout=3)
 class Stream:
     """A camera driver whose frames are all one shade, and are stamped `lag` seconds before they are sent."""
 
-    def __init__(self, node, kind, qos=1, lag=0.0, size=(48, 64)):
+    def __init__(self, node, kind, qos=1, lag=0.0, size=(48, 64), topic="/image"):
         self.shade = 0
         self._node, self._kind, self._lag, self._size = node, kind, lag, size
-        self._publisher = node.create_publisher(kind, "/image", qos)
+        self._publisher = node.create_publisher(kind, topic, qos)
         node.create_timer(0.05, self._publish)
 
     def _publish(self):
@@ -103,3 +104,10 @@ def test_a_missing_topic_is_named():
         open_topic_camera("/nothing", CameraSettings(timeout=0.1)),
     ):
         pass
+
+
+def test_a_relative_topic_is_in_its_nodes_namespace():
+    with JigsawClient("left") as client:
+        Stream(client.node, CompressedImage, topic="/left/image")
+        with open_topic_camera("image", PATIENT, client.node) as camera:
+            assert camera.capture()

@@ -8,6 +8,7 @@ import click
 import numpy as np
 
 from jigsaw_bringup.calibration_install import install_calibration
+from jigsaw_bringup.console import stop_on_signal
 from jigsaw_bringup.hardware import open_devices
 from jigsaw_bringup.terminal import PATH, machine_option, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.calibration_file import load_lens, save_lens
@@ -17,9 +18,6 @@ from jigsaw_core.images import list_images
 from jigsaw_core.lock import hold_machine
 from jigsaw_core.machine import load_machine
 from jigsaw_job.calibration.procedure import calibrate_machine
-from jigsaw_sim.calibration.accuracy import placement_errors
-from jigsaw_sim.calibration.target import target_table
-from jigsaw_sim.mock.devices import mock_devices
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.calibrate.sheet import draw_pdf, draw_svg
 
@@ -101,10 +99,15 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
     """
     machine = load_machine(machine_file)
     known = load_lens(lens_file) if lens_file else None
+    if machine.is_mock:
+        from jigsaw_sim.calibration.accuracy import placement_errors
+        from jigsaw_sim.calibration.target import target_table
+        from jigsaw_sim.mock.devices import mock_devices
     opening = nullcontext(mock_devices(target_table(machine))) if machine.is_mock else open_devices(machine)
     with (
         nullcontext() if machine.is_mock else hold_machine(machine_file),
         opening as devices,
+        stop_on_signal(devices.stop),
         progress_bars() as progress,
     ):
         folder = new_folder(out, "calibration")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.bench import open_bench
+from jigsaw_bringup.console import stop_on_signal
 from jigsaw_bringup.terminal import machine_option
 from jigsaw_core.errors import EXIT_PARTIAL, MachineFault
 from jigsaw_job.selfcheck.checklist import Checklist
@@ -21,8 +22,8 @@ def check(context: click.Context, machine_file: Path) -> None:
     The machine moves. Clear the assembly area, and lay a few pieces in the middle of the staging area.
     """
     verdicts = set()
-    with open_bench(machine_file) as bench:
-        click.echo(f"Checking {machine_file}")
+    with open_bench(machine_file) as bench, stop_on_signal(bench.stop):
+        click.echo(f"Checking {machine_file}" + " (simulated)" * bench.machine.is_simulated)
         for result in Checklist(bench).run():
             verdicts.add(result.verdict)
             verdict = click.style(f"{result.verdict:4}", fg=COLOURS[result.verdict])

@@ -50,12 +50,12 @@ def demo(
 
 
 def run_on_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool) -> None:
-    with open_mock(machine, puzzle, folder, resume) as mock, attend() as (controls, watch):
+    with open_mock(machine, puzzle, folder, resume) as mock, attend(mock.devices.stop) as (controls, watch):
         outcome = simulate_job(mock, folder, resume=resume, controls=controls, watch=watch)
         verdict = mock.table.verdict()
     click.echo(outcome.summary())
     click.echo(
-        f"Simulated: the mock table finds {verdict.seated} of {verdict.pieces} seated, "
+        f"The mock table finds {verdict.seated} of {verdict.pieces} seated, "
         f"{verdict.first_try} at the first try, after {verdict.photos} photos and "
         f"{verdict.machine_seconds / 60:.1f} minutes."
     )

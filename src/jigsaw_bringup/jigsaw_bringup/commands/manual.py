@@ -9,8 +9,9 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.bench import open_bench
+from jigsaw_bringup.console import stop_on_signal
 from jigsaw_bringup.terminal import PATH, machine_option
-from jigsaw_core.errors import InputError, JigsawError
+from jigsaw_core.errors import Cancelled, InputError, JigsawError
 from jigsaw_job.selfcheck.bench import Bench
 
 NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
@@ -38,12 +39,23 @@ def manual(machine_file: Path, words: tuple[str, ...]) -> None:
             _run_steps(bench, words)
         else:
             _prompt(bench)
+        # A head that was left low stays there, as when finding the table.
+        if (
+            bench.machine.controller.blind_lift
+            and bench.homed
+            and bench.head.z > bench.machine.heights.travel
+        ):
+            with stop_on_signal(bench.stop):
+                bench.park()
 
 
 def _run_steps(bench: Bench, words: Sequence[str]) -> None:
     """Check every step before running the first."""
     try:
-        with _steps.make_context("jigsaw manual", list(words), obj=bench) as context:
+        with (
+            _steps.make_context("jigsaw manual", list(words), obj=bench) as context,
+            stop_on_signal(bench.stop),
+        ):
             _steps.invoke(context)
     except click.UsageError as error:
         raise InputError(f"{' '.join(error.format_message().split())} See `jigsaw manual --help`.") from error
@@ -62,7 +74,7 @@ def _prompt(bench: Bench) -> None:
         except EOFError:
             return
         except JigsawError as error:
-            if not interactive:
+            if not interactive or isinstance(error, Cancelled):
                 raise
             click.echo(error, err=True)
 
@@ -82,6 +94,8 @@ def _steps() -> None:
 @_steps.command()
 @click.pass_obj
 def home(bench: Bench) -> None:
+    if not isinstance(bench.stop.cause, Cancelled):
+        bench.stop.release()  # at the prompt, this is how a person goes on after a fault
     bench.head.home()
     _show_position(bench)
 

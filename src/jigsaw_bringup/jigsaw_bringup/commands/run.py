@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.commands.demo import run_on_mock
 from jigsaw_bringup.console import attend, job_folder, resume_option
 from jigsaw_bringup.hardware import local_rig, open_devices
-from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.terminal import machine_option, out_option
 from jigsaw_core.errors import EXIT_PARTIAL
 from jigsaw_core.lock import hold_machine
@@ -24,9 +22,12 @@ def run(machine_file: Path, resume: bool, out: Path | None) -> None:
     machine = load_machine(machine_file)
     with hold_machine(machine_file):
         if machine.is_mock:
+            from jigsaw_bringup.commands.demo import run_on_mock
+            from jigsaw_bringup.mock.layout import MockPuzzle
+
             run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume)
             return
-        with open_devices(machine) as devices, attend() as (controls, watch):
+        with open_devices(machine) as devices, attend(devices.stop) as (controls, watch):
             rig, folder = local_rig(machine, devices), job_folder(out, "run", resume)
             outcome = run_job(rig, folder, resume=resume, controls=controls, watch=watch)
     click.echo(

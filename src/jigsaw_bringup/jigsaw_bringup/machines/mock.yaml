@@ -1,5 +1,5 @@
 # The simulated machine: the reference robot's table, heights and speeds. Millimetres and seconds.
-# A mock job shrinks the staging area to the puzzle, and enlarges the table for one that would not fit.
+# A mock job shrinks both areas to the puzzle, and enlarges the table for one that would not fit.
 
 travel:
   x: [0, 1545]

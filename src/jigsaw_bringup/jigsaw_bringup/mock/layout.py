@@ -15,6 +15,7 @@ from jigsaw_sim.puzzles.puzzle import Puzzle
 from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
 
 MARGIN = 10.0  # mm between the pieces and the edge of their area
+PARKING_ROOM = 2  # piece sizes round the puzzle
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,11 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
         return replace(machine, staging=staging), pieces, poses
     needed = staging_side(pieces) ** 2
     machine = _enlarged(machine, needed, Area.around(pieces.sides).grown(MARGIN))
-    return (
-        replace(machine, staging=_nearest_part(machine.staging, needed, machine.assembly.centre)),
-        pieces,
-        None,
-    )
+    staging, assembly = _nearest_part(machine.staging, needed, machine.assembly.centre), machine.assembly
+    if not machine.strips:  # a job photographs all of the assembly area
+        size = Area.around(pieces.sides).grown(MARGIN + PARKING_ROOM * machine.piece_size).size
+        assembly = _nearest_part(assembly, max(size.real, size.imag) ** 2, staging.centre)
+    return replace(machine, staging=staging, assembly=assembly), pieces, None
 
 
 def _enlarged(machine: Machine, staging_area: float, puzzle: Area) -> Machine:

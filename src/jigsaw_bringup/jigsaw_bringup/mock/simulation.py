@@ -5,12 +5,13 @@ from pathlib import Path
 from jigsaw_bringup.hardware import local_rig
 from jigsaw_bringup.mock.table import Mock
 from jigsaw_core.errors import Fault, MachineFault
-from jigsaw_job.controls import Controls
-from jigsaw_job.events import Notice, Watcher, ignore
+from jigsaw_job.controls import MACHINE_STOPS, Controls
+from jigsaw_job.events import Event, Notice, Phase, Status, Watcher, ignore
 from jigsaw_job.outcome import Outcome
 from jigsaw_job.runner import run_job
 
-OPERATOR_SECONDS = 10.0  # to come and release the emergency stop
+OPERATOR_SECONDS = 10.0  # to come and look at a machine that has stopped
+MAX_RESUMES = 30  # with no piece placed and no photo taken in between
 
 
 def simulate_job(
@@ -21,14 +22,27 @@ def simulate_job(
     controls: Controls | None = None,
     watch: Watcher = ignore,
 ) -> Outcome:
-    """Run a job, and play the operator who resumes it after each emergency stop."""
-    rig = local_rig(mock.machine, mock.devices)
-    while True:
-        try:
-            return run_job(rig, folder, resume=resume, controls=controls, watch=watch)
-        except MachineFault as fault:
-            if fault.code is not Fault.EMERGENCY_STOP:
-                raise
-            watch(Notice(f"{fault}; the simulated operator releases it and resumes"))
+    """Run a job, and play the operator who resumes it after each of the mock's own faults."""
+    latch = mock.devices.stop
+    operator, resumes = controls or Controls(latch), 0
+    operator.waits_after = {*operator.waits_after, *MACHINE_STOPS - {Fault.STOPPED}}
+
+    def attend(event: Event) -> None:
+        nonlocal resumes
+        cause = latch.cause
+        if not (
+            isinstance(event, Status) and event.phase is Phase.STOPPED and isinstance(cause, MachineFault)
+        ):
+            resumes *= not (isinstance(event, Status) and event.done)
+            watch(event)
+        elif cause.code is Fault.STOPPED:
+            watch(event)
+        elif (resumes := resumes + 1) > MAX_RESUMES:
+            operator.abort(cause)
+        else:
+            watch(Notice("the simulated operator resumes the job"))
             mock.devices.clock.sleep(OPERATOR_SECONDS)
-            resume = True
+            operator.resume()
+
+    rig = local_rig(mock.machine, mock.devices)
+    return run_job(rig, folder, resume=resume, controls=operator, watch=attend)

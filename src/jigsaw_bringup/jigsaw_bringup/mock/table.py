@@ -6,20 +6,16 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from jigsaw_bringup.mock.files import AFTER_NAME, BEFORE_NAME, SAVED_MACHINE, TABLE_FOLDER, VERDICT_NAME
 from jigsaw_bringup.mock.layout import MockPuzzle, lay_out
 from jigsaw_core.devices import Devices
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import encode_image
 from jigsaw_core.machine import Machine, load_machine, save_machine
+from jigsaw_core.stop import StopLatch
 from jigsaw_core.storage import write_atomically
 from jigsaw_sim.mock.devices import mock_devices
 from jigsaw_sim.mock.table import MockTable
-
-TABLE_FOLDER = "mock"
-SAVED_MACHINE = f"{TABLE_FOLDER}/machine.yaml"
-VERDICT_NAME = "mock.json"
-BEFORE_NAME, AFTER_NAME = "before.jpg", "after.jpg"
-MOCK_FILES = TABLE_FOLDER, VERDICT_NAME, BEFORE_NAME, AFTER_NAME
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,9 @@ def fit_machine(machine: Machine, puzzle: MockPuzzle, resumed: Path | None = Non
 
 
 @contextmanager
-def open_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool = False) -> Iterator[Mock]:
+def open_mock(
+    machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool = False, stop: StopLatch | None = None
+) -> Iterator[Mock]:
     """Give a new table, or with `resume` the folder's own as it was left. Leave pictures and its verdict."""
     saved = _saved_machine(machine, folder)
     if saved and not resume:
@@ -48,7 +46,7 @@ def open_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool =
         write_atomically(folder / BEFORE_NAME, encode_image(table.overview(), ".jpg"))
         save_machine(machine, folder / SAVED_MACHINE)
     try:
-        yield Mock(machine, table, mock_devices(table))
+        yield Mock(machine, table, mock_devices(table, stop))
     finally:
         write_atomically(folder / VERDICT_NAME, json.dumps(asdict(table.verdict()), indent=1).encode())
         write_atomically(folder / AFTER_NAME, encode_image(table.overview(), ".jpg"))

@@ -8,16 +8,16 @@ from typing import Any, Self
 
 from jigsaw_msgs.action import Calibrate, EstimateDifficulty, FindPieces, RunJob
 from jigsaw_msgs.msg import JobStatus
-from jigsaw_msgs.srv import Command
+from std_srvs.srv import Trigger
 
-from jigsaw_bringup.ros.peer import POLL_SECONDS, Peer
-from jigsaw_bringup.ros.remote_computing import RemoteSolver, as_feedback_callback
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.ros.findings_messages import from_findings
 from jigsaw_core.ros.messages import to_compressed_image
+from jigsaw_core.ros.peer import POLL_SECONDS, Peer
 from jigsaw_core.ros.private_node import private_node
 from jigsaw_core.solution import Solution, SolveOptions
 from jigsaw_core.storage import read_bytes
+from jigsaw_job.ros.remote_computing import RemoteSolver, as_feedback_callback
 
 
 class JigsawClient:
@@ -32,7 +32,7 @@ class JigsawClient:
         self._run = self._job.action(RunJob, "run")
         self._calibrate = self._job.action(Calibrate, "calibrate")
         self._controls = {
-            name: self._job.service(Command, name) for name in ("pause", "resume", "skip", "cancel")
+            name: self._job.service(Trigger, name) for name in ("stop", "pause", "resume", "skip", "cancel")
         }
         self._find_pieces = self._finder.action(FindPieces, "find_pieces")
         self._solve = RemoteSolver(self._solver)
@@ -63,6 +63,10 @@ class JigsawClient:
         self._job.connect()
         return self._calibrate(as_feedback_callback(progress), out=str(out))
 
+    def stop(self) -> None:
+        """Halt the machine at once. The job waits for `resume`."""
+        self._press("stop")
+
     def pause(self) -> None:
         self._press("pause")
 
@@ -73,7 +77,7 @@ class JigsawClient:
         self._press("skip")
 
     def cancel(self) -> None:
-        """Return once the job has set its piece down and stopped."""
+        """Return once the job has halted the machine and ended."""
         self._press("cancel")
 
     def solve(

@@ -1,20 +1,27 @@
-"""The two processes of a real machine: the camera, and the gantry with its gripper."""
+"""The two processes of a real machine: the camera, and all that moves."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rclpy.node import Node
 
-from jigsaw_bringup.hardware import open_camera, open_motion
+from jigsaw_bringup.hardware import open_camera
+from jigsaw_bringup.ros.job_parameters import RobotParameters
 from jigsaw_bringup.ros.shared import Shared
-from jigsaw_core.devices import Gantry, Gripper, WallClock
+from jigsaw_core.devices import Axes, Clock, WallClock
 from jigsaw_core.lock import hold_machine
-from jigsaw_core.ros.parameters import MachineParameters, read_parameters
+from jigsaw_core.machine import Machine
+from jigsaw_core.ros.parameters import read_parameters
 from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode
+from jigsaw_core.stop import StopLatch
+from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_motion.ros.gantry_node import GantryNode
 from jigsaw_motion.ros.gripper_node import GripperNode
+from jigsaw_motion.ros.head_node import HeadNode
 from jigsaw_vision.ros.camera_node import CameraNode
 
 
@@ -23,34 +30,48 @@ def run_camera() -> None:
 
 
 def run_motion() -> None:
-    run_nodes(_motion_nodes)
+    run_nodes(_real_motion_nodes)
+
+
+def motion_nodes(
+    settings: RobotParameters,
+    machine: Machine,
+    stop: StopLatch,
+    axes: Shared[Any],
+    clock: Callable[[], Clock],
+) -> list[RobotNode]:
+    """Return the head node first, as it must hear a signal first."""
+    names = settings.device_names(machine)
+    if "gantry" not in names:
+        return [HeadNode(machine, stop, clock, None, None)]
+    gantry = GantryNode(names["gantry"], machine, stop, axes.part(lambda opened: opened.gantry))
+    gripper = GripperNode(names["gripper"], machine, stop, axes.part(lambda opened: opened.gripper))
+    direct = None if settings.gantry else gantry, None if settings.gripper else gripper
+    return [HeadNode(machine, stop, clock, *direct), gantry, gripper]
 
 
 def _camera_nodes() -> list[RobotNode]:
     machine = _parameters_for("camera").load_machine()
-    return [CameraNode(machine, lambda: open_camera(machine))]
+    node: CameraNode = CameraNode("camera", machine, lambda: open_camera(machine, node))
+    return [node]
 
 
-def _motion_nodes() -> list[RobotNode]:
+def _real_motion_nodes() -> list[RobotNode]:
     settings = _parameters_for("gantry")
-    machine = settings.load_machine()
+    machine, stop, clock = settings.load_machine(), StopLatch(), WallClock()
 
     @contextmanager
-    def open_controller() -> Iterator[tuple[Gantry, Gripper]]:
-        with hold_machine(Path(settings.machine)), open_motion(machine) as motion:
-            yield motion
+    def open_axes() -> Iterator[Axes]:
+        with hold_machine(Path(settings.machine)), open_controller(machine.controller, stop) as controller:
+            yield Axes(controller.gantry, controller.gripper, clock, stop)
 
-    controller = Shared(open_controller)
-    return [
-        GantryNode(machine, controller.part(lambda motion: (motion[0], WallClock()))),
-        GripperNode(machine, controller.part(lambda motion: motion[1])),
-    ]
+    return motion_nodes(settings, machine, stop, Shared(open_axes), lambda: clock)
 
 
-def _parameters_for(name: str) -> MachineParameters:
+def _parameters_for(name: str) -> RobotParameters:
     """Read a node's parameters before it exists, since it is built from its machine."""
     node = Node(name, start_parameter_services=False, enable_rosout=False)
     try:
-        return read_parameters(node, MachineParameters)
+        return replace(read_parameters(node, RobotParameters), use_mock_hardware=False)
     finally:
         node.destroy_node()

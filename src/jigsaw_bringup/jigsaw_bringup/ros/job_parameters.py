@@ -1,15 +1,25 @@
-"""The parameters of the job and mock_table nodes. Launch arguments are made from the same declarations."""
+"""The parameters that the robot's nodes share. Launch arguments are made from the same declarations."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from jigsaw_bringup.mock.layout import MockPuzzle
-from jigsaw_bringup.mock.table import fit_machine
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
-from jigsaw_core.ros.parameters import MachineParameters
+from jigsaw_core.ros.machine_parameters import MachineParameters
 from jigsaw_core.settings import setting
+
+if TYPE_CHECKING:
+    from jigsaw_bringup.mock.layout import MockPuzzle
+
+DEVICES = ("gantry", "gripper", "camera")
+REPLACEABLE = (*DEVICES, "piece_finder", "solver")
+EXTERNAL = "external"
+
+
+def _replacement(name: str) -> str:
+    return setting(f"your own {name} node: PACKAGE/EXECUTABLE, a program's path, or {EXTERNAL}", "")
 
 
 @dataclass(frozen=True)
@@ -22,8 +32,24 @@ class RobotParameters(MachineParameters):
     picture: str = setting("a picture to print on the mock puzzle", "")
     pieces_from: str = setting("a solved scan whose pieces lie on the mock table", "")
     speed: float = setting("mock seconds for each real one; 0 is flat out", 0.0, low=0, high=10_000)
+    gantry: str = _replacement("gantry")
+    gripper: str = _replacement("gripper")
+    camera: str = _replacement("camera")
+    piece_finder: str = _replacement("piece_finder")
+    solver: str = _replacement("solver")
+    tf_prefix: str = setting("put before the name of every tf frame", "")
+    use_sim_time: bool = setting("stamp messages by /clock, which the mock then publishes", False)
 
-    def puzzle(self) -> MockPuzzle:
+    def device_names(self, machine: Machine) -> dict[str, str]:
+        """Name the device nodes of ours that run. Behind a lab's own, ours is there for it to call."""
+        ours = [name for name in DEVICES if name == "camera" or machine.controller.driver != "ros"]
+        if self.camera and not machine.is_mock:
+            ours.remove("camera")
+        return {name: f"builtin_{name}" if getattr(self, name) else name for name in ours}
+
+    def puzzle(self) -> "MockPuzzle":
+        from jigsaw_bringup.mock.layout import MockPuzzle  # a real machine never loads the simulator
+
         picture, pieces_from = (Path(text) if text else None for text in (self.picture, self.pieces_from))
         grid = parse_grid(self.grid) if self.grid else None
         return MockPuzzle(grid, self.seed if self.seed >= 0 else None, picture, pieces_from)
@@ -40,6 +66,8 @@ class RobotParameters(MachineParameters):
         """Return the machine, with a mock's areas fitted to its puzzle."""
         if not self.use_mock_hardware:
             return self.load_machine()
+        from jigsaw_bringup.mock.table import fit_machine
+
         return fit_machine(self.load_machine(), self.puzzle(), Path(self.out) if self.resume else None)
 
 

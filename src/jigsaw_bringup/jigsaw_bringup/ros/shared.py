@@ -20,6 +20,10 @@ class Shared(Generic[Whole]):
         self._opened = ExitStack()
         self.users = 0
 
+    @property
+    def opened(self) -> Whole | None:
+        return self._whole if self.users else None
+
     def part(self, select: Callable[[Whole], Part]) -> Opener[Part]:
         @contextmanager
         def open_part() -> Iterator[Part]:

@@ -34,8 +34,11 @@ class DeviceNode(LifecycleNodeMixin, RobotNode, Generic[Device]):
     def check(self) -> None:
         raise_error(self._opening_error)
         if not self._active:
-            message = f"the {self.get_name()} node is not active; it has restarted, or was never configured"
-            raise MachineFault(Fault.NODE_LOST, message)
+            raise self.not_active()
+
+    def not_active(self) -> MachineFault:
+        message = f"the {self.get_name()} node is not active; it was deactivated, or never configured"
+        return MachineFault(Fault.NODE_LOST, message)
 
     def readings(self) -> dict[str, object]:
         return {"open": self._device is not None, "active": self._active}
@@ -61,7 +64,8 @@ class DeviceNode(LifecycleNodeMixin, RobotNode, Generic[Device]):
         self._workers.submit(self._close_device).result()
         return TransitionCallbackReturn.SUCCESS
 
-    on_shutdown = on_cleanup
+    def on_shutdown(self, state: State) -> TransitionCallbackReturn:
+        return self.on_cleanup(state)
 
     def _open(self) -> None:
         self._device = self._opened.enter_context(self._open_device())

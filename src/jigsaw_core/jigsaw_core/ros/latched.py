@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # for timers that must run whatever simulated time does
 
 REFRESH_PERIOD = 0.1
 MAX_TIME_SHARE = 0.05  # of the node's time, however large the puzzle
@@ -21,7 +23,7 @@ class View:
         self._draw = draw
         self._stale = False
         self._rest_until = 0.0
-        node.create_timer(REFRESH_PERIOD, self._refresh)
+        node.create_timer(REFRESH_PERIOD, self._refresh, clock=STEADY)
 
     def changed(self) -> None:
         self._stale = True

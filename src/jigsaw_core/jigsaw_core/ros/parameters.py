@@ -2,8 +2,6 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
@@ -11,18 +9,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.machine import Machine, load_machine
-from jigsaw_core.settings import Settings, setting
-
-
-@dataclass(frozen=True)
-class MachineParameters:
-    machine: str = setting("the machine file", "")
-
-    def load_machine(self) -> Machine:
-        if not self.machine:
-            raise InputError("set the parameter `machine` to a machine file")
-        return load_machine(Path(self.machine))
+from jigsaw_core.settings import Settings
 
 
 def read_parameters(node: Node, kind: type[Settings]) -> Settings:
@@ -30,7 +17,9 @@ def read_parameters(node: Node, kind: type[Settings]) -> Settings:
     values = {}
     for field in dataclasses.fields(kind):  # type: ignore[arg-type]
         try:
-            values[field.name] = node.declare_parameter(field.name, field.default, _describe(field)).value
+            if not node.has_parameter(field.name):
+                node.declare_parameter(field.name, field.default, _describe(field))
+            values[field.name] = node.get_parameter(field.name).value
         except ParameterException as error:
             raise InputError(str(error)) from error
     return kind(**values)

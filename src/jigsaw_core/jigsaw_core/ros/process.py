@@ -1,54 +1,62 @@
 """The life of a process of nodes, from its discovery range to Ctrl-C."""
 
 import os
-import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import rclpy
-from jigsaw_msgs.srv import Command
 from rclpy.executors import Executor, SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
 
 from jigsaw_core.errors import JigsawError
+from jigsaw_core.ros.discovery import chosen_discovery, discovery_environment
 from jigsaw_core.ros.robot_node import RobotNode
+from jigsaw_core.signals import ignore_stop_signals, on_stop_signal
 
-DISCOVERY_VARIABLE = "JIGSAW_DISCOVERY"
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.1
+CANCEL_SECONDS = 1.0  # to stay for a job that is winding down
 EVENTS_EXECUTOR_SINCE = (7, 1, 11)  # the first rclpy in which it can await a service's reply
 
 
-def discovery_range() -> str:
-    """Sourcing ROS sets its own variable to SUBNET, so that one cannot show what the user chose."""
-    return "SUBNET" if os.environ.get(DISCOVERY_VARIABLE, "").lower() == "subnet" else "LOCALHOST"
-
-
 def run_nodes(create: Callable[[], Sequence[RobotNode]]) -> None:
-    """Serve until SIGINT, and then until any job has stopped: it needs them all to set its piece down."""
-    interrupted = threading.Event()
-    signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = discovery_range()
+    """Serve until a signal. That stops the machine and cancels the job, on whichever computer they run."""
+    os.environ.update(discovery_environment(chosen_discovery()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         nodes = create()
     except JigsawError as error:
         rclpy.logging.get_logger("jigsaw").fatal(str(error))
         sys.exit(error.exit_status)
-    main_node = nodes[0]
-    cancel_job = main_node.create_client(Command, "job/cancel")
-    executor = _new_executor()
-    for node in nodes:
-        executor.add_node(node)
-        node.get_logger().info("ready")
-        node.start()
-    while not interrupted.is_set() and not main_node.finished:
-        executor.spin_once(POLL_SECONDS)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # both the terminal and `ros2 launch` may send one
-    stopped = cancel_job.call_async(Command.Request())
-    while cancel_job.service_is_ready() and not stopped.done():
-        executor.spin_once(POLL_SECONDS)
+    main_node, interrupted, executor = nodes[0], threading.Event(), _new_executor()
+    cancel_job, cancelling = main_node.create_client(Trigger, "job/cancel"), []
+
+    def interrupt() -> None:
+        if not interrupted.is_set():  # both the terminal and `ros2 launch` may send a signal
+            for node in nodes:
+                node.interrupt()
+            cancelling.append(cancel_job.call_async(Trigger.Request()))
+            interrupted.set()
+
+    ignore_stop_signals()  # for when the process is already closing
+    with on_stop_signal(interrupt):
+        for node in nodes:
+            executor.add_node(node)
+            node.get_logger().info("ready")
+            node.start()
+        while not interrupted.is_set() and not main_node.finished:
+            executor.spin_once(POLL_SECONDS)
+        deadline = time.monotonic() + CANCEL_SECONDS
+        while not all(node.idle for node in nodes) or (
+            cancelling
+            and not cancelling[0].done()
+            and cancel_job.service_is_ready()
+            and time.monotonic() < deadline
+        ):
+            executor.spin_once(POLL_SECONDS)
     for node in nodes:
         node.close()
     rclpy.shutdown()

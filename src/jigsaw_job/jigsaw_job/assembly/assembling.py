@@ -47,7 +47,7 @@ class Assembler:
             self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds())
             if self._controls.take_skip():
                 self._set_aside(piece, "the operator skipped it")
-            elif not self._hand.reaches(self._ledger.grip(piece)):
+            elif not self._station.rig.reaches(self._ledger.grip(piece)):
                 self._set_aside(piece, "it lies out of the cup's reach")
             elif self._searches[piece] >= MAX_SEARCHES:
                 self._failures_in_a_row += 1
@@ -98,13 +98,12 @@ class Assembler:
             self._ledger.mark_held(piece)
             touch = self._seat(piece)
         if touch is Touch.ONE_PIECE:
-            self._hand.release()
             self._ledger.mark_seated(piece, self._site.target(piece))
             self._failures_in_a_row = 0
             return
         self._ledger.mark_lost(piece)
         if touch is Touch.NOTHING:
-            self._hand.release()
+            self._hand.set_vacuum(False)
             self._station.notice(f"piece {piece} is not on the cup; looking for it")
         else:
             self._take_back(piece)
@@ -112,18 +111,18 @@ class Assembler:
 
     def _take_back(self, piece: int) -> None:
         self._recovery.empty_cup()
-        if not self._controls.interrupting:
+        if not self._controls.skipping:
             self._searches[piece] += 1
             self._station.notice(f"piece {piece} would not seat; checking its place, and picking it afresh")
             self._recovery.tidy(self._site.grips[piece])
 
     def _seat(self, piece: int) -> Touch:
-        """Search for the held piece's seat, and stay pressed there if it is found."""
+        """Search for the held piece's seat, and let go of it there if it is found."""
         grip = self._site.grips[piece]
         turn = wrap_angle(self._site.planned[piece].angle - self._ledger[piece].pose.angle)
         if self._station.machine.strips and piece == self._site.order[0]:
             self._site.tracker.allow_nudge(grip)
-            return self._hand.push_into_strips(grip, turn)
+            return self._hand.place(grip, turn, into_strips=True)
         failed: list[Floats] = []
         for tries in TRIES:
             if failed:
@@ -132,11 +131,11 @@ class Assembler:
             for number in range(tries):
                 x, y, angle = offset = search.next_try()
                 near = number > 0 and abs(offset - failed[-1]).max() < MAX_HOP / 2
-                touch = self._hand.press(grip + complex(x, y), turn + float(angle), hop=near)
+                touch = self._hand.place(grip + complex(x, y), turn + float(angle), hop=near)
                 search.record(offset, touch is Touch.ONE_PIECE)
                 if touch is Touch.ONE_PIECE:
                     self._site.tracker.learn_from_seating(grip, turn, search.learnt_aim())
-                if touch is not Touch.STACK or self._controls.interrupting:
+                if touch is not Touch.STACK or self._controls.skipping:
                     return touch
                 failed.append(offset)
         return Touch.STACK

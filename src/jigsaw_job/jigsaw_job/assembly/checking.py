@@ -3,15 +3,16 @@
 import numpy as np
 
 from jigsaw_core.area import Area
-from jigsaw_job.assembly.evidence import Evidence
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import Phase, PieceState
+from jigsaw_job.records import SeenSeated
 from jigsaw_job.scanning import PHOTO_SECONDS
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
+from jigsaw_vision.table.evidence import Evidence
 
 OVERLAP = 3.0  # mm, as seams cannot be judged at a photo's very edge
 MAX_REPAIRS = 10  # a round; more than that is no accident, and is left to the operator
@@ -21,33 +22,21 @@ class Checker:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
 
-    def seen(self) -> set[int]:
-        """Return the pieces that this check has seen seated, and that have not been touched since."""
-        seen: set[int] = set()
-        for record in self._station.journal.read("seen", "piece", "reopened"):
-            if record["kind"] == "seen":
-                seen.update(record["pieces"])
-            elif record["kind"] == "piece":
-                seen.discard(record["id"])
-            else:
-                seen.clear()
-        return seen
-
     def unseen(self) -> list[int]:
-        return sorted(set(self._ledger.having(PieceState.SEATED)) - self.seen())
+        return sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
 
     def photograph(self) -> None:
         """Look at every seated piece that no photo has confirmed yet."""
         self._recovery.empty_cup()
         frames = self._cover(self.unseen())
         last_frame = {piece: number for number, (_, pieces) in enumerate(frames) for piece in pieces}
-        evidence = Evidence(self._site, self._station.backdrop())
+        evidence = Evidence(self._station.backdrop)
         for number, (spot, pieces) in enumerate(frames):
             self._station.report(Phase.CHECKING, number, len(frames), PHOTO_SECONDS)
-            evidence.add(self._recovery.survey(spot), pieces)
+            evidence.add(self._recovery.survey(spot), self._site.expected(pieces))
             judged = [piece for piece in pieces if last_frame[piece] == number]
-            if seated := list(filter(evidence.shows_seated, judged)):
-                self._station.journal.append("seen", pieces=seated)
+            if seated := list(filter(evidence.shows_in_place, judged)):
+                self._station.journal.append(SeenSeated(tuple(seated)))
 
     def repair(self) -> None:
         """Feel the seats that look wrong: note a piece that is missing, and lift off one that is askew."""
@@ -55,8 +44,8 @@ class Checker:
             self._station.obey()
             self._station.notice(f"the photos do not show piece {piece} in its seat; checking it by touch")
             grip = self._site.target_grip(piece)
-            evidence = Evidence(self._site, self._station.backdrop())
-            evidence.add(self._recovery.tidy(grip), [piece])
+            evidence = Evidence(self._station.backdrop)
+            evidence.add(self._recovery.tidy(grip), self._site.expected([piece]))
             if self._ledger[piece].state is PieceState.SEATED:
                 touch = self._station.hand.press(grip)
                 if touch is Touch.STACK:

@@ -7,6 +7,7 @@ from jigsaw_core.geometry import Points, Pose
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
+from jigsaw_job.records import Recognised
 from jigsaw_job.station import Station
 from jigsaw_vision.table.recognition import Recogniser
 from jigsaw_vision.table.strays import strays_in_view
@@ -61,10 +62,10 @@ class Recovery:
         lifts = sum(abs(spot - earlier) < self._size / 4 for earlier in self._lifted_at)
         # If the last try failed, the cup may have been on the piece's edge.
         grip = spot + RETRY_OFFSETS[lifts % len(RETRY_OFFSETS)] * self._size
-        hand = self._station.hand
-        if lifts < len(RETRY_OFFSETS) and self._station.machine.may_touch(grip) and hand.reaches(grip):
+        rig = self._station.rig
+        if lifts < len(RETRY_OFFSETS) and rig.machine.may_touch(grip) and rig.reaches(grip):
             self._lifted_at.append(spot)
-            hand.pick(grip)
+            rig.hand.pick(grip)
             self._look_again_near(spot)
             self.empty_cup()
 
@@ -73,9 +74,9 @@ class Recovery:
         parking = self._station.parking
         lying = self._ledger.having(*_LYING, PieceState.LOST)
         parking.empty_cup(np.array([*map(self._ledger.grip, lying), *self._clutter]), self._site.footprint)
-        for spot in [spot for spot in parking.spots if spot not in self._puzzling]:
+        for spot in [spot for spot in self._station.state.parked if spot not in self._puzzling]:
             if all(abs(stray - spot) > self._size for stray in self._strays(self.look(spot))):
-                parking.recognise(spot)
+                self._station.journal.append(Recognised(spot))
             else:
                 self._puzzling.add(spot)
 
@@ -108,7 +109,7 @@ class Recovery:
         return any(abs(self._site.target_grip(other) - grip) < self._site.pitch / 4 for other in seated)
 
     def _strays(self, view: TableView) -> list[complex]:
-        return strays_in_view(view, self._station.backdrop(), self._known_outlines(view.area), self._size)
+        return strays_in_view(view, self._station.backdrop, self._known_outlines(view.area), self._size)
 
     def _known_outlines(self, area: Area) -> list[Points]:
         ledger, near = self._ledger, area.grown(self._size)

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 from jigsaw_core.area import Area
-from jigsaw_job.assembly.evidence import Evidence, covered_spots
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
+from jigsaw_job.records import Searched
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import along_move, serpentine
+from jigsaw_vision.table.evidence import Evidence, covered_spots
 
 SEARCH_OVERLAP = 0.25  # of a piece's size; a glimpse is enough to call for a closer look
 
@@ -26,7 +27,7 @@ class Searcher:
 
     def after_interruption(self) -> None:
         """Account for the piece in hand, which may be on the cup, in its seat, or anywhere on its way."""
-        self._home = self._station.hand.head.xy
+        self._home = self._station.home
         for piece in self._ledger.having(PieceState.HELD):
             self._ledger.mark_lost(piece)
         self._recovery.empty_cup()
@@ -55,7 +56,8 @@ class Searcher:
         box = Area.enclosing(machine.staging, self._site.footprint.grown(2 * machine.piece_size))
         self._search(serpentine(box, self._field, self._overlap), lost)
         if (home := self._home) is not None:
-            # A held piece rides along to the home position, and from there to where it is parked.
+            # A held piece rides along to the home position, over the assembly area, and to its parking spot.
+            self._search(serpentine(machine.assembly, self._field, self._overlap), lost)
             for end in (machine.staging.clamp(home), machine.assembly.clamp(home)):
                 self._search(along_move(home, end, self._field, self._overlap), lost)
             for piece in lost:
@@ -67,27 +69,18 @@ class Searcher:
         def all_found() -> bool:
             return all(self._ledger[piece].state is not PieceState.LOST for piece in pieces)
 
-        searched = self._searched(pieces)
+        state = self._station.state
+        searched = state.searched[max(state.searched_before[piece] for piece in pieces) :]
         for spot in spots:
             if all_found():
                 return
             if all(abs(spot - earlier) > self._overlap for earlier in searched):
                 self._station.obey()
                 view = self._recovery.tidy(spot)
-                for covered in covered_spots(view, self._site):
+                for covered in covered_spots(view, self._site.expected(self._site.seated_in(view.area))):
                     if not all_found() and self._station.hand.press(covered) is Touch.STACK:
                         self._recovery.lift_away(covered)
-                self._station.journal.append("searched", at=spot)
-
-    def _searched(self, pieces: list[int]) -> list[complex]:
-        """Return the spots searched since any of the pieces was last lost."""
-        spots: list[complex] = []
-        for record in self._station.journal.read("searched", "piece"):
-            if record["kind"] == "searched":
-                spots.append(complex(*record["at"]))
-            elif record["id"] in pieces:
-                spots = []
-        return spots
+                self._station.journal.append(Searched(spot))
 
     def _check_seat(self, piece: int) -> None:
         if piece not in self._site.planned or self._ledger[piece].state is not PieceState.LOST:
@@ -97,7 +90,7 @@ class Searcher:
         if touch is Touch.STACK:
             self._recovery.lift_away(grip)
         elif touch is Touch.ONE_PIECE:
-            evidence = Evidence(self._site, self._station.backdrop())
-            evidence.add(self._recovery.survey(grip), [piece])
-            if evidence.shows_seated(piece):
+            evidence = Evidence(self._station.backdrop)
+            evidence.add(self._recovery.survey(grip), self._site.expected([piece]))
+            if evidence.shows_in_place(piece):
                 self._ledger.mark_seated(piece, self._site.target(piece))

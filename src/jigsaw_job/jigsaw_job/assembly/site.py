@@ -5,16 +5,17 @@ import numpy as np
 from jigsaw_core.area import Area
 from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.offset import Offset, motion_about
+from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Assembly, neighbours
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.events import PieceState
 from jigsaw_job.journal import Journal
+from jigsaw_job.records import DriftMeasured
 from jigsaw_motion.plan import Plan
 from jigsaw_motion.tracking import FrameTracker
+from jigsaw_vision.table.evidence import sparse_sides
 from jigsaw_vision.table.seams import register
 from jigsaw_vision.table.view import TableView
-
-SIDE_STRIDE = 4  # a photo is compared with every fourth point of a side
 
 
 class Site:
@@ -29,9 +30,8 @@ class Site:
         self.footprint = Area.around(np.concatenate(corners))
         self.pitch = ledger.pieces[plan.order[0]].size
         self.tracker = FrameTracker(self.footprint, self.pitch, self.grips[plan.order[0]])
-        for record in journal.read("drift"):
-            seen = Offset(np.array(record["offset"]), np.array(record["covariance"]))
-            self.tracker.learn_from_photo(complex(*record["at"]), seen)
+        for drift in journal.state.drift:
+            self.tracker.learn_from_photo(drift.at, Offset(drift.offset, drift.covariance))
 
     def target(self, piece: int) -> Pose:
         grip = self.grips[piece]
@@ -42,9 +42,10 @@ class Site:
 
     def target_sides(self, pieces: list[int]) -> Points:
         """Return (pieces, 4, n) points along the sides."""
-        return np.array(
-            [self.target(p).apply(self._ledger.pieces[p].sides[:, 2::SIDE_STRIDE]) for p in pieces]
-        )
+        return sparse_sides(self.expected(pieces))
+
+    def expected(self, pieces: list[int]) -> list[tuple[Piece, Pose]]:
+        return [(self._ledger.pieces[piece], self.target(piece)) for piece in pieces]
 
     def seated_neighbours(self, piece: int) -> dict[int, int]:
         """Return the seated piece across each of the top, right, bottom and left sides that has one."""
@@ -69,5 +70,5 @@ class Site:
             return False
         centre, error = fit
         seen = Offset(self.tracker.drift(centre).mean + error.mean, error.covariance)
-        self._journal.append("drift", at=centre, offset=seen.mean, covariance=seen.covariance)
+        self._journal.append(DriftMeasured(centre, seen.mean, seen.covariance))
         return self.tracker.learn_from_photo(centre, seen)

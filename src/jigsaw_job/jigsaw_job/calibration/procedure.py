@@ -38,8 +38,8 @@ def calibrate_machine(
         raise InputError("calibration finds the cup by turning it, and this machine has no turning axis")
     started, head = devices.clock.now(), Head(machine, devices)
     (folder / "photos").mkdir(parents=True)
-    devices.gripper.set_vacuum(False)  # an interrupted run may have left the target on the cup
     head.home()
+    devices.gripper.set_vacuum(False)  # an interrupted run may have left the target on the cup
     lookout = Lookout(head, devices.camera, machine.heights, folder / "photos", lens)
     survey = Survey(machine, devices, lookout)
     survey.find_target(progress)
@@ -58,6 +58,7 @@ def calibrate_machine(
     if all(residual.passed for residual in residuals):
         reach = _CARD_OVER_CORNERS * float(np.abs(camera.locate(moved)[2]).max())
         table = map_table(machine, head, devices.gripper, survey.target_position, reach, progress)
+    head.park()
     centre = axis.camera_centre
     at_target = Calibration(
         camera.lens,
@@ -71,7 +72,9 @@ def calibrate_machine(
     )
     calibration = at_target.for_thickness(machine.piece_thickness)
 
-    report = CalibrationReport(calibration, residuals, describe(camera, calibration), seconds)
+    report = CalibrationReport(
+        calibration, residuals, describe(camera, calibration), seconds, machine.is_simulated
+    )
     write_atomically(folder / "report.txt", f"{report.summary()}\n".encode())
     if report.passed:
         save_calibration(calibration, machine, folder / CALIBRATION_FILE)

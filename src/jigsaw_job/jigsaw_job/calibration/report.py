@@ -33,13 +33,15 @@ class CalibrationReport:
     residuals: tuple[Residual, ...]
     measured: dict[str, str]  # the main figures, for people
     seconds: float  # on the machine's clock, without the height map
+    simulated: bool
 
     @property
     def passed(self) -> bool:
         return all(residual.passed for residual in self.residuals)
 
     def summary(self) -> str:
-        lines = [f"{name:<24}{value}" for name, value in self.measured.items()]
+        lines = ["Simulated machine"] * self.simulated
+        lines += [f"{name:<24}{value}" for name, value in self.measured.items()]
         lines += ["", f"{'Residual':<24}{'mm':>6}{'limit':>7}  of the {BUDGET} mm budget"]
         for each in self.residuals:
             verdict = "ok" if each.passed else f"FAILED: {each.advice}"

@@ -1,20 +1,35 @@
 """The checks in order. One that fails skips only those that depend on it."""
 
+import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from jigsaw_core.calibration import Calibration
+import numpy as np
+
+from jigsaw_core.area import Area
+from jigsaw_core.calibration import Calibration, field_of_view
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.devices import Photo
-from jigsaw_core.errors import JigsawError
+from jigsaw_core.errors import Cancelled, InputError, JigsawError
 from jigsaw_core.images import decode_image
 from jigsaw_core.pieces import Image, Piece
+from jigsaw_job.controls import Controls
+from jigsaw_job.events import ignore
+from jigsaw_job.inspection import require_bare_table
+from jigsaw_job.journal import Journal
 from jigsaw_job.selfcheck.bench import Bench
 from jigsaw_job.selfcheck.cup import check_encoder, check_vacuum
-from jigsaw_job.selfcheck.photos import check_focus, check_lighting
+from jigsaw_job.selfcheck.photos import FOCUS_ADVICE, check_focus, check_lighting
+from jigsaw_job.selfcheck.placing import check_placing
 from jigsaw_job.selfcheck.results import Failed, Result, Skipped
+from jigsaw_job.station import Station
+from jigsaw_motion.scan import serpentine
 from jigsaw_vision.cameras.quality import measure_quality
 from jigsaw_vision.finder import PieceFinder
+from jigsaw_vision.table.view import Viewer
 
 VIEW_SHIFT = 10 + 10j  # mm each way from the middle, for two views of the same pieces
 MAX_DISAGREEMENT = 0.2  # mm between them; a camera knocked by 0.4° or moved 1% nearer exceeds it
@@ -34,15 +49,19 @@ class Checklist:
             ("ports", self._check_ports, set()),
             ("firmware", self._check_firmware, {"ports"}),
             ("homing", self._check_homing, {"firmware"}),
+            ("travel", self._check_travel, {"homing"}),
             ("encoder", lambda: check_encoder(self._bench), {"homing"}),
             ("camera", self._check_camera, set()),
             ("focus", self._check_focus, {"camera", "homing"}),
             ("lighting", self._check_lighting, {"camera", "homing"}),
             ("calibration", self._check_calibration, set()),
             ("vacuum", self._check_vacuum, {"encoder", "calibration"}),
+            ("table", self._check_table, {"focus", "vacuum"}),
+            ("placing", lambda: check_placing(self._station, self._piece), {"table"}),
         ]
         for name, check, needs in checks:
             yield self._judge(name, check, needs)
+        self._bench.park()
 
     def _judge(self, name: str, check: Callable[[], str], needs: set[str]) -> Result:
         try:
@@ -50,12 +69,16 @@ class Checklist:
             detail = check()
         except Skipped as reason:
             return Result(name, "skip", str(reason))
+        except Cancelled:
+            raise
         except (Failed, JigsawError) as problem:
             return Result(name, "FAIL", str(problem))
         self._passed.add(name)
         return Result(name, "ok", detail)
 
     def _require(self, needs: set[str]) -> None:
+        if self._bench.stop.cause and needs - {"camera"}:
+            raise Skipped("the machine has stopped")
         if missing := needs - self._passed:
             raise Skipped(f"needs {' and '.join(sorted(missing))}")
 
@@ -75,12 +98,29 @@ class Checklist:
             raise Failed(f"homing ends at z = {head.z:.2f} mm; lower travel.z and heights.photo to that")
         return f"ends at x {head.xy.real:.1f}, y {head.xy.imag:.1f}, z {head.z:.1f} mm"
 
+    def _check_travel(self) -> str:
+        """Meet the board's own limits now, and not with a piece on the cup."""
+        machine, head = self._machine, self._bench.head
+        used = Area.enclosing(machine.staging, machine.assembly)
+        to_photograph = complex(*machine.camera_offset)
+        used = Area.around(np.array([used.low, used.high]) - np.array([[0], [to_photograph]]))
+        half_turn = math.pi if machine.controller.can_turn else 0.0
+        for corner, angle in ((used.low, -half_turn), (used.high, half_turn)):
+            head.travel(machine.travel.clamp(corner), angle=angle)
+        head.travel(head.xy, angle=0.0)
+        return "reaches the far corners of both areas" + ", and half a turn each way" * bool(half_turn)
+
     def _check_camera(self) -> str:
         height, width = self._images[0].shape[:2]
         return f"{width}×{height} pixels"
 
     def _check_focus(self) -> str:
-        return check_focus(measure_quality(self._images[0]), self._images[0].shape[1])
+        found = check_focus(measure_quality(self._images[0]), self._images[0].shape[1])
+        with suppress(InputError):  # the check of the calibration names its faults
+            viewer = Viewer(self._calibration, self._machine.piece_size)
+            if viewer.view(Photo(PHOTO_NAME, self._photos[0], self._bench.head.xy)).is_blurred():
+                raise Failed(f"edges are too soft for a job to see seams; {FOCUS_ADVICE}")
+        return found
 
     def _check_lighting(self) -> str:
         return check_lighting(*map(measure_quality, self._images))
@@ -91,6 +131,9 @@ class Checklist:
         self._require({"camera", "homing"})
         height, width = self._images[0].shape[:2]
         calibration.lens.check_size(width, height, PHOTO_NAME)
+        serpentine(
+            self._machine.staging, field_of_view(calibration), self._machine.piece_size
+        )  # it may refuse
         self._look_at_staging(-2 * VIEW_SHIFT)  # so that backlash is the same in both views
         first, second = (self._find_pieces(calibration, shift) for shift in (-VIEW_SHIFT, VIEW_SHIFT))
         gaps = sorted(min(abs(_middle(a) - _middle(b)) for b in second) for a in first if second)
@@ -105,18 +148,38 @@ class Checklist:
         return found
 
     def _check_vacuum(self) -> str:
-        piece = min(self._pieces, key=lambda each: abs(each.grip - self._machine.staging.centre))
-        return check_vacuum(self._bench, piece.grip - self._calibration.cup_offset(0.0))
+        return check_vacuum(self._bench, self._piece.grip - self._calibration.cup_offset(0.0))
+
+    def _check_table(self) -> str:
+        require_bare_table(self._station)
+        return "the assembly area is bare, and as high as calibrated"
+
+    @property
+    def _piece(self) -> Piece:
+        return min(self._pieces, key=lambda each: abs(each.grip - self._machine.staging.centre))
+
+    @cached_property
+    def _station(self) -> Station:
+        """The last checks use the job's own code, from its own homing on."""
+        bench = self._bench
+        folder = Path(bench.opened.enter_context(TemporaryDirectory()))
+        rig = bench.make_rig(self._machine, bench.devices)
+        rig.hand.home()
+        return Station(rig, folder, Journal(folder, resume=False), Controls(bench.stop), ignore)
 
     @cached_property
     def _calibration(self) -> Calibration:
         return load_calibration(self._machine)
 
     @cached_property
-    def _images(self) -> list[Image]:
-        if "homing" in self._passed:
+    def _photos(self) -> list[bytes]:
+        if self._bench.homed:
             self._look_at_staging(0j)
-        return [decode_image(self._bench.capture(), PHOTO_NAME) for _ in range(2)]
+        return [self._bench.capture() for _ in range(2)]
+
+    @cached_property
+    def _images(self) -> list[Image]:
+        return [decode_image(photo, PHOTO_NAME) for photo in self._photos]
 
     def _find_pieces(self, calibration: Calibration, shift: complex) -> tuple[Piece, ...]:
         self._look_at_staging(shift)

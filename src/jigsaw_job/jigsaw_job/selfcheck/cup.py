@@ -2,9 +2,9 @@
 
 from jigsaw_job.selfcheck.bench import Bench
 from jigsaw_job.selfcheck.results import Failed
+from jigsaw_motion.probing import FIRM_LIFT, descend_until_touch
 
-STEP = 0.5  # mm of each descent, so that a wrong table height cannot crush the cup
-FIRM_LIFT = 0.5
+STEP = 0.5  # mm of each descent
 FREE_LIFT = 0.1
 MAX_SCALE_ERROR = 0.2
 MAX_TABLE_ERROR = 1.0
@@ -19,9 +19,7 @@ def check_encoder(bench: Bench) -> str:
         raise Failed(
             f"the cup is pushed up {lift:.2f} mm at travel height; free it, or correct {TABLE_SETTING}"
         )
-    while lift < FIRM_LIFT and head.z - 2 * STEP >= lowest:
-        head.move_z(head.z - STEP)
-        lift = gripper.cup_lift()
+    _, lift = descend_until_touch(head.move_z, gripper.cup_lift, head.z, lowest + STEP, STEP)
     table = head.z + lift
     head.move_z(head.z - STEP)
     scale = (gripper.cup_lift() - lift) / STEP

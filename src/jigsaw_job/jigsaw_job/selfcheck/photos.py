@@ -9,6 +9,7 @@ MIN_BRIGHTNESS = 0.03
 MAX_SATURATED = 0.02
 MAX_UNEVENNESS = 0.5
 MAX_FLICKER = 0.05
+FOCUS_ADVICE = "focus on the pieces at photo height, or raise camera.settle"
 
 
 def check_focus(quality: PhotoQuality, width: int) -> str:
@@ -16,7 +17,7 @@ def check_focus(quality: PhotoQuality, width: int) -> str:
         raise Skipped("needs a few well-lit pieces in view")
     found = f"edges are blurred by {quality.blur * width:.1f} px (limit {MAX_BLUR * width:.1f})"
     if quality.blur > MAX_BLUR:
-        raise Failed(f"{found}; focus on the pieces at photo height, or raise camera.settle")
+        raise Failed(f"{found}; {FOCUS_ADVICE}")
     return found
 
 

@@ -3,15 +3,18 @@
 import math
 import statistics
 
-from jigsaw_core.device_settings import ClearCoreSettings, ControllerSettings
+from jigsaw_core.device_settings import CLEARCORE_JOG_COUNTS, ClearCoreSettings, ControllerSettings
+from jigsaw_core.devices import Position
 from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_core.machine import trapezoid_seconds
+from jigsaw_core.move_estimate import MoveEstimate
+from jigsaw_core.stop import StopLatch
 from jigsaw_motion.drivers.clearcore_board import BAUD, GANTRY_POSITION, GRIPPER_POSITION, Board
 from jigsaw_motion.drivers.homing import HomingGuard
 from jigsaw_motion.drivers.serial_line import SerialLine
 
 TOP_COUNTS = 136_000
 START_POSITION = (0, 0, TOP_COUNTS)  # reported after homing, and after power-up wherever the head is
-JOG_COUNTS = 6523
 COUNTS_PER_SECOND = 240_000
 RAMP_SECONDS = 1.0  # what speeding up and slowing down add to a move, at most
 
@@ -31,6 +34,7 @@ class ClearCoreGantry:
         self._homing_timeout = controller.homing_timeout
         self._settings = settings
         self._counts: tuple[int, ...] = START_POSITION
+        self._moving = MoveEstimate.at_rest(self._in_millimetres(START_POSITION))
 
     def identify(self) -> None:
         with self._guard.any_state():
@@ -51,10 +55,16 @@ class ClearCoreGantry:
             z_counts = self._settings.table_z_counts + z * self._settings.z_counts_per_mm
             self._move((round(scaled.real), round(scaled.imag), round(z_counts)))
 
-    def position(self) -> tuple[complex, float]:
+    def position(self) -> Position:
         with self._guard.homed():
             self._confirm_position()
-            x, y, z = self._counts
+            return self._in_millimetres(self._counts)
+
+    def live_position(self) -> Position:
+        return self._moving.now()
+
+    def _in_millimetres(self, counts: tuple[int, ...]) -> Position:
+        x, y, z = counts
         return (
             complex(x, y) / self._settings.xy_counts_per_mm,
             (z - self._settings.table_z_counts) / self._settings.z_counts_per_mm,
@@ -71,13 +81,18 @@ class ClearCoreGantry:
             self._board.ask(f"z {TOP_COUNTS}", "moveAbsoluteZ", busy_seconds=_move_seconds(TOP_COUNTS))
             return
         # A board that has just started believes the head to be at the top, so only a jog raises it.
-        for _ in range(self._settings.blind_lift_jogs - jogged // JOG_COUNTS):
-            self._board.ask("o", "moveRelativeZ", busy_seconds=_move_seconds(JOG_COUNTS))
+        for _ in range(self._settings.blind_lift_jogs - jogged // CLEARCORE_JOG_COUNTS):
+            self._board.ask("o", "moveRelativeZ", busy_seconds=_move_seconds(CLEARCORE_JOG_COUNTS))
 
     def _move(self, counts: tuple[int, int, int]) -> None:
         distance = max(abs(end - start) for end, start in zip(counts, self._counts, strict=True))
-        self._board.ask("m {},{},{}".format(*counts), "moveAbsoluteXYZ", busy_seconds=_move_seconds(distance))
-        self._counts = counts
+        self._board.send("m {},{},{}".format(*counts))
+        start, end = self._in_millimetres(self._counts), self._in_millimetres(counts)
+        self._moving = MoveEstimate(
+            start, end, trapezoid_seconds(distance, COUNTS_PER_SECOND, COUNTS_PER_SECOND)
+        )
+        self._board.receive("moveAbsoluteXYZ", busy_seconds=_move_seconds(distance))
+        self._counts, self._moving = counts, MoveEstimate.at_rest(end)
 
     def _confirm_position(self) -> None:
         """Catch a restart, which the board does not announce, before it moves from a false origin."""
@@ -179,12 +194,15 @@ class ClearCoreGripper:
 
 
 class ClearCoreController:
-    def __init__(self, controller: ControllerSettings, settings: ClearCoreSettings) -> None:
-        gantry_line = SerialLine("gantry board", settings.gantry_port, BAUD, controller)
-        gripper_line = SerialLine("gripper board", settings.gripper_port, BAUD, controller)
+    def __init__(self, controller: ControllerSettings, settings: ClearCoreSettings, stop: StopLatch) -> None:
+        gantry_line = SerialLine("gantry board", settings.gantry_port, BAUD, controller, stop)
+        gripper_line = SerialLine("gripper board", settings.gripper_port, BAUD, controller, stop)
         self.lines = [gantry_line, gripper_line]
         self.gantry = ClearCoreGantry(gantry_line, controller, settings)
         self.gripper = ClearCoreGripper(gripper_line, self.gantry, controller, settings)
+
+    def follow_stop(self) -> None:
+        """This firmware reads nothing while it moves, so the move under way ends, and no other is sent."""
 
     def check_firmware(self) -> str:
         self.gantry.identify()

@@ -3,7 +3,9 @@
 import math
 
 from jigsaw_core.device_settings import ControllerSettings, GrblSettings
+from jigsaw_core.devices import Position
 from jigsaw_core.errors import Fault
+from jigsaw_core.stop import StopLatch
 from jigsaw_motion.drivers.grbl_board import GrblBoard
 from jigsaw_motion.drivers.grbl_replies import Firmware, Probe, Setting
 from jigsaw_motion.drivers.homing import HomingGuard
@@ -13,6 +15,8 @@ ARRIVAL_TOLERANCE = 0.1  # mm: more than one step of any machine fit for the job
 GREATEST_LIFT = 15.0  # mm of probing for the switch to open
 PROBE_PIN = "P"
 REPORT_INCHES, FIRST_HOMING_CYCLE, IDLE_DELAY = "13", "44", "1"
+SOFT_LIMITS, HARD_LIMITS, FIRST_TURN_TRAVEL, ROTARY_AXES = 20, 21, 133, 376
+EXEMPT_ROTARY = 4  # a bit of HARD_LIMITS
 Z_ONLY, NEVER_IDLE = "4", "255"
 
 
@@ -51,10 +55,15 @@ class GrblGantry:
             origin = self._settings.origin
             self.rapid(X=origin[0] + xy.real, Y=origin[1] + xy.imag, Z=origin[2] + z)
 
-    def position(self) -> tuple[complex, float]:
+    def position(self) -> Position:
         with self.guard.homed():
-            x, y, z, *_ = self.board.machine_position()
-        origin = self._settings.origin
+            return self._on_table(self.board.machine_position())
+
+    def live_position(self) -> Position:
+        return self._on_table(self.board.last_position or (0.0, 0.0, 0.0))
+
+    def _on_table(self, machine_position: tuple[float, ...]) -> Position:
+        (x, y, z, *_), origin = machine_position, self._settings.origin
         return complex(x - origin[0], y - origin[1]), round(z - origin[2], 6)
 
     def rapid(self, **target: float) -> None:
@@ -98,7 +107,27 @@ class GrblGantry:
                 f"has three axes, so it cannot turn pieces; use grblHAL or FluidNC with an {turn_axis} axis,"
                 " or set turn_axis to none to scan and solve only"
             )
+        if turn_axis != "NONE" and self.board.firmware is Firmware.GRBLHAL:
+            return _turn_limits_problem(setup, "ABC".index(turn_axis))
         return None
+
+
+def _turn_limits_problem(setup: dict[str, str], number: int) -> str | None:
+    """grblHAL limits the turning axis too, to one side of its switch, but the cup turns both ways."""
+
+    def value(name: int) -> float:
+        return float(setup.get(str(name), 0))
+
+    travel, rotary = FIRST_TURN_TRAVEL + number, int(value(ROTARY_AXES))
+    if value(SOFT_LIMITS) and value(travel):
+        return f"has a soft limit on its turning axis, and would alarm at a turn; set ${travel}=0"
+    hard = int(value(HARD_LIMITS))
+    if hard & 1 and not (hard & EXEMPT_ROTARY and rotary & 1 << number):
+        return (
+            "has a hard limit on its turning axis, and would alarm at that axis's switch;"
+            f" set ${ROTARY_AXES}={rotary | 1 << number} and then ${HARD_LIMITS}={hard | EXEMPT_ROTARY}"
+        )
+    return None
 
 
 class GrblGripper:
@@ -147,11 +176,15 @@ class GrblGripper:
 
 
 class GrblController:
-    def __init__(self, controller: ControllerSettings, settings: GrblSettings) -> None:
-        line = SerialLine("GRBL board", settings.port, settings.baud, controller)
+    def __init__(self, controller: ControllerSettings, settings: GrblSettings, stop: StopLatch) -> None:
+        line = SerialLine("GRBL board", settings.port, settings.baud, controller, stop)
         self.lines = [line]
         self.gantry = GrblGantry(line, controller, settings)
         self.gripper = GrblGripper(self.gantry, settings)
+
+    def follow_stop(self) -> None:
+        if self.lines[0].stop.cause:
+            self.gantry.board.halt()
 
     def check_firmware(self) -> str:
         if self.gantry.read_setup().get(IDLE_DELAY, NEVER_IDLE) != NEVER_IDLE:

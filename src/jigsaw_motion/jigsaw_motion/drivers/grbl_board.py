@@ -4,7 +4,7 @@ import operator
 import time
 from collections.abc import Callable
 
-from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_core.errors import Fault, JigsawError, MachineFault
 from jigsaw_motion.drivers.grbl_replies import (
     Alarm,
     Banner,
@@ -37,20 +37,39 @@ class GrblBoard:
         self._reply_timeout = reply_timeout
         self._move_timeout = move_timeout
         self._in_step = False
-        self._held_by_us = False
+        self._halted = False
+        self._homing = False
         self._work_offset: tuple[float, ...] | None = None
+        self.last_position: tuple[float, ...] | None = None  # in machine coordinates, as last reported
+
+    def halt(self) -> None:
+        """Hold the feed, from any thread. That keeps the outputs on, but only a reset interrupts homing."""
+        self.line.send_urgent(FEED_HOLD + SOFT_RESET * self._homing)
+        self._halted = True
 
     def command(self, line: str) -> list[Reply]:
         """Send a line that is answered at once, and return what came before its `ok`."""
         return self._exchange(line, self._reply_timeout, watch=False)
 
     def home(self, line: str, seconds: float) -> None:
-        self._exchange(line, seconds, watch=False)  # Grbl answers no query while it homes
+        self._homing = True
+        try:
+            self._exchange(line, seconds, watch=False)  # Grbl answers no query while it homes
+        except JigsawError as error:
+            self.line.stop.engage(error)
+            raise
+        finally:
+            self._homing = False
 
     def move(self, line: str) -> list[Reply]:
         """Send a move and wait for its end. Its own `ok` only says that it is queued."""
-        heard = self._exchange(line, self._move_timeout, watch=True)
-        self._exchange("G4 P0.01", self._move_timeout, watch=True)
+        try:
+            heard = self._exchange(line, self._move_timeout, watch=True)
+            self._exchange("G4 P0.01", self._move_timeout, watch=True)
+        except JigsawError:
+            if self.line.stop.cause:
+                self._await_rest()
+            raise
         return heard
 
     def status(self) -> Status:
@@ -67,23 +86,26 @@ class GrblBoard:
             status = self.status()
             if status.state == "Alarm":
                 raise self.line.fault(Fault.ALARM, "is locked by an alarm")
-            if not status.in_work_coordinates:
-                return status.position
-            if self._work_offset is not None:
-                return tuple(map(operator.add, status.position, self._work_offset))
+            if position := self._in_machine_coordinates(status):
+                return position
         raise self.line.fault(Fault.CONTROLLER_ERROR, "does not report its machine position; set $10=1")
 
     def synchronise(self) -> None:
-        """Bring the board to rest and in step. A reset drops a held piece, so it is the last resort."""
+        """Bring the board to rest and in step.
+
+        A reset drops a held piece, but nothing else discards a held move, which must never run later.
+        """
         self._in_step = False
         self._work_offset = None
         self.line.start_afresh()
         status = self._ask_status()
-        if status is None or self._held_by_us or status.state not in ("Idle", *HELD_STATES, *MOVING_STATES):
+        if status:
+            self._refuse_if_pressed(status)
+        if status is None or self._halted or status.state not in ("Idle", *MOVING_STATES):
             status = self._reset()
         deadline = time.monotonic() + self._move_timeout
         while status and status.state in MOVING_STATES and time.monotonic() < deadline:
-            time.sleep(POLL_SECONDS)
+            self.line.stop.wait(POLL_SECONDS)
             status = self._ask_status()
         if status is None:
             raise self._silence()
@@ -107,9 +129,18 @@ class GrblBoard:
 
     def _reset(self) -> Status | None:
         self.line.send(SOFT_RESET)
-        self._held_by_us = False
+        self._halted = False
         self._await(lambda reply: isinstance(reply, Banner))
         return self._ask_status()
+
+    def _await_rest(self) -> None:
+        """Follow a halted move as it slows down, so that a stop is reported only once it is true."""
+        deadline = time.monotonic() + self._reply_timeout
+        while time.monotonic() < deadline:
+            self.line.send_urgent(STATUS_QUERY)
+            for text in self.line.lines(POLL_SECONDS):
+                if isinstance(reply := self._hear(text), Status) and not reply.moving:
+                    return
 
     def _ask_status(self) -> Status | None:
         for text in self.line.lines(0):
@@ -128,7 +159,7 @@ class GrblBoard:
         return []
 
     def _begin(self) -> None:
-        if not self._in_step:
+        if self._halted or not self._in_step:
             self.synchronise()
         self._in_step = False
         for text in self.line.lines(0):
@@ -151,23 +182,24 @@ class GrblBoard:
                     self._in_step = True
                     return heard
                 heard.append(reply)
+            self.line.stop.check()
             if watch and time.monotonic() - last_heard > self._reply_timeout + POLL_SECONDS:
-                self._hold()
                 raise self._silence()
             if watch:
                 self.line.send(STATUS_QUERY)
-        self._hold()
         raise self.line.fault(Fault.TIMEOUT, f"did not finish {line!r} in {seconds:g} s")
-
-    def _hold(self) -> None:
-        self._held_by_us = True
-        self.line.send(FEED_HOLD)
 
     def _hear(self, text: str) -> Reply:
         reply = parse_reply(text)
-        if isinstance(reply, Status) and reply.work_offset is not None:
-            self._work_offset = reply.work_offset
+        if isinstance(reply, Status):
+            self._work_offset = reply.work_offset or self._work_offset
+            self.last_position = self._in_machine_coordinates(reply) or self.last_position
         return reply
+
+    def _in_machine_coordinates(self, status: Status) -> tuple[float, ...] | None:
+        if not status.in_work_coordinates:
+            return status.position
+        return self._work_offset and tuple(map(operator.add, status.position, self._work_offset))
 
     def _heed(self, text: str) -> Reply:
         match reply := self._hear(text):
@@ -184,13 +216,16 @@ class GrblBoard:
                 self._refuse_if_stopped(reply)
         return reply
 
-    def _refuse_if_stopped(self, status: Status) -> None:
+    def _refuse_if_pressed(self, status: Status) -> None:
         if EMERGENCY_PINS.intersection(status.pins):
             raise self.line.fault(Fault.EMERGENCY_STOP, "is in emergency stop; release it")
-        if status.state in HELD_STATES or HOLD_PINS.intersection(status.pins):
-            raise self.line.fault(
-                Fault.SOFT_STOP, "is on feed hold, or its door is open; release it and press cycle start"
-            )
+        if HOLD_PINS.intersection(status.pins):
+            raise self.line.fault(Fault.SOFT_STOP, "has its hold button down, or its door open; release it")
+
+    def _refuse_if_stopped(self, status: Status) -> None:
+        self._refuse_if_pressed(status)
+        if status.state in HELD_STATES:
+            raise self.line.fault(Fault.SOFT_STOP, "was put on feed hold, or its door was opened")
 
     def _silence(self) -> MachineFault:
         return self.line.fault(

@@ -40,6 +40,7 @@ class Status:
     in_work_coordinates: bool
     work_offset: tuple[float, ...] | None  # sent only now and then
     pins: str
+    moving: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ Reply = Ok | Error | Alarm | Banner | Status | Probe | Setting | Note | Noise
 
 _NUMBER = r"-?[0-9]{1,9}(?:\.[0-9]{1,9})?"
 _COORDINATES = rf"{_NUMBER}(?:,{_NUMBER}){{2,8}}"
-_STATUS = re.compile(rf"<([A-Z][a-z]+)(?::[0-9]+)?\|([MW])Pos:({_COORDINATES})((?:\|[^|<>]*)*)>")
+_STATUS = re.compile(rf"<([A-Z][a-z]+)(:[0-9]+)?\|([MW])Pos:({_COORDINATES})((?:\|[^|<>]*)*)>")
 _WORK_OFFSET = re.compile(rf"\|WCO:({_COORDINATES})(?:\||$)")
 _PINS = re.compile(r"\|Pn:([A-Za-z]*)")
 _PROBE = re.compile(rf"\[PRB:({_COORDINATES}):([01])\]")
@@ -86,9 +87,11 @@ def parse_reply(line: str) -> Reply:
     if match := _ALARM.fullmatch(line):
         return Alarm(int(match[1]))
     if match := _STATUS.fullmatch(line):
-        offset, pins = _WORK_OFFSET.search(match[4]), _PINS.search(match[4])
+        state, substate, frame, position, fields = match.groups("")
+        offset, pins = _WORK_OFFSET.search(fields), _PINS.search(fields)
+        moving = state in ("Run", "Jog", "Home") or state + substate in ("Hold:1", "Door:2")
         work_offset = _numbers(offset[1]) if offset else None
-        return Status(match[1], _numbers(match[3]), match[2] == "W", work_offset, pins[1] if pins else "")
+        return Status(state, _numbers(position), frame == "W", work_offset, pins[1] if pins else "", moving)
     if match := _PROBE.fullmatch(line):
         return Probe(_numbers(match[1]), match[2] == "1")
     if match := _SETTING.fullmatch(line):

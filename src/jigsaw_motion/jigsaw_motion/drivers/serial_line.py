@@ -1,15 +1,17 @@
 """A serial port read as lines of text, whose every failure is a `MachineFault`."""
 
 import errno
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import serial
 from serial.tools import list_ports
 
 from jigsaw_core.device_settings import ControllerSettings
 from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_core.stop import StopLatch
 
 USB_PREFIX = "usb:"
 READ_SLICE = 0.02  # the longest that one read blocks, and so the most that a deadline is overrun
@@ -17,8 +19,10 @@ LONGEST_LINE = 1024
 
 
 class SerialLine:
-    def __init__(self, name: str, port: str, baud: int, settings: ControllerSettings) -> None:
-        self._name = name
+    def __init__(
+        self, name: str, port: str, baud: int, settings: ControllerSettings, stop: StopLatch
+    ) -> None:
+        self._name, self.stop = name, stop
         self.port = port
         self._boot_seconds = settings.boot_seconds
         self._serial = serial.Serial(
@@ -26,6 +30,7 @@ class SerialLine:
         )
         self._received = b""
         self._booted_at = 0.0
+        self._closing = threading.Lock()
 
     def fault(self, code: Fault, problem: str) -> MachineFault:
         return MachineFault(code, f"the {self._name} on {self.port} {problem}")
@@ -43,15 +48,22 @@ class SerialLine:
         self._booted_at = time.monotonic() + self._boot_seconds
 
     def close(self) -> None:
-        self._serial.close()
+        with self._closing:
+            self._serial.close()
 
     def start_afresh(self) -> None:
         """Open the port if it was lost, and give a board that restarts on opening the time to do so."""
         self.open()
-        time.sleep(max(0.0, self._booted_at - time.monotonic()))
+        self.stop.wait(max(0.0, self._booted_at - time.monotonic()))
 
     def send(self, text: str) -> None:
-        with self._cable_watched():
+        """Send anything, unless the machine is stopped."""
+        with self.stop.admitting(), self._cable_watched():
+            self._serial.write(text.encode("ascii"))
+
+    def send_urgent(self, text: str) -> None:
+        """Send what halts or watches a stopped board, from any thread. A lost port halts nothing."""
+        with self._closing, suppress(OSError):
             self._serial.write(text.encode("ascii"))
 
     def lines(self, seconds: float) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The gantry and gripper nodes."""
+"""The gantry, gripper and head nodes."""

@@ -3,68 +3,55 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from jigsaw_msgs.action import Home
-from jigsaw_msgs.srv import Dwell, GetPosition, Move
-from rclpy.action.server import ServerGoalHandle
+from control_msgs.action import FollowJointTrajectory
+from geometry_msgs.msg import Point
+from jigsaw_msgs.action import Home, Move
+from jigsaw_msgs.srv import GetPosition
 
-from jigsaw_core.devices import Clock, Gantry
-from jigsaw_core.errors import InputError
+from jigsaw_core.devices import Gantry
 from jigsaw_core.machine import Machine
-from jigsaw_core.ros.device_node import DeviceNode, Opener
-from jigsaw_core.ros.messages import MM, from_point, from_ros_length, to_point
+from jigsaw_core.ros.device_node import Opener
+from jigsaw_core.ros.messages import to_point, to_position
+from jigsaw_core.stop import StopLatch
 from jigsaw_motion.guard import GuardedGantry
-from jigsaw_motion.ros.joints import Joints
+from jigsaw_motion.ros import trajectories
+from jigsaw_motion.ros.axes_node import AxesNode
 
-MAX_DWELL = 60.0
 
-
-class GantryNode(DeviceNode[tuple[GuardedGantry, Clock]]):
-    def __init__(self, machine: Machine, open_gantry: Opener[tuple[Gantry, Clock]]) -> None:
+class GantryNode(AxesNode[GuardedGantry]):
+    def __init__(self, name: str, machine: Machine, stop: StopLatch, open_gantry: Opener[Gantry]) -> None:
         @contextmanager
-        def open_guarded() -> Iterator[tuple[GuardedGantry, Clock]]:
-            with open_gantry() as (gantry, clock):
-                yield GuardedGantry(machine, gantry), clock
+        def open_guarded() -> Iterator[GuardedGantry]:
+            with open_gantry() as gantry:
+                yield GuardedGantry(machine, gantry, stop)
 
-        super().__init__("gantry", machine.controller.driver, open_guarded)
-        self._speeds = machine.speeds
-        corner = _in_metres(machine.travel.low, machine.travel.z[1])
-        self._joints = Joints(self, machine, ["x", "y", "z"], corner)
-        self.serve_action(Home, "~/home", self._home)
-        self.serve(Move, "~/move", self._move)
-        self.serve(GetPosition, "~/get_position", self._get_position)
-        self.serve(Dwell, "~/dwell", self._dwell)
+        super().__init__(name, machine, stop, open_guarded)
+        self._last_point = to_point(machine.travel.low, machine.travel.z[1])
+        self.motions.serve(
+            Home, "~/home", lambda *_: self.device.home(), lambda: Home.Feedback(position=self.point())
+        )
+        self.motions.serve(Move, "~/move", self._move, lambda: Move.Feedback(position=self.point()))
+        self.serve_at_once(GetPosition, "~/get_position", self._get_position)
+        self.motions.serve(
+            FollowJointTrajectory,
+            "~/follow_joint_trajectory",
+            lambda goal, _: trajectories.follow(goal.trajectory, self.device, stop),
+            lambda: trajectories.feedback(self.joints()),
+        )
 
-    def _home(self, goal: ServerGoalHandle, result: Home.Result) -> None:
-        gantry, _ = self.device
-        self.progress_of(goal, Home)("homing", 0, 1)
-        gantry.home()
-        self._joints.head_for(_in_metres(*gantry.position()))
+    def point(self) -> Point:
+        if gantry := self._device:
+            self._last_point = to_point(*gantry.live_position())
+        return self._last_point
 
-    def _move(self, request: Move.Request, response: Move.Response) -> None:
-        gantry, _ = self.device
-        xy, z = from_point(request.target), from_ros_length(request.target.z)
-        gantry.check_reach(xy, z)
-        start_xy, start_z = gantry.position()
-        self._joints.head_for(_in_metres(xy, z), self._speeds.move_seconds(xy - start_xy, z - start_z))
-        try:
-            gantry.move_to(xy, z)
-        except Exception:
-            self._joints.head_for(_in_metres(start_xy, start_z))
-            raise
-        self._joints.head_for(_in_metres(xy, z))
+    def joints(self) -> dict[str, float]:
+        point = self.point()
+        return {"x": point.x, "y": point.y, "z": point.z}
+
+    def _move(self, goal: Move.Goal, result: Move.Result) -> None:
+        self.device.move_to(*to_position(goal.target))
 
     def _get_position(self, request: GetPosition.Request, response: GetPosition.Response) -> None:
-        gantry, _ = self.device
-        response.position = to_point(*gantry.position())
-
-    def _dwell(self, request: Dwell.Request, response: Dwell.Response) -> None:
-        _, clock = self.device
-        if not 0 <= request.seconds <= MAX_DWELL:
-            raise InputError(f"a dwell lasts from 0 to {MAX_DWELL:g} seconds")
-        if request.seconds:
-            clock.sleep(request.seconds)
-        response.now = float(clock.now())
-
-
-def _in_metres(xy: complex, z: float) -> tuple[float, float, float]:
-    return xy.real * MM, xy.imag * MM, z * MM
+        response.position = self.point()
+        if not (self.motions.busy.locked() or self._stop.cause):
+            response.position = to_point(*self.device.position())

@@ -131,7 +131,10 @@ class GantryBoard(_Sketch):
 
     def _step_motors(self, steps: ArrayLike) -> None:
         self._believed = self._believed + np.asarray(steps, int)
-        self._true = np.clip(self._true + steps, 0, LIMITS)  # the hard stops
+        wanted = self._true + steps
+        self._true = np.clip(wanted, 0, LIMITS)  # the hard stops
+        if (wanted != self._true).any():
+            self._table.count_crash()
         x, y, z = self._true.tolist()
         height = (z - self._settings.table_z_counts) / self._settings.z_counts_per_mm
         self._table.move(complex(x, y) / self._settings.xy_counts_per_mm, height)

@@ -1,7 +1,9 @@
 """A Grbl 1.1, grblHAL or FluidNC board, for as much G-code as a pick-and-place sender uses."""
 
 import re
+import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,8 @@ WORK_OFFSET_EVERY = 10
 MODES = {0, 1, 4, 17, 21, 53, 90, 91, 94}
 PROBES = {38.2, 38.3, 38.4, 38.5}
 COOLANT_OFF = 9
+HOMING_SLOWNESS = 3  # times the time of a rapid move
+LISTEN_SECONDS = 0.005
 
 _WORD = re.compile(r"([A-Z])([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))")
 
@@ -37,22 +41,27 @@ class GrblBoard(Board):
         ]
         self._machine = GrblMachine(table, travel, settings)
         self._moves: deque[Floats] = deque()
-        self._held = False
+        self._held = self._homing = False
+        self._strikes: deque[Callable[[], object]] = deque()
         self.restart()
+
+    def strike(self, mishap: Callable[[], object]) -> None:
+        """Have a mishap happen now, from any thread, wherever a move has got to."""
+        self._strikes.append(mishap)
 
     def restart(self) -> None:
         self._machine.position = np.zeros(4)
         self._moves.clear()
-        self._homed, self._locked = False, True
+        self._homed, self._locked, self._homing = False, True, False
         self.reset()
 
     def reset(self) -> None:
-        if self._moves and not self._held:
-            self.alarm(3)
+        if self._homing or (self._moves and not self._held):
+            self.alarm(6 if self._homing else 3)
         self._moves.clear()
         self._machine.set_output(COOLANT_OFF)
         self._received = ""
-        self._held = self._tripped = self._relative = False
+        self._held = self._homing = self._tripped = self._relative = False
         self._last_error = self._reports = 0
         self._late_output: tuple[int, float | None] | None = None
         self.port.say(f"\r\n{self._dialect.banner}")
@@ -72,40 +81,65 @@ class GrblBoard(Board):
 
     def hold(self, engaged: bool) -> None:
         """A feed hold, which the board does not announce, or the cycle start that ends it."""
-        self._held = engaged and not self._locked
+        self._held = engaged and not (self._locked or self._homing)
 
     def _port_opened(self) -> None:
         if self._dialect.restarts_on_open:
             self.restart()
 
     def _step(self) -> None:
-        byte = self.port.read(QUEUE_SECONDS)
-        if byte == "\x18":
-            self.reset()
-        elif byte == "?":
-            self._report()
-        elif byte in ("!", "~"):
-            self.hold(byte == "!")
-        elif not byte:
+        while self._strikes:
+            self._strikes.popleft()()
+        if byte := self.port.read(QUEUE_SECONDS):
+            self._take(byte, self._machine.position)
+        else:
             self._finish_moves()
-        elif byte.isascii():
-            self._received += byte.replace("\r", "\n")
         while "\n" in self._received and not self._tripped and not self._held:
             line = self._received.partition("\n")[0]
             error = self._execute(line.replace(" ", "").upper())
-            if error is not None:
-                self._received = self._received.partition("\n")[2]
-                self._last_error = error
-                self.port.say(f"error:{error}" if error else "ok")
+            if error is None:
+                return
+            self._received = self._received.partition("\n")[2]
+            self._last_error = error
+            self.port.say(f"error:{error}" if error else "ok")
 
-    def _report(self) -> None:
-        if self._tripped and self._dialect.mute_when_tripped:
+    def _take(self, byte: str, position: Floats) -> None:
+        if byte == "\x18":
+            self.reset()
+        elif byte == "?":
+            self._report(position)
+        elif byte in ("!", "~"):
+            self.hold(byte == "!")
+        elif byte.isascii():
+            self._received += byte.replace("\r", "\n")
+
+    def _travel(self, target: Floats) -> bool:
+        """Move, in real time if the mock has a speed, and say whether nothing interrupted it."""
+        start = self._machine.position
+        halts = ("\x18",) if self._homing else ("\x18", "!")
+
+        def interrupted(seconds: float) -> bool:
+            began = time.monotonic()
+            while (elapsed := time.monotonic() - began) < seconds:
+                byte = self.port.peek(min(seconds - elapsed, LISTEN_SECONDS))
+                if byte in halts or self._strikes:
+                    return True
+                self._take(self.port.read(0), start + (target - start) * elapsed / seconds)
+            return False
+
+        seconds = self._machine.seconds_to(target) * (HOMING_SLOWNESS if self._homing else 1)
+        with self._table.clock.interruptible(seconds, interrupted) as share:
+            self._machine.move(target if share == 1 else start + (target - start) * share)
+        return share == 1
+
+    def _report(self, position: Floats) -> None:
+        if self._homing or (self._tripped and self._dialect.mute_when_tripped):
             return
         state = "Alarm" if self._locked else "Hold:0" if self._held else "Run" if self._moves else "Idle"
         if int(self.settings["10"]) & 1:
-            fields = [state, f"MPos:{self._format(self._machine.position)}", "FS:0,0"]
+            fields = [state, f"MPos:{self._format(position)}", "FS:0,0"]
         else:
-            fields = [state, f"WPos:{self._format(self._machine.position - WORK_OFFSET)}", "FS:0,0"]
+            fields = [state, f"WPos:{self._format(position - WORK_OFFSET)}", "FS:0,0"]
         if pins := self.pins + "P" * self._machine.switch_closed():
             fields.append(f"Pn:{pins}")
         self._reports += 1
@@ -132,7 +166,7 @@ class GrblBoard(Board):
             else self._gcode([(letter, float(number)) for letter, number in _WORD.findall(line)])
         )
 
-    def _system_command(self, line: str) -> int:
+    def _system_command(self, line: str) -> int | None:
         answers = {
             "": (),
             "$$": [f"${name}={value}" for name, value in self.settings.items()],
@@ -149,16 +183,20 @@ class GrblBoard(Board):
             self.port.say(answer)
         return 0
 
-    def _home(self, z_only: bool) -> int:
+    def _home(self, z_only: bool) -> int | None:
         if not int(self.settings["22"]) & 1:
             return 5
         if self._moves:
             return 8
         if self._dialect.homing_cuts_coolant:
             self._machine.set_output(COOLANT_OFF)
-        self._machine.home(Z)
+        self._homing = True
+        for axes in [(Z,)] if z_only else [(Z,), (X, Y, TURN)]:
+            if not self._travel(self._machine.switches(axes)):
+                return None
+            self._machine.zero(axes)
+        self._homing = False
         if not z_only:
-            self._machine.home(X, Y, TURN)
             self._homed, self._locked = True, False
         return 0
 
@@ -176,13 +214,24 @@ class GrblBoard(Board):
         if not set(values) & set(self._axes):
             return 0
         target = self._target(values, in_machine_coordinates=53 in modes)
-        if not self._machine.within_soft_limits(target):
-            self.alarm(2)
+        if alarm := self._limit_alarm(target, turning=bool(set(values) & set(self._axes[TURN:]))):
+            self.alarm(alarm)
             return None
         if modes & PROBES:
             return self._probe(max(modes & PROBES), target) if "F" in values else 22
         self._moves.append(target)
         return 0
+
+    def _limit_alarm(self, target: Floats, turning: bool) -> int | None:
+        """The turning axis has its switch at 0, and limits like any other axis unless they are lifted."""
+        soft, hard, rotary = (int(self.settings.get(name, 0)) for name in ("20", "21", "376"))
+        turn_travel = float(self.settings.get("133", 0))
+        if not self._machine.within_soft_limits(target) or (
+            soft and turn_travel and not -turn_travel <= target[TURN] <= 0
+        ):
+            return 2
+        meets_switch = turning and self._machine.position[TURN] * target[TURN] <= 0
+        return 1 if meets_switch and hard & 1 and not (hard & 4 and rotary & 1) else None
 
     def _target(self, values: dict[str, float], in_machine_coordinates: bool) -> Floats:
         target = (self._moves[-1] if self._moves else self._machine.position).copy()
@@ -226,6 +275,8 @@ class GrblBoard(Board):
             if mishap := self._take_mishap():
                 self._machine.move((self._machine.position + self._moves[0]) / 2)
                 mishap()
-            else:
-                self._machine.move(self._moves.popleft())
+            if self._moves and not self._held:
+                if not self._travel(self._moves[0]):
+                    return False
+                self._moves.popleft()
         return not (self._held or self._locked)

@@ -33,7 +33,8 @@ DIALECTS = {
     "grblhal": Dialect(
         banner="GrblHAL 1.1f ['$' or '$HELP' for help]",
         build_info=("[VER:1.1f.20260817:]", "[OPT:VNM+,100,1024,4,0]", "[AXS:4:XYZA]", "[FIRMWARE:grblHAL]"),
-        settings={"1": "255", "10": "511", "13": "0", "22": "5", "44": "4", "45": "3", "46": "8"},
+        settings={"1": "255", "10": "511", "13": "0", "22": "5", "44": "4", "45": "3", "46": "8"}
+        | {"20": "1", "21": "0", "133": "0.000", "376": "0"},
         longest_line=256,
         repeats_errors=True,
         homing_cuts_coolant=True,

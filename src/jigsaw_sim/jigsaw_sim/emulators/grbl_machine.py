@@ -36,10 +36,16 @@ class GrblMachine:
         self._table.move(complex(x, y), z)
         self._table.finish_turn()
 
-    def home(self, *axes: int) -> None:
-        chosen = np.isin(range(4), axes)
-        self.move(self.position + (self._home - self._true) * chosen)
-        self.position = np.where(chosen, self._home, self.position)
+    def seconds_to(self, target: Floats) -> float:
+        x, y, z, _ = (target - self.position).tolist()
+        return self._table.machine.speeds.move_seconds(complex(x, y), z)
+
+    def switches(self, axes: tuple[int, ...]) -> Floats:
+        """Return the position at which these axes would meet their homing switches."""
+        return self.position + (self._home - self._true) * np.isin(range(4), axes)
+
+    def zero(self, axes: tuple[int, ...]) -> None:
+        self.position = np.where(np.isin(range(4), axes), self._home, self.position)
 
     def switch_height(self) -> float:
         """Return the Z below which the cup's switch is closed."""

@@ -60,19 +60,20 @@ class Port:
     def peek(self, seconds: float = float("inf")) -> str:
         """Return the next byte without taking it, or "" if none comes in time."""
         deadline = time.monotonic() + seconds
-        while not self._input and time.monotonic() < deadline:
-            self._receive()
+        while not self._input and (left := deadline - time.monotonic()) > 0:
+            self.receive(min(left, WAKE_SECONDS))
         return chr(self._input[0]) if self._input else ""
 
     def read(self, seconds: float = float("inf")) -> str:
         return chr(self._input.popleft()) if self.peek(seconds) else ""
 
-    def _receive(self) -> None:
+    def receive(self, seconds: float) -> None:
+        """Wait for more bytes, and keep them for `read`."""
         if not self.powered:
             raise SwitchedOff
         ends = self._ends
         with suppress(OSError):  # unplugged meanwhile
-            select.select(ends[:1] if ends else [], [], [], WAKE_SECONDS)
+            select.select(ends[:1] if ends else [], [], [], seconds)
         packet = b"\0"
         with self._cable, suppress(BlockingIOError):
             if self._ends:

@@ -32,6 +32,9 @@ def emulate_machine(
 ) -> Iterator[Emulation]:
     """Serve the machine's controller and a phone from threads, through paths in `folder`."""
     folder = folder.absolute()
+    xy, z = table.position()
+    if z > machine.parking_height(z):
+        table.move(xy, machine.parking_height(z))  # as the last command would have left it
     controller, boards = _make_boards(machine, table, folder, firmware)
     adb = AdbSettings(ACTIVITY, app_seconds=0, delete_photos=True, program=str(folder / "adb"))
     camera = CameraSettings("adb", settle=0, timeout=machine.camera.timeout, adb=adb)
@@ -47,7 +50,7 @@ def _make_boards(
     machine: Machine, table: MockTable, folder: Path, firmware: str
 ) -> tuple[ControllerSettings, list[Board]]:
     real = machine.controller
-    emulated = replace(real, boot_seconds=BOOT_SECONDS)
+    emulated = replace(real, boot_seconds=BOOT_SECONDS, emulated=True)
     if real.driver == "clearcore" and real.clearcore:
         gantry = GantryBoard(folder / "gantry-port", table, real.clearcore)
         gripper = GripperBoard(folder / "gripper-port", table, real.clearcore)

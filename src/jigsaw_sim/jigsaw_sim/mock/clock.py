@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from jigsaw_core.mock_settings import MockSettings
@@ -24,6 +24,7 @@ class MockClock:
         self._timer = _TIMERS[settings.computing]
         self._idle_since = self._timer()
         self._busy = 0
+        self._catching_up = True
 
     def now(self) -> float:
         with self.lock:
@@ -32,6 +33,33 @@ class MockClock:
     def sleep(self, seconds: float) -> None:
         with self.running(max(seconds, 0)):
             pass
+
+    @contextmanager
+    def interruptible(self, seconds: float, interrupted: Callable[[float], bool]) -> Iterator[float]:
+        """Let a watcher's real time pass before a move instead of after it, and give the share that has.
+
+        `interrupted` waits for up to so many real seconds, and says whether something cut the wait short.
+        """
+        if not (real_seconds := self.real_seconds(seconds)):
+            yield 1.0
+            return
+        with self.running(0):
+            self._busy += 1
+        began = time.monotonic()
+        try:
+            share = (
+                min((time.monotonic() - began) / real_seconds, 0.999) if interrupted(real_seconds) else 1.0
+            )
+            with self.lock:
+                self._catching_up = False
+                yield share
+        finally:
+            with self.lock:
+                self._busy -= 1
+                self._idle_since, self._catching_up = self._timer(), True
+
+    def real_seconds(self, seconds: float) -> float:
+        return seconds / self._settings.speed if self._settings.speed else 0.0
 
     def advance(self, seconds: float) -> None:
         self._state.head.seconds += seconds
@@ -48,8 +76,8 @@ class MockClock:
             taken = self._state.head.seconds - start
             self._busy += 1
         try:
-            if self._settings.speed:
-                time.sleep(taken / self._settings.speed)
+            if self._settings.speed and self._catching_up:
+                time.sleep(self.real_seconds(taken))
         finally:
             with self.lock:
                 self._busy -= 1

@@ -1,9 +1,13 @@
 """The mock table behind the device protocols, with a controller that can fail."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from jigsaw_core.devices import Devices
+from jigsaw_core.devices import Devices, Position
 from jigsaw_core.errors import Fault, MachineFault
+from jigsaw_core.move_estimate import MoveEstimate
+from jigsaw_core.stop import StopLatch
 from jigsaw_sim.mock.table import MockTable
 
 _STRIKES_WITHIN = 5  # moves after the pick or photo at which it is drawn
@@ -14,69 +18,86 @@ class _Outage:
     code: Fault
     message: str
     seconds: tuple[float, float]
-    loses_position: bool
 
 
 _OUTAGES = {
-    "dropout": _Outage(Fault.DISCONNECTED, "the mock's serial link has dropped", (1, 3), False),
-    "reset": _Outage(Fault.CONTROLLER_RESET, "the mock's controller has reset", (0, 0), True),
-    "soft_stop": _Outage(Fault.SOFT_STOP, "the mock's soft stop is pressed", (2, 10), False),
-    "emergency_stop": _Outage(Fault.EMERGENCY_STOP, "the mock's emergency stop is pressed", (5, 20), True),
+    "dropout": _Outage(Fault.DISCONNECTED, "the mock's serial link has dropped", (1, 3)),
+    "reset": _Outage(Fault.CONTROLLER_RESET, "the mock's controller has reset", (0, 0)),
+    "soft_stop": _Outage(Fault.SOFT_STOP, "the mock's soft stop is pressed", (2, 10)),
+    "emergency_stop": _Outage(Fault.EMERGENCY_STOP, "the mock's emergency stop is pressed", (5, 20)),
 }
 
 
-def mock_devices(table: MockTable) -> Devices:
-    controller = _Controller(table)
-    return Devices(_Camera(table, controller), controller, _Gripper(table, controller), table.clock)
+def mock_devices(table: MockTable, stop: StopLatch | None = None) -> Devices:
+    controller = _Controller(table, stop := stop or StopLatch())
+    return Devices(controller, _Gripper(table, controller), table.clock, stop, _Camera(table, controller))
 
 
 class _Controller:
     """The gantry, whose outages also silence the gripper."""
 
-    def __init__(self, table: MockTable) -> None:
-        self._table, self._rng = table, table.chance.rng
-        self._homed = False
+    def __init__(self, table: MockTable, stop: StopLatch) -> None:
+        self._table, self._rng, self._stop = table, table.chance.rng, stop
+        self._stops_when_homed: int | None = None
+        self._moving = MoveEstimate.at_rest(table.position())
         self._coming: list[_Outage] = []
         self._outage, self._outage_end = _OUTAGES["reset"], 0.0
 
     def home(self) -> None:
         self.check_running()
-        self._table.home()
-        self._homed = True
+        travel, stops = self._table.machine.travel, self._stop.count
+        with self._under_way((travel.low, travel.z[1]), self._table.homing_seconds()) as share:
+            self._table.home(share)
+        self._stops_when_homed = stops
 
     def move_to(self, xy: complex, z: float) -> None:
         self.check_running()
-        if not self._homed:
+        if self._stops_when_homed != self._stop.count:
             raise MachineFault(Fault.NOT_HOMED, "the mock gantry must be homed before it moves")
-        if self._coming and self._rng.integers(_STRIKES_WITHIN) == 0:
-            self._fail_on_the_way(xy, z, self._coming.pop(0))
-        self._table.move(xy, z)
+        start, start_z = self._table.position()
+        outage = self._coming.pop(0) if self._coming and self._rng.integers(_STRIKES_WITHIN) == 0 else None
+        if outage:
+            share = self._rng.random()
+            xy, z = start + (xy - start) * share, start_z + (z - start_z) * share
+        with self._under_way(
+            (xy, z), self._table.machine.speeds.move_seconds(xy - start, z - start_z)
+        ) as share:
+            self._table.move(*((xy, z) if share == 1 else self._moving.now()))
+        if outage:
+            self._begin(outage)
         if self._table.position() != (xy, z):
             raise MachineFault(Fault.OUT_OF_RANGE, "the mock gantry has run into the end of its travel")
 
-    def position(self) -> tuple[complex, float]:
-        self.check_link()
+    def position(self) -> Position:
+        self.check_running()
         return self._table.position()
+
+    def live_position(self) -> Position:
+        return self._moving.now()
 
     def draw_outages(self) -> None:
         self._coming += [outage for name, outage in _OUTAGES.items() if self._table.chance.strikes(name)]
 
     def check_running(self) -> None:
         if self._table.clock.now() < self._outage_end:
-            raise MachineFault(self._outage.code, self._outage.message)
+            self._stop.engage(MachineFault(self._outage.code, self._outage.message))
+        self._stop.check()
 
-    def check_link(self) -> None:
-        if self._outage.code is Fault.DISCONNECTED:
-            self.check_running()
+    @contextmanager
+    def _under_way(self, end: Position, seconds: float) -> Iterator[float]:
+        clock = self._table.clock
+        self._moving = MoveEstimate(self._table.position(), end, clock.real_seconds(seconds))
+        with clock.interruptible(seconds, self._stop.wait) as share:
+            yield share
+        self._moving = MoveEstimate.at_rest(self._table.position())
+        self._stop.check()
 
-    def _fail_on_the_way(self, xy: complex, z: float, outage: _Outage) -> None:
-        (start, start_z), share = self._table.position(), self._rng.random()
-        self._table.move(start + (xy - start) * share, start_z + (z - start_z) * share)
+    def _begin(self, outage: _Outage) -> None:
         if outage.code is Fault.CONTROLLER_RESET:
             self._table.set_vacuum(False)
-        self._homed &= not outage.loses_position
         self._outage, self._outage_end = outage, self._table.clock.now() + self._rng.uniform(*outage.seconds)
-        raise MachineFault(outage.code, outage.message)
+        self._stop.engage(MachineFault(outage.code, outage.message))
+        self._stop.check()
 
 
 @dataclass(frozen=True)
@@ -97,17 +118,17 @@ class _Gripper:
         self.table.finish_turn()
 
     def set_vacuum(self, on: bool) -> None:
-        self.controller.check_link()
+        self.controller.check_running()
         if on:
             self.controller.draw_outages()
         self.table.set_vacuum(on)
 
     def cup_lift(self) -> float:
-        self.controller.check_link()
+        self.controller.check_running()
         return self.table.cup_lift()
 
     def holding(self) -> bool | None:
-        self.controller.check_link()
+        self.controller.check_running()
         return self.table.sealed() if self.table.machine.mock.vacuum_sensor else None
 
 

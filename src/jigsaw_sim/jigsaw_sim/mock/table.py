@@ -88,13 +88,22 @@ class MockTable:
             self._head.limit_breaches += bool(reachable != (xy, z))
             self._move(*reachable)
 
-    def home(self) -> None:
+    def home(self, share: float = 1.0) -> None:
+        """Lift the head, and cover a share of the way home."""
         with self._command():
-            travel, head = self.machine.travel, self._head
-            across = head.commanded - travel.low
-            distance = abs(across.real) + abs(across.imag)
-            self._move(head.commanded, travel.z[1])
-            self._move(travel.low, travel.z[1], seconds=distance / _HOMING_SPEED + _HOMING_DELAY)
+            travel, start = self.machine.travel, self._head.commanded
+            end = travel.low + (start - travel.low) * (1 - share)
+            self._move(start, travel.z[1])
+            self._move(end, travel.z[1], seconds=self.homing_seconds() * share)
+
+    def count_crash(self) -> None:
+        """Note that an axis was driven into its hard stop."""
+        with self.clock.lock:
+            self._head.limit_breaches += 1
+
+    def homing_seconds(self) -> float:
+        across = self._head.commanded - self.machine.travel.low
+        return (abs(across.real) + abs(across.imag)) / _HOMING_SPEED + _HOMING_DELAY
 
     def position(self) -> tuple[complex, float]:
         """Return what the controller believes: the last position commanded."""

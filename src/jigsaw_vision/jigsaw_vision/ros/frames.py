@@ -27,7 +27,7 @@ def camera_info(lens: Lens, header: Header) -> CameraInfo:
         header=header,
         width=int(lens.width),
         height=int(lens.height),
-        distortion_model="plumb_bob",
+        distortion_model=lens.model,
         d=_floats(lens.distortion),
         k=_floats(lens.matrix),
         r=_floats(np.eye(3)),

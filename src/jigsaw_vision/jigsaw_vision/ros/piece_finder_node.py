@@ -1,4 +1,4 @@
-"""The `piece_finder` node: pieces from a scan, photo by photo, or from files."""
+"""The `piece_finder` node: pieces from a scan, photo by photo, or from topics or files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 from cv_bridge import CvBridge
 from jigsaw_msgs.action import FindPieces
-from jigsaw_msgs.srv import AddPhoto, Command, FinishScan
+from jigsaw_msgs.srv import AddPhoto, FinishScan
 from rclpy.action.server import ServerGoalHandle
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
+from std_srvs.srv import Trigger
 
+from jigsaw_core.calibration import Calibration
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import Fault, InputError, MachineFault
@@ -20,14 +22,16 @@ from jigsaw_core.geometry import as_pairs
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.ros.findings_messages import to_findings
 from jigsaw_core.ros.latched import View
+from jigsaw_core.ros.machine_parameters import MachineParameters
 from jigsaw_core.ros.messages import CAMERA_FRAME, from_point, to_curve
-from jigsaw_core.ros.parameters import MachineParameters, read_parameters
+from jigsaw_core.ros.parameters import read_parameters
 from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_core.settings import setting
 from jigsaw_vision.blobs import Blob
 from jigsaw_vision.finder import PieceFinder
 from jigsaw_vision.inputs import read_inputs
+from jigsaw_vision.ros.photo_feed import PhotoFeed
 
 BLOB_COLOURS = {"piece": (80, 220, 60), "cut off": (160, 160, 160), "other": (40, 140, 255)}  # BGR
 LINE_WIDTH = 3
@@ -46,7 +50,8 @@ class PieceFinderNode(RobotNode):
         self._finder: PieceFinder | None = None
         self._latest: tuple[Photo, Sequence[Blob], Header]
         self._detections = View(self, Image, "~/detections", self._draw_detections)
-        self.serve(Command, "~/start_scan", self._start_scan)
+        self.serve(Trigger, "~/start_scan", self._start_scan)
+        self._feed = PhotoFeed(self, self._load_calibration)
         self.serve(AddPhoto, "~/add_photo", self._add_photo)
         self.serve(FinishScan, "~/finish_scan", self._finish_scan)
         self.serve_action(FindPieces, "~/find_pieces", self._find_pieces)
@@ -56,8 +61,12 @@ class PieceFinderNode(RobotNode):
             raise MachineFault(Fault.NODE_LOST, "the piece_finder node has no scan; it may have restarted")
         return self._finder
 
-    def _start_scan(self, request: Command.Request, response: Command.Response) -> None:
-        self._finder = PieceFinder(load_calibration(self._settings.load_machine()))
+    def _start_scan(self, request: Trigger.Request, response: Trigger.Response) -> None:
+        self._feed.clear()
+        self._finder = PieceFinder(self._load_calibration())
+
+    def _load_calibration(self) -> Calibration:
+        return load_calibration(self._settings.load_machine())
 
     def _add_photo(self, request: AddPhoto.Request, response: AddPhoto.Response) -> None:
         photo = Photo(request.name, request.image.data.tobytes(), from_point(request.position))

@@ -24,8 +24,13 @@ MAX_CLOCK_LEAD = 0.05  # seconds by which a frame's stamp may be ahead of this c
 
 
 @contextmanager
-def open_topic_camera(topic: str, settings: CameraSettings) -> Iterator["TopicCamera"]:
-    with private_node("jigsaw_topic_camera") as (node, executor):
+def open_topic_camera(
+    topic: str, settings: CameraSettings, owner: Node | None = None
+) -> Iterator["TopicCamera"]:
+    """Take the namespace, the remappings and the kind of time from the node that owns the camera, if any."""
+    topic = owner.resolve_topic_name(topic) if owner else topic
+    parameters = [owner.get_parameter("use_sim_time")] if owner else []
+    with private_node("jigsaw_topic_camera", parameters=parameters) as (node, executor):
         yield TopicCamera(node, executor, topic, settings)
 
 

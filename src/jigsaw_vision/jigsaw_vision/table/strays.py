@@ -15,10 +15,6 @@ THICKEST_STRAY = CELLS_PER_PIECE / 2  # anything thicker is not made of loose pi
 LIGHT_CHANGE, PLAIN_DIFFERENCE = 0.3, 22.0  # as a share of the expected brightness, plus grey levels
 
 
-def backdrop_colour(bare_table: TableView) -> Floats:
-    return np.median(bare_table.image[::8, ::8], axis=(0, 1))
-
-
 def differs(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """Say where two sets of colours are further apart than uneven light explains."""
     allowed = PLAIN_DIFFERENCE + LIGHT_CHANGE * expected.max(axis=-1)

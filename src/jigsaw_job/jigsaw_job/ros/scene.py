@@ -7,13 +7,13 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
-from jigsaw_bringup.ros.shapes import Shape
 from jigsaw_core.geometry import Points
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Piece
 from jigsaw_core.ros.latched import View
 from jigsaw_core.ros.messages import CUP_FRAME, MM, TABLE_FRAME, to_point
 from jigsaw_job.events import Event, PieceChanged, PiecesFound, PieceState, Planned
+from jigsaw_job.ros.shapes import Shape
 
 Colour = tuple[float, float, float]
 
@@ -33,8 +33,8 @@ TEXT_HEIGHT = 0.09  # of the staging area's depth
 class Scene:
     """The job's thread changes it while the executor's draws it, so each drawing starts from a copy."""
 
-    def __init__(self, node: Node, machine: Machine) -> None:
-        self._machine = machine
+    def __init__(self, node: Node, machine: Machine, tf_prefix: str = "") -> None:
+        self._machine, self._tf_prefix = machine, tf_prefix
         self._pieces_view = View(node, MarkerArray, "~/markers/pieces", self._draw_pieces)
         self._layout_view = View(node, MarkerArray, "~/markers/layout", self._draw_layout)
         self._head_view = View(node, MarkerArray, "~/markers/head", self._draw_head)
@@ -81,7 +81,7 @@ class Scene:
 
     def _draw_layout(self) -> MarkerArray:
         lines = [point for shape in self._targets for point in shape.lines]
-        marker = _marker("layout", Marker.LINE_LIST, WHITE, lines)
+        marker = self._marker("layout", Marker.LINE_LIST, WHITE, lines)
         marker.pose.position.z = (self._machine.piece_thickness + LINE_WIDTH) * MM
         marker.scale = Vector3(x=LINE_WIDTH * MM)
         return MarkerArray(markers=[marker])
@@ -89,7 +89,7 @@ class Scene:
     def _draw_head(self) -> MarkerArray:
         staging = self._machine.staging
         height = TEXT_HEIGHT * staging.size.imag
-        caption = _marker("status", Marker.TEXT_VIEW_FACING, WHITE, [])
+        caption = self._marker("status", Marker.TEXT_VIEW_FACING, WHITE, [])
         caption.action, caption.text = Marker.ADD, self._caption
         caption.scale = Vector3(x=height * MM / 3, z=height * MM)  # rviz takes x as the width of a space
         caption.pose.position = to_point(staging.centre, self._machine.travel.z[1] + ABOVE_BRIDGE + height)
@@ -98,19 +98,18 @@ class Scene:
     def _filled(self, state: PieceState, frame: str, z: float) -> Marker:
         shapes = [shape for shown, shape in list(self._shown.values()) if shown == state]
         triangles = [point for shape in shapes for point in shape.triangles]
-        marker = _marker(state.value, Marker.TRIANGLE_LIST, STATE_COLOURS[state], triangles)
-        marker.header.frame_id, marker.frame_locked = frame, frame != TABLE_FRAME
+        marker = self._marker(state.value, Marker.TRIANGLE_LIST, STATE_COLOURS[state], triangles)
+        marker.header.frame_id, marker.frame_locked = self._tf_prefix + frame, frame != TABLE_FRAME
         marker.pose.position.z = z * MM
         return marker
 
-
-def _marker(name: str, kind: int, colour: Colour, points: list[Point]) -> Marker:
-    return Marker(
-        header=Header(frame_id=TABLE_FRAME),
-        ns=name,
-        type=kind,
-        action=Marker.ADD if points else Marker.DELETE,
-        scale=Vector3(x=1.0, y=1.0, z=1.0),
-        color=ColorRGBA(**dict(zip("rgba", (*colour, 1.0), strict=True))),
-        points=points,
-    )
+    def _marker(self, name: str, kind: int, colour: Colour, points: list[Point]) -> Marker:
+        return Marker(
+            header=Header(frame_id=self._tf_prefix + TABLE_FRAME),
+            ns=name,
+            type=kind,
+            action=Marker.ADD if points else Marker.DELETE,
+            scale=Vector3(x=1.0, y=1.0, z=1.0),
+            color=ColorRGBA(**dict(zip("rgba", (*colour, 1.0), strict=True))),
+            points=points,
+        )

@@ -1,66 +1,70 @@
 """The `job` node: it takes one job or calibration at a time, and the operator's controls for it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from jigsaw_msgs.action import Calibrate, RunJob
 from jigsaw_msgs.msg import JobStatus
-from jigsaw_msgs.srv import Command
-from rclpy.action import CancelResponse
 from rclpy.action.server import ServerGoalHandle
+from std_srvs.srv import Trigger
 
-from jigsaw_bringup.ros.job_parameters import JobParameters
-from jigsaw_bringup.ros.tasks import Tasks
 from jigsaw_core.errors import EXIT_PARTIAL, Fault, InputError, MachineFault
 from jigsaw_core.progress import no_progress
-from jigsaw_core.ros.parameters import read_parameters
-from jigsaw_core.ros.process import run_nodes
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_job.controls import Controls
+from jigsaw_job.ros.job_setup import JobSetup
+from jigsaw_job.ros.tasks import Tasks
 
 WORKERS = 32  # one for the job, and one for each process that is waiting for it to stop
 
 
 class JobNode(RobotNode):
-    def __init__(self) -> None:
+    def __init__(self, read_setup: Callable[[RobotNode], JobSetup]) -> None:
         super().__init__("job", workers=WORKERS)
-        self._settings = read_parameters(self, JobParameters)
+        self._settings = read_setup(self)
         self._tasks = Tasks(self, self._settings)
         self._changed = threading.Condition()
         self._controls: Controls | None = None
         self._goal: ServerGoalHandle | None = None
-        self.serve_action(RunJob, "~/run", self._run)
-        self.serve_action(Calibrate, "~/calibrate", self._calibrate)
-        self.serve(Command, "~/pause", lambda *_: self._running().pause())
-        self.serve(Command, "~/resume", lambda *_: self._running().resume())
-        self.serve(Command, "~/skip", lambda *_: self._running().skip())
-        self.serve(Command, "~/cancel", lambda *_: self._cancel_and_wait())
+        self.serve_action(RunJob, "~/run", self._run, self._cancel_goal)
+        self.serve_action(Calibrate, "~/calibrate", self._calibrate, self._cancel_goal)
+        self.serve_at_once(Trigger, "~/stop", lambda *_: self._stop())
+        self.serve_at_once(Trigger, "~/pause", lambda *_: self._running().pause())
+        self.serve_at_once(Trigger, "~/resume", lambda *_: self._running().resume())
+        self.serve_at_once(Trigger, "~/skip", lambda *_: self._running().skip())
+        self.serve(Trigger, "~/cancel", lambda *_: self._cancel_and_wait())
 
     def start(self) -> None:
         if self._settings.autostart:
-            self._workers.submit(self._autostart)
+            self.in_worker(self._autostart)
 
     def readings(self) -> dict[str, object]:
         return {"phase": self._tasks.monitor.status.phase}
 
-    def accept_cancel(self, goal: ServerGoalHandle) -> CancelResponse:
+    def interrupt(self) -> None:
+        super().interrupt()
+        if controls := self._controls:
+            controls.cancel()
+
+    def _cancel_goal(self, goal: ServerGoalHandle) -> None:
         if goal is self._goal and (controls := self._controls):
             controls.cancel()
-        return CancelResponse.ACCEPT
 
-    def close(self) -> None:
-        self._closing = True
-        self._tasks.robot.disconnect()
-        self._cancel_and_wait()
-        super().close()
+    def _stop(self) -> None:
+        """With no job to tell, a stop still halts whatever else moves the machine."""
+        if controls := self._controls:
+            controls.stop()
+        else:
+            self._tasks.robot.hand.request_stop()
 
     @contextmanager
     def _alone(self, goal: ServerGoalHandle | None = None) -> Iterator[Controls]:
-        controls = Controls()
+        controls = Controls(self._tasks.robot.stop, waits_after={Fault.STOPPED})
         with self._changed:
             if self._controls is not None:
                 raise MachineFault(Fault.BUSY, "the machine is busy; let its job end, or cancel it")
+            self._tasks.robot.stop.release()
             self._controls, self._goal = controls, goal
         if self._closing or (goal is not None and goal.is_cancel_requested):
             controls.cancel()
@@ -101,13 +105,15 @@ class JobNode(RobotNode):
                 if self._settings.calibrate:
                     self._tasks.calibrate(Calibrate.Goal(), Calibrate.Result(), controls, no_progress)
                 else:
-                    self._tasks.run_job(RunJob.Goal(resume=self._settings.resume), result, controls)
+                    self._tasks.run_job(
+                        RunJob.Goal(
+                            resume=self._settings.resume, out=self._settings.out * self._settings.resume
+                        ),
+                        result,
+                        controls,
+                    )
 
         # The error codes below the machine faults are the command line's exit statuses.
         status = min(self.attempt(work).code, MachineFault.exit_status)
         self.exit_status = status or (0 if result.complete else EXIT_PARTIAL)
         self.finished = self._settings.exit_when_done
-
-
-def main() -> None:
-    run_nodes(lambda: [JobNode()])

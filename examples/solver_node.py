@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""A solver node of a lab's own. It fills one whole puzzle row by row, with the best fit each time."""
+
+from contextlib import suppress
+
+import numpy as np
+import rclpy
+from geometry_msgs.msg import Point
+from jigsaw_msgs.action import Solve
+from jigsaw_msgs.msg import Assembly, Placement, Solution
+from rclpy.action import ActionServer
+
+
+def fit(points, targets):
+    """Return the misfit, turn and shift of the best rigid motion."""
+    turn = np.exp(1j * np.angle(np.vdot(points - points.mean(), targets - targets.mean())))
+    shift = targets.mean() - turn * points.mean()
+    return np.abs(turn * points + shift - targets).mean(), turn, shift
+
+
+def solve(goal):
+    left, laid, placements = {piece.id: piece for piece in goal.request.findings.pieces}, {}, []
+    row = col = 0
+    while left:
+        mates = {side: laid.get(cell) for side, cell in ((0, (row - 1, col)), (3, (row, col - 1)))}
+        mates = {side: sides[(side + 2) % 4][::-1] for side, sides in mates.items() if sides is not None}
+        tries = []
+        for piece in left.values():
+            for top in range(4):
+                straight = np.roll(piece.straight, -top)
+                sides = np.roll([np.array(s.x) + 1j * np.array(s.y) for s in piece.sides], -top, axis=0)
+                if (straight[0], straight[3]) == (row == 0, col == 0):
+                    targets = mates or {0: np.linspace(0j, abs(sides[0, -1] - sides[0, 0]), sides.shape[1])}
+                    motion = fit(sides[list(targets)].ravel(), np.concatenate(list(targets.values())))
+                    tries.append((*motion, piece.id, top, sides, straight[1]))
+        _, turn, shift, chosen, top, sides, ends_row = min(tries, key=lambda each: each[0])
+        laid[row, col] = turn * sides + shift
+        pose = {"yaw": float(np.angle(turn)), "shift": Point(x=float(shift.real), y=float(shift.imag))}
+        placements.append(Placement(piece=left.pop(chosen).id, row=row, col=col, top_side=top, **pose))
+        row, col = (row + 1, 0) if ends_row else (row, col + 1)
+    assembly = Assembly(rows=row, cols=len(placements) // row, placements=placements)
+    goal.succeed()
+    return Solve.Result(solution=Solution(assemblies=[assembly], complete=True))
+
+
+if __name__ == "__main__":
+    rclpy.init()
+    node = rclpy.create_node("solver")
+    ActionServer(node, Solve, "~/solve", solve)
+    with suppress(KeyboardInterrupt):
+        rclpy.spin(node)

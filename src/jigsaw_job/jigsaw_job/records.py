@@ -1,0 +1,133 @@
+"""The events that a journal holds. `kind` is the name under which each is stored."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from jigsaw_core.geometry import Floats, Pose
+from jigsaw_job.events import PieceState
+
+
+@dataclass(frozen=True)
+class FoundBare:
+    """The assembly area was bare, and of this colour."""
+
+    kind: ClassVar = "backdrop"
+    colour: Floats
+
+
+@dataclass(frozen=True)
+class ScanPhoto:
+    kind: ClassVar = "photo"
+    number: int
+    file: str
+    gantry: complex
+
+
+@dataclass(frozen=True)
+class CloserPhotoWanted:
+    kind: ClassVar = "closer"
+    at: complex
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """During the scan, something was about to be carried from `at`, and may have fallen on its `way`."""
+
+    kind: ClassVar = "lifted"
+    at: complex
+    way: tuple[complex, ...]
+
+
+@dataclass(frozen=True)
+class Parked:
+    kind: ClassVar = "parked"
+    at: complex
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """What was parked here is known again."""
+
+    kind: ClassVar = "recognised"
+    at: complex
+
+
+@dataclass(frozen=True)
+class Rescanned:
+    """The pieces that found no place were moved and photographed again."""
+
+    kind: ClassVar = "second look"
+
+
+@dataclass(frozen=True)
+class Solved:
+    kind: ClassVar = "solved"
+    clutter: tuple[complex, ...]  # where things lie that are no usable piece
+
+
+@dataclass(frozen=True)
+class PlanChosen:
+    kind: ClassVar = "plan"
+    frame: Pose
+    order: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class PieceRecord:
+    """All that is known of one piece. Poses start from where it was scanned."""
+
+    kind: ClassVar = "piece"
+    id: int
+    state: PieceState
+    pose: Pose  # where it last lay loose
+    seat: Pose | None = None  # where it was seated
+    reason: str = ""  # why it is set aside
+
+
+@dataclass(frozen=True)
+class DriftMeasured:
+    kind: ClassVar = "drift"
+    at: complex
+    offset: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class Searched:
+    kind: ClassVar = "searched"
+    at: complex
+
+
+@dataclass(frozen=True)
+class SeenSeated:
+    kind: ClassVar = "seen"
+    pieces: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Finished:
+    kind: ClassVar = "finished"
+
+
+@dataclass(frozen=True)
+class Reopened:
+    """A finished job was resumed, for another try and another check."""
+
+    kind: ClassVar = "reopened"
+
+
+ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | Parked
+Record = (
+    FoundBare
+    | ScanRecord
+    | Recognised
+    | Rescanned
+    | Solved
+    | PlanChosen
+    | PieceRecord
+    | DriftMeasured
+    | Searched
+    | SeenSeated
+    | Finished
+    | Reopened
+)

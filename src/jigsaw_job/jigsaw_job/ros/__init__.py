@@ -1,0 +1,1 @@
+"""The job node, and its clients of the other nodes."""
