@@ -37,9 +37,9 @@ from jigsaw_solver.solve import solve
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.inputs import read_inputs
 from job import run_in_process
-from measure import Cost, decode_all, measure_command, measure_jigsaw
+from measure import ISOLATED, Cost, decode_all, measure_command, measure_jigsaw
 from picture_sets import cut_tiles
-from ros import ISOLATED, through_ros, write_machine
+from ros import through_ros, write_machine
 
 ROS_REQUEST = Path(__file__).with_name("ros_request.py")
 DECOY_TILE = 160

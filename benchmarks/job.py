@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path
 
 from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_bringup.mock.files import TABLE_FOLDER, VERDICT_NAME
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import TABLE_FOLDER, VERDICT_NAME, fit_machine, open_mock
+from jigsaw_bringup.mock.table import fit_machine, open_mock
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.machine import Machine, load_machine, save_machine
 from jigsaw_core.mock_settings import FaultRates

@@ -13,6 +13,8 @@ import cv2
 Result = TypeVar("Result")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# A network with only loopback, so that no real robot can hear the benchmark.
+ISOLATED = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 _TIMER = """
 import resource, subprocess, sys, time

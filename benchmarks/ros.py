@@ -12,19 +12,17 @@ import click
 import numpy as np
 
 from jigsaw_bringup.machines import MOCK_MACHINE
-from jigsaw_bringup.mock.table import BEFORE_NAME, VERDICT_NAME
+from jigsaw_bringup.mock.files import BEFORE_NAME, VERDICT_NAME
 from jigsaw_bringup.terminal import parse_grid
 from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.machine import load_machine, save_machine
 from jigsaw_job.outcome import OUTCOME_NAME
 from jigsaw_sim.calibration.careful import careful_calibration
-from measure import Cost, measure_command, print_table
+from measure import ISOLATED, Cost, measure_command, print_table
 
 TWELVE_MEGAPIXELS = 25.8  # pixels a millimetre
 SAMPLE_SECONDS = 1.0
 PROCESSES = ("job", "piece_finder", "solver", "calibration", "mock_hardware")
-# A network with only loopback, so that no real robot can hear the benchmark.
-ISOLATED = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 
 
 def write_machine(folder: Path, grid: tuple[int, int], seed: int, pixels_per_mm: float) -> Path:

@@ -158,9 +158,9 @@ def shift_calibration(rig, monkeypatch):
     )
 
 
-def blur_slightly(rig, monkeypatch):
+def blur_along_x(rig, monkeypatch):
     phone, photograph = rig.emulation.phone, rig.emulation.table.photograph
-    soft = lambda: cv2.GaussianBlur(decode_image(photograph(), "photo"), (0, 0), 1.65)  # noqa: E731
+    soft = lambda: cv2.GaussianBlur(decode_image(photograph(), "photo"), (0, 0), 2.0, sigmaY=0.1)  # noqa: E731
     phone.photograph = lambda: encode_image(soft(), ".jpg")
 
 
@@ -187,7 +187,7 @@ def shrink_photos(rig, monkeypatch):
         (shorten_travel, "travel", "soft limits"),
         (reverse_turn, "placing", "wrong way"),
         (shift_calibration, "placing", "jigsaw calibrate machine"),
-        (blur_slightly, "focus", "too soft for a job"),
+        (blur_along_x, "focus", "too soft for a job"),
         (clutter_assembly_area, "table", "not bare"),
         (kill_pump, "vacuum", "check the pump"),
         (block_vent, "vacuum", "valve that vents"),
