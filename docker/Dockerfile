@@ -22,6 +22,7 @@ RUN apt-get update \
 ENV RMW_IMPLEMENTATION=rmw_cyclonedds_cpp
 
 COPY src src
+COPY examples examples
 COPY tests tests
 # hadolint ignore=SC1091
 RUN . /opt/ros/jazzy/setup.sh && colcon build

@@ -7,9 +7,9 @@ x-robot: &robot
     context: ..
     dockerfile: docker/Dockerfile
   init: true
-  # `ros2 launch` treats SIGINT as Ctrl-C, so the job has time to set its piece down.
+  # SIGINT stops the machine as Ctrl-C does. A ClearCore needs time to end its move.
   stop_signal: SIGINT
-  stop_grace_period: 90s
+  stop_grace_period: 200s
   volumes:
     - ../out:/workspace/out
 

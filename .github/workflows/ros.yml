@@ -18,12 +18,14 @@ jobs:
       options: --cap-add NET_ADMIN --cap-add SYS_ADMIN
     strategy:
       matrix:
-        build-options: ["", "--symlink-install"]
+        include:
+          - {rmw: rmw_fastrtps_cpp, build-options: ""}
+          - {rmw: rmw_cyclonedds_cpp, build-options: "--symlink-install"}
     defaults:
       run:
         shell: bash
     env:
-      RMW_IMPLEMENTATION: rmw_cyclonedds_cpp
+      RMW_IMPLEMENTATION: ${{ matrix.rmw }}
     steps:
       - uses: actions/checkout@v4
       - name: Install dependencies
