@@ -28,6 +28,18 @@ LOOSE_SETS = (
     "backs-208",
     "fronts-208",
 )
+PRINTED_SETS = (
+    "cartoon-100",
+    "hero-48",
+    "wood-20",
+    "carpet-12",
+    "pale-20",
+    "owl-300",
+    "butterfly-513",
+    "poster-500",
+    "tower-1008",
+    "painting-3168",
+)
 DEGRADED = (
     "white-1000 --shrink 8",
     "white-1000 --shrink 16",
@@ -87,7 +99,9 @@ def main() -> None:
     parser.add_argument("--restyled", action="store_true", help="turn, mirror, re-expose and resize each set")
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    runs = arguments.runs or [*(() if arguments.restyled else SCANS + DEGRADED), *LOOSE_SETS]
+    runs = arguments.runs or (
+        LOOSE_SETS if arguments.restyled else SCANS + DEGRADED + LOOSE_SETS + PRINTED_SETS
+    )
     if arguments.restyled:
         runs = [f"{name} {options}" for name in runs for options in RESTYLES]
     print_table(map(measure_run, runs))

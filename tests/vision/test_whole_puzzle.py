@@ -12,7 +12,7 @@ from jigsaw_sim.drawing.paint import coverage, fill, solid
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.scenes.textures import noise
 from jigsaw_vision.finder import find_pieces
-from support.scenes import Look, distances, draw, errors, find_in, photograph, scatter
+from support.scenes import PITCH, Look, distances, draw, errors, find_in, photograph, scatter
 
 
 def busy_picture(seed):
@@ -39,10 +39,8 @@ def test_a_close_up_of_one_piece_replaces_it_at_the_others_scale():
     table = photograph(PRINTED, LOOK)[0]
     findings = find_in(table, photograph(part_of(PRINTED, [5]), Look(side=200), 3)[0])
     assert [piece.photo for piece in findings.pieces] == ["0.jpg"] * 11 + ["1.jpg"]
-    assert findings.pieces[-1].size == pytest.approx(PRINTED_SIZE * LOOK.side, rel=0.02)
-
-
-PRINTED_SIZE = np.abs(PRINTED.sides[5, :, -1] - PRINTED.sides[5, :, 0]).mean() / 24
+    size = np.abs(PRINTED.sides[5, :, -1] - PRINTED.sides[5, :, 0]).mean() / PITCH
+    assert findings.pieces[-1].size == pytest.approx(size * LOOK.side, rel=0.02)
 
 
 def test_two_pictures_from_one_die_stay_apart():

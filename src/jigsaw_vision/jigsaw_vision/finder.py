@@ -120,7 +120,12 @@ def _check_count(count: int, limit: int, what: str) -> None:
 
 def _why_no_pieces(surveys: Sequence[Survey]) -> str:
     where = surveys[0].name if len(surveys) == 1 else f"any of the {len(surveys)} photos"
-    kinds = Counter(shape.kind for survey in surveys for shape in survey.others if shape.kind != "piece")
+    kinds = Counter(
+        shape.kind
+        for survey in surveys
+        for shape in survey.others
+        if shape.kind != "piece" and shape.is_piece_like
+    )
     advice = (
         "nothing in it looks like one; lay the pieces flat and apart on a plain surface of another colour"
     )

@@ -27,6 +27,8 @@ def with_faces_down(pieces: Sequence[Piece]) -> list[Piece]:
     if len(pieces) < _LEAST_PIECES or any(piece.face is None for piece in pieces):
         return list(pieces)
     rims = np.array([_rim_colours(piece) for piece in pieces])  # (pieces, sides, points, 3)
+    lab = cv2.cvtColor(rims.reshape(len(pieces), -1, 3).astype(np.float32) / 255, cv2.COLOR_BGR2Lab)
+    rims = lab.reshape(rims.shape) * [0.5, 1, 1]
     colours = np.median(rims, axis=(1, 2))
     spreads = np.percentile(np.linalg.norm(rims - colours[:, None, None], axis=-1), 90, axis=(1, 2))
     blank = (spreads < _BLANK) & (np.linalg.norm(colours[:, 1:], axis=1) < _CARDBOARD_CHROMA)
@@ -46,7 +48,7 @@ def with_faces_down(pieces: Sequence[Piece]) -> list[Piece]:
 
 def _rim_colours(piece: Piece) -> Floats:
     assert piece.face is not None
-    inner = piece.sides[..., None] - outward_normals(piece.sides)[..., None] * _DEPTHS * piece.size
-    points = piece.face.to_pixels(inner[:, 12:-12:6].reshape(4, -1))
-    colours = sample(cv2.blur(piece.face.image, (3, 3)), points).astype(np.float32) / 255
-    return cv2.cvtColor(colours, cv2.COLOR_BGR2Lab) * np.array([0.5, 1, 1], np.float32)
+    sides = piece.sides[:, 6:-6:6]
+    normals = outward_normals(sides)[:, 1:-1, None]
+    inner = sides[:, 1:-1, None] - normals * _DEPTHS * piece.size
+    return sample(cv2.blur(piece.face.image, (3, 3)), piece.face.to_pixels(inner.reshape(4, -1)))

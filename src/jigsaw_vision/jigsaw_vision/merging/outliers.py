@@ -8,12 +8,14 @@ from jigsaw_core.geometry import Flags, Floats
 from jigsaw_vision.merging.views import View
 from jigsaw_vision.outlines.corners import MAX_COST, REGULAR_COST
 
-ORDINARY = (0.78, 1.25)  # breadths
+_ORDINARY = (0.78, 1.25)  # breadths
 _ODDNESS = 25.0  # added to a piece's corner cost for each factor of e beyond those
 _EXTREMES = (0.4, 2.5)
 _DOUBLED = 0.45  # log ratio of length to width, beyond the usual
 _DOUBTFUL_SPLIT = 2.0  # corner cost beyond the usual
 GRID_SHARE = 0.8  # of the pieces have four corners, in a puzzle that is cut to a grid
+_MANY = 12
+_OUTSIZED, _LEAST_SPREAD = 6.0, 0.025  # median absolute deviations of log breadth, and the least of one
 _LEAST_PLAIN = 5  # shapes with no tabs, for a puzzle to be cut into them
 
 
@@ -30,14 +32,17 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
     costs = np.array([view.shape.corners.cost if view.shape.corners else MAX_COST for view in views])
     sound = (_EXTREMES[0] < sizes) & (sizes < _EXTREMES[1])
     if (cornered & ~tabbed).sum() < max(_LEAST_PLAIN, GRID_SHARE * len(views)):
-        sound &= tabbed | (cornered.mean() < GRID_SHARE and tabbed.sum() >= _LEAST_PLAIN)
+        sound &= tabbed | (cornered.mean() < GRID_SHARE and tabbed.sum() >= _MANY)
     if cornered.mean() >= GRID_SHARE:
-        oddness = _ODDNESS * np.log(np.maximum(ORDINARY[0] / sizes, sizes / ORDINARY[1]).clip(1))
+        oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
         sound &= (costs <= np.maximum(REGULAR_COST, MAX_COST - oddness)) & (cornered | ~touching)
         quads = np.array([view.shape.outline[view.shape.quarters] for view in views])
         sides = np.abs(quads - np.roll(quads, 1, axis=1))
         elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
-        sound &= (sizes < ORDINARY[1]) | (elongations < np.median(elongations) + _DOUBLED)
+        sound &= (sizes < _ORDINARY[1]) | (elongations < np.median(elongations) + _DOUBLED)
+        if len(views) >= _MANY:
+            spread = max(np.median(np.abs(np.log(sizes))), _LEAST_SPREAD)
+            sound &= (np.log(sizes) < _OUTSIZED * spread) | (costs < np.median(costs))
     if for_robot:  # it can pull pieces apart and look again, so a doubtful outline is not worth keeping
         sound &= cornered & (~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT))
     return sound

@@ -7,9 +7,9 @@ import numpy as np
 from jigsaw_core.geometry import Points, contains
 from jigsaw_core.pieces import Piece, Reject, RejectKind
 from jigsaw_vision.faces import lay_face
-from jigsaw_vision.merging.outliers import ORDINARY
 from jigsaw_vision.merging.views import Frame
 from jigsaw_vision.outlines.curves import breadth, inward_normals, respace
+from jigsaw_vision.segmentation.regions import SURE
 from jigsaw_vision.segmentation.shapes import Shape
 from jigsaw_vision.survey import Survey
 
@@ -18,6 +18,7 @@ _UNEXPLAINED = 0.3  # share of the probes
 
 # Lengths are fractions of the usual piece's breadth.
 _PROBE_DEPTH = 0.04
+_OVERLAPPED, _TWO_PIECES = 1.1, 1.35
 
 REASONS: dict[RejectKind, str] = {
     "section": "these pieces are already joined; take them apart to have them placed",
@@ -40,7 +41,8 @@ def table_rejects(
     known = [piece.outline for piece in pieces]
     circles = np.array([_circle(outline) for outline in known]).reshape(-1, 2)
     rejects = []
-    for survey, shape in sorted(others, key=lambda other: (other[1].at_border, -breadth(other[1].outline))):
+    seen = (other for other in others if other[1].certainty > SURE)
+    for survey, shape in sorted(seen, key=lambda other: (other[1].at_border, -breadth(other[1].outline))):
         outline = frames[survey](shape.outline)
         centre, radius = _circle(outline)
         near = np.flatnonzero(np.abs(circles[:, 0] - centre) < circles[:, 1].real + radius)
@@ -58,8 +60,7 @@ def photo_rejects(
     return tuple(
         _reject(survey, shape, frames[survey], size)
         for survey, shape in others
-        if not (repeats and shape.kind == "cut off")
-        and (shape.has_tabs or shape.kind in ("blurred", "glare", "too small"))
+        if not (repeats and shape.kind == "cut off") and shape.is_piece_like
     )
 
 
@@ -79,11 +80,12 @@ def _is_explained(outline: Points, others: Sequence[Points], size: float) -> boo
 def _reject(survey: Survey, shape: Shape, frame: Frame, size: float) -> Reject:
     outline, kind = frame(shape.outline), shape.kind
     if kind == "piece":  # the other pieces showed it to be none
+        large = breadth(outline) / size
         kind = (
             "touching"
-            if breadth(outline) > ORDINARY[1] * size
+            if large > _TWO_PIECES
             else "overlapping"
-            if shape.touching
+            if large > _OVERLAPPED or shape.touching
             else "unclear"
         )
     cutting = survey.cuttings.get(shape) if kind == "section" else None

@@ -6,6 +6,7 @@ import numpy as np
 from jigsaw_core import raster
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Image
+from jigsaw_vision.outlines.curves import shifted
 
 SIDE = 36  # pixels: the root of a piece's area at which the mask network is best
 STRIDE = 16  # both networks take multiples of this many pixels
@@ -51,9 +52,10 @@ def _power(colours: Floats) -> Floats:
 
 def band_points(outline: Points, side: float) -> Points:
     """Return (BAND_WIDTH, n) points on the normals of an outline of positive area, from inside to outside."""
-    tangents = np.roll(outline, -2) - np.roll(outline, 2)
+    tangents = shifted(outline, 2) - shifted(outline, -2)
     offsets = (np.arange(BAND_WIDTH) - (BAND_WIDTH - 1) / 2) * BAND_STEP * side
-    return outline - 1j * np.exp(1j * np.angle(tangents)) * offsets[:, None]
+    normals = (-1j * tangents / np.maximum(np.abs(tangents), 1e-12)).astype(np.complex64)
+    return outline.astype(np.complex64) + np.outer(offsets.astype(np.float32), normals)
 
 
 def unrolled_band(image: Image, points: Points) -> Floats:
@@ -64,12 +66,12 @@ def unrolled_band(image: Image, points: Points) -> Floats:
     """
     band = raster.sample(image, points)
     levels = cv2.LUT(cv2.resize(band, (band.shape[1] // 2, len(band)), interpolation=cv2.INTER_AREA), _LEVELS)
-    backdrop = np.median(levels[-1], axis=0)
+    backdrop = np.sort(levels[-1], axis=0)[levels.shape[1] // 2]
     ray = (backdrop - _LEVELS[0] + _NOISE) / np.linalg.norm(backdrop - _LEVELS[0] + _NOISE)
-    difference = cv2.transform(levels, np.c_[np.eye(3), -backdrop])
+    difference = cv2.transform(levels, np.column_stack([np.eye(3), -backdrop]))
     brighter, power = cv2.transform(difference, ray[None]), _power(difference)
     surprises = (
-        np.log1p(each / (np.median(each[-1]) + _NOISE**2 / 4)) / 3 - 1
+        np.log1p(each / (np.sort(each[-1])[each.shape[1] // 2] + _NOISE**2 / 4)) / 3 - 1
         for each in (power, np.abs(power - brighter**2))
     )
     return np.array([*cv2.split(levels), np.arcsinh(4 * brighter) / 2, *surprises], np.float32)

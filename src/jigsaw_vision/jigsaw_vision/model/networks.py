@@ -74,7 +74,7 @@ def predict_maps(image: Image, earlier: Floats | None) -> Maps:
 
 def predict_edge(band: Floats) -> Floats:
     """Return the probability that the edge is at each place across a closed band, as (across, along)."""
-    wrapped = np.concatenate([band[..., -STRIDE:], band, band[..., :STRIDE]], axis=-1)
-    logits = _NETWORKS.run("edges", wrapped)[0, :, STRIDE:-STRIDE]
+    wrapped = np.concatenate([band[..., -STRIDE // 2 :], band, band[..., : STRIDE // 2]], axis=-1)
+    logits = _NETWORKS.run("edges", wrapped)[0, :, STRIDE // 2 : -STRIDE // 2]
     odds = np.exp(logits - logits.max(axis=0))
     return odds / odds.sum(axis=0)

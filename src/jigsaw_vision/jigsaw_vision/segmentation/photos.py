@@ -10,14 +10,19 @@ from jigsaw_core import raster
 from jigsaw_core.geometry import Floats, contains
 from jigsaw_vision.model.inputs import SIDE, STRIDE
 from jigsaw_vision.model.networks import Maps, predict_maps
+from jigsaw_vision.outlines.corners import MAX_COST
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level
 from jigsaw_vision.segmentation.regions import DUST, SURE, find_regions, whole_faces
-from jigsaw_vision.segmentation.shapes import LEAST_SIDE, Shape, length_at_border, trace_region
+from jigsaw_vision.segmentation.shapes import LEAST_SIDE, Shape, trace_region
 
 _GLANCES = (80, 200, 500, 1250)  # long sides in pixels; the network sees pieces from about 12 across
 _LEAST_SEEN = 8  # pixels across
 _SAME_SIZE = 0.22  # log ratio
-_CLOSER = 1.33
+# Scales, against the middle of the trained range. Faint rims show better close up, and patterns fade far off.
+_FIRST_LOOK, _SECOND_LOOKS = 0.86, (1.33, 0.75, 1.9)
+_COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
+_MIDDLE = np.pad(np.ones((6, 6), np.float32), 1)
+_SURE_ALONE = 0.88
 _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
 
 
@@ -32,7 +37,19 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
                 tried[side * zoom.real] = _shapes_in_maps(pyramid, maps, side, zoom)
         if max(map(_merit, tried.values()), default=0) >= (1 if close_up or number >= 2 else _ENOUGH):
             break
-    return max(tried.values(), key=_merit, default=[])
+    return _without_chance(max(tried.values(), key=_merit, default=[]))
+
+
+def _without_chance(shapes: list[Shape]) -> list[Shape]:
+    """Any picture has a few blotches with four corners. Only among well-formed pieces is less proof enough."""
+    merit, whole = _merit(shapes), [each for each in shapes if each.kind != "cut off"]
+    least = SURE if merit >= _ENOUGH else _SURE_ALONE
+    if merit < 1 and 3 * sum(each.kind == "piece" for each in whole) < len(whole):
+        least = 1
+    return [
+        replace(each, kind="unclear") if each.kind == "piece" and each.certainty < least else each
+        for each in shapes
+    ]
 
 
 def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex) -> list[Shape]:
@@ -40,25 +57,31 @@ def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex) ->
     shapes = [trace_region(pyramid, region, zoom.real) for region in find_regions(maps, side, zoom)]
     if len(shapes) > _ENOUGH and _merit(shapes) < 1:
         return shapes
-    for shape in sorted(shapes, key=lambda each: -each.side):
-        if shape in shapes and shape.is_doubtful:
-            again = _second_look(pyramid, shape, maps.face, side * zoom.real, zoom)
-            if (
-                again
-                and again.kind == "piece"
-                and again.clarity * (again.side / shape.side) ** 0.5 > shape.clarity
-            ):
-                shapes = [
-                    again if each is shape else each
-                    for each in shapes
-                    if each is shape or not contains(again.outline, each.outline.mean())
-                ]
+    for closer in _SECOND_LOOKS:
+        for shape in sorted(shapes, key=lambda each: -each.side):
+            if shape in shapes and shape.is_doubtful:
+                again = _second_look(pyramid, shape, maps.face, zoom, side * zoom.real, closer)
+                if again and _quality(again) > _quality(shape):
+                    # Fragments that the new outline takes in are part of it.
+                    kept = (
+                        each
+                        for each in shapes
+                        if each is shape or not contains(again.outline, each.outline.mean())
+                    )
+                    shapes = [again if each is shape else each for each in kept]
     return shapes
 
 
-def _second_look(pyramid: Pyramid, shape: Shape, face: Floats, side: float, zoom: complex) -> Shape | None:
-    """Trace a shape from the mean of two closer maps, of which one is mirrored. Faint rims show better so."""
-    pixel, size = side / (_CLOSER * SIDE), 7 * STRIDE
+def _quality(shape: Shape) -> float:
+    cost = shape.corners.cost if shape.corners else MAX_COST
+    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost
+
+
+def _second_look(
+    pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side: float, closer: float
+) -> Shape | None:
+    """Trace a shape from the mean of two maps at another scale, of which one is mirrored."""
+    pixel, size = side / (closer * SIDE), STRIDE * round(5.3 * closer)
     corner = shape.outline.mean() - pixel * size / 2 * (1 + 1j)
     y, x = np.indices((size, size))
     points = corner + pixel * (x + 0.5 + 1j * (y + 0.5)) - (0.5 + 0.5j)
@@ -72,9 +95,7 @@ def _second_look(pyramid: Pyramid, shape: Shape, face: Floats, side: float, zoom
     )
     for region in find_regions(maps, side / pixel, pixel * (1 + 1j)):
         outline = region.outline + corner
-        if abs(outline.mean() - shape.outline.mean()) < side / 2 and not length_at_border(
-            region.outline, pixel * size * (1 + 1j), pixel
-        ):
+        if abs(outline.mean() - shape.outline.mean()) < side / 2 and not region.at_border:
             return trace_region(pyramid, replace(region, outline=outline, holes=()), pixel)
     return None
 
@@ -84,7 +105,8 @@ def _glances(pyramid: Pyramid, close_up: bool) -> Iterator[tuple[Maps, float]]:
     for glance in _GLANCES[1:3] if close_up else _GLANCES:
         if glance < 1.5 * longest:
             image, zoom = pyramid.resized(glance / longest)
-            yield predict_maps(image, None), zoom.real
+            # In the smallest, a piece may fill most of the picture, and only the rim is sure to be backdrop.
+            yield predict_maps(image, _MIDDLE if glance == _GLANCES[0] else None), zoom.real
 
 
 def _is_new(side: float, tried: Iterable[float]) -> bool:
@@ -105,7 +127,7 @@ def usual_side(maps: Maps) -> float | None:
 def _maps_to_scale(pyramid: Pyramid, side: float, face: Floats) -> tuple[Maps, complex, float]:
     """Return maps in which the pieces have about the size that the network knows best, and that size."""
     for _ in range(3):
-        image, zoom = pyramid.resized(SIDE / max(side, LEAST_SIDE))
+        image, zoom = pyramid.resized(_FIRST_LOOK * SIDE / max(side, LEAST_SIDE))
         maps = predict_maps(image, face)
         guess, side, face = side, (usual_side(maps) or side / zoom.real) * zoom.real, maps.face
         if not _is_new(side, [guess]):

@@ -30,7 +30,9 @@ class Region:
     holes: Sequence[Points]
     side: float  # of the usual piece hereabouts
     arrangement: Arrangement
+    at_border: float  # the length of it that the picture's border cuts
     certainty: float  # the mean probability of a top face
+    ambiguity: float  # the share of it that is in or beside a patch that may as well be backdrop
 
 
 def whole_faces(maps: Maps) -> tuple[Points, Floats, Floats]:
@@ -54,6 +56,11 @@ def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
     alike = np.abs(np.log((sizes / usual) ** 2)) < np.log(2)
     centres, sizes = centres[alike], sizes[alike]
     _, labels, boxes, middles = cv2.connectedComponentsWithStats(np.uint8(maps.face > 0.5))
+    border = np.pad(np.zeros(labels.shape, bool), 1, constant_values=True)
+    border = border[:-2, :-2] | border[2:, 2:]
+    ambiguous = cv2.dilate(
+        cv2.erode(np.uint8(np.abs(maps.face - 0.5) < SURE - 0.45), None), None, iterations=2
+    )
     for label in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > DUST * usual**2):
         nearest = np.argsort(np.abs(centres - complex(*middles[label])))[:_NEIGHBOURS]
         side = float(np.sort(sizes[nearest])[_NEIGHBOURS // 2]) if len(nearest) == _NEIGHBOURS else usual
@@ -63,7 +70,9 @@ def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
         for part, arrangement in _arranged(split_at_contacts(mask, local, side), local, side):
             rims = _rims(np.where(part | (local.face <= 0.5), local.face, 0), side)
             outline, *holes = (_scaled(rim + complex(left, top), zoom) for rim in rims)
-            yield Region(outline, holes, side * zoom.real, arrangement, float(local.face[part].mean()))
+            cut = np.count_nonzero(part & border[window]) * zoom.real
+            certainty, ambiguity = float(local.face[part].mean()), float(ambiguous[window][part].mean())
+            yield Region(outline, holes, side * zoom.real, arrangement, cut, certainty, ambiguity)
 
 
 def split_at_contacts(

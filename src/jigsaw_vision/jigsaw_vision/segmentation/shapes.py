@@ -14,7 +14,7 @@ from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import RejectKind
 from jigsaw_vision.model.inputs import band_points
 from jigsaw_vision.outlines.corners import REGULAR_COST, Corners, find_corners, widest_quad
-from jigsaw_vision.outlines.curves import breadth, perimeter, respace, shifted, smooth
+from jigsaw_vision.outlines.curves import OUTLINE_POINTS, breadth, perimeter, respace, shifted, smooth
 from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.refinement import refine
 from jigsaw_vision.segmentation.regions import LARGEST_PIECE, SURE, Region
@@ -24,6 +24,7 @@ _GRAZE = 0.2  # a tab or corner that meets the photo's border for no more of a s
 _WINDING = 1.05
 _FRAGMENT = 0.25  # of a piece's area
 _VISIBLE, _CLEAR = 0.6, 0.8  # clarities; a shape with four corners needs less to count as a piece
+_CERTAIN = 0.93
 _UNSETTLED = 0.08  # of an outline
 _BURNT_OUT = 0.15  # of an outline
 _BLURRED = 0.8  # of an edge's steepness is left
@@ -37,7 +38,9 @@ class Shape:
     holes: Sequence[Points] = ()
     at_border: bool = False  # it reaches the photo's border; a piece only grazes it
     touching: bool = False  # it was split from a neighbour
-    clarity: float = 1.0  # the mean probability of its face, times that of its edge
+    certainty: float = 1.0  # the mean probability of its face
+    clarity: float = 1.0  # that times the mean probability of its edge
+    ambiguity: float = 0.0  # as of its region
     piece_side: float | None = None  # of a section's pieces
 
     @property
@@ -47,16 +50,18 @@ class Shape:
     @cached_property
     def has_tabs(self) -> bool:
         """Say whether tabs or sockets make the outline clearly longer than a band stretched round it."""
-        hull = cv2.convexHull(as_pairs(self.outline).astype(np.float32))
-        return perimeter(smooth(respace(self.outline), 2)) > _WINDING * cv2.arcLength(hull, True)
+        outline = self.outline if len(self.outline) == OUTLINE_POINTS else respace(self.outline)
+        hull = cv2.convexHull(as_pairs(outline[::4]).astype(np.float32))
+        return perimeter(outline[::4]) > _WINDING * cv2.arcLength(hull, True)
 
     @property
     def is_doubtful(self) -> bool:
-        return self.kind == "unclear" or (
-            self.kind == "piece" and not (self.corners and self.clarity > _CLEAR)
+        clear = self.kind == "piece" and self.corners and self.ambiguity < _UNSETTLED / 2
+        return (
+            self.kind in ("piece", "unclear") and self.certainty > _VISIBLE and not (clear or self.at_border)
         )
 
-    @property
+    @cached_property
     def is_well_formed(self) -> bool:
         regular = self.corners is not None and self.corners.cost < 1.5 * REGULAR_COST
         return (
@@ -64,6 +69,13 @@ class Shape:
             and self.has_tabs
             and self.clarity > (_CLEAR if regular else (1 + _CLEAR) / 2)
         )
+
+    @property
+    def is_piece_like(self) -> bool:
+        """Say whether it is worth a message, or only clutter that the mask network half believes in."""
+        if self.kind in ("section", "cut off"):
+            return self.has_tabs and self.certainty > _CERTAIN
+        return self.certainty > SURE and (self.has_tabs or self.kind != "piece")
 
     @cached_property
     def quarters(self) -> Indices:
@@ -86,15 +98,13 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
     """Refine and name a region that maps with this `pixel` size showed."""
     side, arrangement = region.side, region.arrangement
     area = (breadth(region.outline) / side) ** 2
+    rough = Shape(region.outline, "unclear", certainty=region.certainty, clarity=0)
     if side < LEAST_SIDE:
-        return Shape(region.outline, "too small", clarity=region.certainty)
-    if (
-        arrangement != "joined"
-        and length_at_border(region.outline, pyramid.extent, pixel / 2) > 2 * _GRAZE * side
-    ):
-        return Shape(region.outline, "cut off", at_border=True, clarity=region.certainty)
+        return replace(rough, kind="too small")
+    if arrangement != "joined" and region.at_border > 3 * _GRAZE * side * (area > _FRAGMENT):
+        return replace(rough, kind="cut off", at_border=True)
     if area < _FRAGMENT:
-        return Shape(region.outline, _cause(pyramid, region.outline, side), clarity=region.certainty)
+        return replace(rough, kind=_cause(pyramid, region.outline, side))
     outline, clarities = refine(pyramid, region.outline, side * min(area, LARGEST_PIECE) ** 0.5)
     if np.mean(clarities < 0.5) > _UNSETTLED and region.certainty > SURE:  # the edge may lie beyond the band
         outline, clarities = refine(pyramid, outline, side * min(area, LARGEST_PIECE) ** 0.5)
@@ -102,15 +112,17 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
         outline,
         "piece",
         holes=region.holes,
-        at_border=length_at_border(outline, pyramid.extent, 0.5) > 0,
+        at_border=region.at_border > 0 or length_at_border(outline, pyramid.extent, 0.5) > 0,
         touching=arrangement != "alone",
+        certainty=region.certainty,
+        ambiguity=region.ambiguity,
         clarity=float(clarities.mean()) * region.certainty,
     )
     if arrangement == "joined":
         return replace(shape, kind="section", piece_side=side)
-    if is_cut_off(outline, pyramid.extent, 0.5):
-        return replace(shape, kind="cut off")
-    outline = respace(outline)
+    if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * (region.at_border > 0)):
+        return replace(shape, kind="cut off", at_border=True)
+    outline = outline[:: len(outline) // OUTLINE_POINTS]
     shape = replace(shape, outline=outline, corners=find_corners(outline))
     if arrangement == "covered" or (arrangement == "on top" and not shape.is_well_formed):
         return replace(shape, kind="overlapping")

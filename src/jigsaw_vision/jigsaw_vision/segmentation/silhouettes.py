@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core import raster
-from jigsaw_core.geometry import Points, contains
+from jigsaw_core.geometry import Points, as_pairs, contains
 from jigsaw_core.images import as_bgr
 from jigsaw_core.pieces import Image
 from jigsaw_vision.model.inputs import SIDE
@@ -77,13 +77,14 @@ def _inner_radius(image: Image) -> float:
 
 
 def _traced(pyramid: Pyramid, rough: Points, pixel: float) -> Shape:
-    if is_cut_off(rough, pyramid.extent, pixel):
+    extent = complex(*as_pairs(pyramid.extent) // pixel * pixel)  # halving drops an odd row or column
+    if is_cut_off(rough, extent, pixel):
         return Shape(rough, "cut off", at_border=True)
     if breadth(rough) < LEAST_SIDE:
         return Shape(rough, "too small")
     outline = respace(_onto_edge(pyramid, smooth(respace(rough), 1.5), pixel))
     return Shape(
-        outline, "piece", find_corners(outline), at_border=length_at_border(rough, pyramid.extent, pixel) > 0
+        outline, "piece", find_corners(outline), at_border=length_at_border(rough, extent, pixel) > 0
     )
 
 
