@@ -41,7 +41,8 @@ def computers(count):
             _ip(f"address add 10.9.0.{number}/24 dev wire", "link set wire up", prefix=_inside(pid))
         yield [_inside(holder.pid) for holder in holders]
     finally:
-        for holder in holders:
+        for number, holder in enumerate(holders, 2):
+            _ip(f"link delete port{number}")  # the kernel would do it only later
             holder.communicate()
         _ip("link delete switch")
 

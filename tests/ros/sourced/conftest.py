@@ -1,14 +1,13 @@
-import os
 from contextlib import ExitStack
 from itertools import count
 
 import pytest
 
 from jigsaw_bringup.ros.client import JigsawClient
+from jigsaw_core.ros.discovery import discovery_environment
 from support.networks import private_network
 
-# Fast DDS shares memory between networks, so tests that run side by side keep to different domains.
-DOMAINS = (1 + (os.getpid() + number) % 100 for number in count())
+DOMAINS = count(1)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -19,7 +18,10 @@ def network():
         except PermissionError:
             pytest.skip("nodes run only in a private network; run the tests under `unshare --map-root-user`")
         environment = stack.enter_context(pytest.MonkeyPatch.context())
-        environment.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+        for name, value in discovery_environment("localhost").items():
+            environment.setenv(name, value)
+        # These networks share /dev/shm, as real computers do not.
+        environment.setenv("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
         # DDS keeps a domain's sockets in the network where this process first used it.
         environment.setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
         yield

@@ -38,6 +38,12 @@ sys.exit(ask(ask(lambda: home.send_goal_async(Home.Goal())).get_result_async).re
 """
 
 
+@pytest.fixture(autouse=True)
+def stock_dds(monkeypatch):
+    for name in ("CYCLONEDDS_URI", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+        monkeypatch.delenv(name)
+
+
 def test_a_grbl_machine_that_a_params_file_names_assembles_24_pieces(tmp_path):
     with emulated_job("grbl", tmp_path) as rig:
         (tmp_path / "robot.yaml").write_text(

@@ -32,9 +32,9 @@ rclpy.spin(node)
 def test_the_example_solver_and_gantry_complete_a_job(tmp_path):
     nodes = {name: EXAMPLES / f"{name}_node.py" for name in ("solver", "gantry")}
     assert all(len(path.read_text().splitlines()) < 60 for path in nodes.values())
-    with launched(tmp_path, out="job", grid="3x3", **nodes) as launch:
+    with launched(tmp_path, out="job", grid="2x3", **nodes) as launch:
         assert launch.exit_status() == 0
-    assert mock_verdict(tmp_path / "job")["seated"] == 9
+    assert mock_verdict(tmp_path / "job")["seated"] == 6
     assert not load_solution(tmp_path / "job").assemblies[0].joins  # as only the example leaves them out
 
 

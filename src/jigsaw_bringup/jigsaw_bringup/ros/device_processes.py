@@ -26,11 +26,11 @@ from jigsaw_vision.ros.camera_node import CameraNode
 
 
 def run_camera() -> None:
-    run_nodes(lambda: _from_parameters("camera", _camera_nodes))
+    run_nodes(_camera_nodes)
 
 
 def run_motion() -> None:
-    run_nodes(lambda: _from_parameters("gantry", _real_motion_nodes))
+    run_nodes(_real_motion_nodes)
 
 
 def motion_nodes(
@@ -50,13 +50,14 @@ def motion_nodes(
     return [HeadNode(machine, stop, clock, *direct), gantry, gripper]
 
 
-def _camera_nodes(settings: RobotParameters) -> list[RobotNode]:
-    machine = settings.load_machine()
+def _camera_nodes() -> list[RobotNode]:
+    machine = _parameters_for("camera").load_machine()
     node: CameraNode = CameraNode("camera", machine, lambda: open_camera(machine, node))
     return [node]
 
 
-def _real_motion_nodes(settings: RobotParameters) -> list[RobotNode]:
+def _real_motion_nodes() -> list[RobotNode]:
+    settings = _parameters_for("gantry")
     machine, stop, clock = settings.load_machine(), StopLatch(), WallClock()
 
     @contextmanager
@@ -67,13 +68,10 @@ def _real_motion_nodes(settings: RobotParameters) -> list[RobotNode]:
     return motion_nodes(settings, machine, stop, Shared(open_axes), lambda: clock)
 
 
-def _from_parameters(name: str, create: Callable[[RobotParameters], list[RobotNode]]) -> list[RobotNode]:
-    """Read a node's parameters through a stand-in, since the node itself is built from its machine.
-
-    The stand-in goes last. Fast DDS would otherwise leave and rejoin the graph, and others can miss that.
-    """
-    stand_in = Node(name, start_parameter_services=False, enable_rosout=False)
+def _parameters_for(name: str) -> RobotParameters:
+    """Read a node's parameters before it exists, since it is built from its machine."""
+    node = Node(name, start_parameter_services=False, enable_rosout=False)
     try:
-        return create(replace(read_parameters(stand_in, RobotParameters), use_mock_hardware=False))
+        return replace(read_parameters(node, RobotParameters), use_mock_hardware=False)
     finally:
-        stand_in.destroy_node()
+        node.destroy_node()
