@@ -1,11 +1,19 @@
 """Who can reach the nodes. Anyone who can may move the gantry, so by default only this computer does."""
 
+import ctypes
 import os
+import socket
+import struct
 from pathlib import Path
+
+import psutil
 
 DISCOVERY_VARIABLE = "JIGSAW_DISCOVERY"
 
 _FOLDER = Path(__file__).parent
+_SO_ATTACH_FILTER = 26
+# Classic BPF: load the device's hardware type, and keep the packet only if that is ARPHRD_LOOPBACK.
+_LOOPBACK_ONLY = ((0x20, 0, 0, 0xFFFFF01C), (0x15, 0, 1, 772), (0x06, 0, 0, 0xFFFFFFFF), (0x06, 0, 0, 0))
 
 
 def chosen_discovery() -> str:
@@ -17,7 +25,6 @@ def discovery_environment(discovery: str) -> dict[str, str]:
     """ROS's own LOCALHOST range still listens on every interface, so each DDS is bound to loopback itself."""
     if discovery == "subnet":
         return {DISCOVERY_VARIABLE: discovery, "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
-    fast_dds = str(_FOLDER / "loopback-fastdds.xml")
     return {
         DISCOVERY_VARIABLE: discovery,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
@@ -25,5 +32,36 @@ def discovery_environment(discovery: str) -> dict[str, str]:
         "ROS_LOCALHOST_ONLY": "",
         "ROS_DISCOVERY_SERVER": "",
         "CYCLONEDDS_URI": str(_FOLDER / "loopback-cyclonedds.xml"),
-        "FASTRTPS_DEFAULT_PROFILES_FILE": fast_dds,
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(_FOLDER / "loopback-fastdds.xml"),
     }
+
+
+def own_environment() -> dict[str, str]:
+    """Our own nodes must also answer this computer's other programs, such as `ros2 service call`.
+
+    On Cyclone DDS those go by the network interface's address, so that interface is added, and
+    `drop_outside_packets` keeps other computers out.
+    """
+    environment, interfaces = discovery_environment(chosen_discovery()), psutil.net_if_stats()
+    on_a_network = any(
+        each.family == socket.AF_INET and not each.address.startswith("127.") and interfaces[name].isup
+        for name, addresses in psutil.net_if_addrs().items()
+        for each in addresses
+        if name in interfaces
+    )
+    if on_a_network and chosen_discovery() == "localhost":
+        interface = '<NetworkInterface autodetermine="true" priority="-1"/>'
+        environment["CYCLONEDDS_URI"] += f",<General><Interfaces>{interface}</Interfaces></General>"
+    return environment
+
+
+def drop_outside_packets() -> None:
+    """Have the kernel drop what other computers send to this process's UDP sockets, unless they may."""
+    if chosen_discovery() != "localhost":
+        return
+    program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in _LOOPBACK_ONLY))
+    option = struct.pack("HP", len(_LOOPBACK_ONLY), ctypes.addressof(program))
+    for connection in psutil.net_connections("udp"):
+        if connection.pid == os.getpid():
+            with socket.fromfd(connection.fd, connection.family, connection.type) as copy:
+                copy.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, option)

@@ -13,7 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from jigsaw_core.errors import JigsawError
-from jigsaw_core.ros.discovery import chosen_discovery, discovery_environment
+from jigsaw_core.ros.discovery import own_environment
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_core.signals import ignore_stop_signals, on_stop_signal
 
@@ -24,7 +24,7 @@ EVENTS_EXECUTOR_SINCE = (7, 1, 11)  # the first rclpy in which it can await a se
 
 def run_nodes(create: Callable[[], Sequence[RobotNode]]) -> None:
     """Serve until a signal. That stops the machine and cancels the job, on whichever computer they run."""
-    os.environ.update(discovery_environment(chosen_discovery()))
+    os.environ.update(own_environment())
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         nodes = create()

@@ -21,6 +21,7 @@ from std_srvs.srv import Trigger
 
 from jigsaw_core.errors import Cancelled, JigsawError, explain
 from jigsaw_core.progress import Progress
+from jigsaw_core.ros.discovery import drop_outside_packets
 from jigsaw_core.ros.messages import set_outcome, to_error, to_progress
 from jigsaw_core.ros.parameters import read_parameters
 from jigsaw_core.settings import setting
@@ -42,6 +43,7 @@ class RobotNode(Node):
 
     def __init__(self, name: str, hardware_id: str = "none", workers: int = 1) -> None:
         Node.__init__(self, name)
+        drop_outside_packets()  # DDS has its sockets now, and nothing is served yet
         self.finished = False  # set it to end the process
         self.exit_status = 0
         self.tf_prefix = read_parameters(self, NodeParameters).tf_prefix
