@@ -71,6 +71,10 @@ class Simulator:
         replies = map(parse_reply, self.replies.decode().split())
         return [reply for reply in replies if isinstance(reply, Status)][-1]
 
+    def press(self, button: bytes) -> None:
+        self.process.stdin.write(button)
+        threading.Timer(0.3, self.process.stdin.write, [button]).start()
+
     def _relay(self) -> None:
         while True:
             ready, _, _ = select.select([self._board, self._socket], [], [])
@@ -147,7 +151,7 @@ def signalled(
             yield {"Through": name, "Way": way} | trial(simulator, homing, stop)
 
 
-def command_line_ways() -> list:
+def command_line_ways(simulator: Simulator) -> list:
     def send(number: int) -> Callable:
         return lambda process, _: process.send_signal(number)
 
@@ -156,6 +160,7 @@ def command_line_ways() -> list:
 
     ways = [(each.name, send(each), False) for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)]
     ways += [("x, Enter", type_in(b"x\n"), False), ("c, Enter", type_in(b"c\n"), False)]
+    ways += [("the board's reset button", lambda *_: simulator.press(b"r"), False)]
     return [*ways, ("SIGINT", send(signal.SIGINT), True)]
 
 
@@ -208,7 +213,7 @@ def through_services(simulator: Simulator, folder: Path, launch: list[str]) -> I
 def trials(simulator: Simulator, folder: Path) -> Iterator[dict]:
     machine = write_machine(folder, simulator.port)
     run = [sys.executable, "-m", "jigsaw_bringup", "run", "--machine", str(machine)]
-    yield from signalled(simulator, folder, "command line", run, command_line_ways())
+    yield from signalled(simulator, folder, "command line", run, command_line_ways(simulator))
     if find_spec("jigsaw_msgs"):
         launch = ["ros2", "launch", "jigsaw_bringup", "solve.launch.py", "use_mock_hardware:=false"]
         launch.append(f"machine:={machine}")

@@ -96,6 +96,7 @@ def test_a_wrong_setting_is_named_before_anything_moves(tmp_path, name, value, f
         with raises_fault(Fault.CONTROLLER_ERROR, fix):
             rig.home()
         assert rig.table.position() == (FAR, 1.0)
+        assert (b"!" in rig.board.port.transcript) <= (name == "22")  # which only homing itself shows
 
 
 MISHAPS = {

@@ -5,6 +5,14 @@ import os
 from enum import IntEnum
 
 EXIT_PARTIAL = 3
+# OpenCV, the threading module and the loader of libraries have no error class of their own for it.
+_NO_MEMORY = (
+    "Insufficient memory",
+    "bad_alloc",
+    "can't start new thread",
+    "failed to map segment",
+    os.strerror(errno.ENOMEM),
+)
 
 
 class JigsawError(Exception):
@@ -66,9 +74,7 @@ def explain(error: BaseException) -> JigsawError | None:
     """Return what a user should be told of an error, or None if it is a bug."""
     if isinstance(error, JigsawError):
         return error
-    # OpenCV and the threading module have no error class of their own for it.
-    no_memory = "Insufficient memory", "bad_alloc", "can't start new thread", os.strerror(errno.ENOMEM)
-    if isinstance(error, MemoryError) or any(words in str(error) for words in no_memory):
+    if isinstance(error, MemoryError) or any(words in str(error) for words in _NO_MEMORY):
         advice = "close other programs, or use fewer or smaller photos"
         return MachineFault(Fault.MEMORY, f"this computer has run out of memory; {advice}")
     if not isinstance(error, OSError):

@@ -26,7 +26,7 @@ from jigsaw_bringup.ros.params_file import split_params_file
 from jigsaw_core.errors import InputError, JigsawError, MachineFault
 from jigsaw_core.machine import Machine
 from jigsaw_core.ros.discovery import discovery_environment
-from jigsaw_core.ros.messages import MM, TABLE_FRAME
+from jigsaw_core.ros.messages import MM
 from launch import Action, LaunchContext, LaunchDescription
 
 MAX_RESPAWNS = 10
@@ -69,13 +69,9 @@ class _Robot:
                 "and a real one needs use_mock_hardware:=false"
             )
         if arguments["launch_rviz"] == "true":
-            view = [
-                "-d",
-                str(self._share / "rviz" / "jigsaw.rviz"),
-                "-f",
-                self._settings.tf_prefix + TABLE_FRAME,
-            ]
-            self.processes.append(self._node("rviz2", "rviz2", {}, arguments=view))
+            view = (self._share / "rviz" / "jigsaw.rviz").read_text()
+            view = _temporary_file(view.replace(" Frame: ", f" Frame: {self._settings.tf_prefix}"), ".rviz")
+            self.processes.append(self._node("rviz2", "rviz2", {}, arguments=["-d", view]))
 
     def forward_signal(self, event: Any, context: LaunchContext) -> list[Action]:
         """At a terminal, launch assumes that Ctrl-C has reached every process, though it may have alone."""
@@ -160,12 +156,14 @@ def _read_params_file(arguments: Mapping[str, str]) -> tuple[dict[str, str], lis
     if not namespace.startswith("/"):
         namespace = f"{arguments.get('ros_namespace') or ''}/{namespace}"
     shared, rest = split_params_file(Path(arguments["params_file"]).expanduser(), namespace.strip("/"))
-    if not rest:
-        return shared, []
-    with tempfile.NamedTemporaryFile("w", prefix="jigsaw-params-", suffix=".yaml", delete=False) as file:
-        yaml.safe_dump(rest, file)
+    return shared, [_temporary_file(yaml.safe_dump(rest), ".yaml")] if rest else []
+
+
+def _temporary_file(text: str, suffix: str) -> str:
+    with tempfile.NamedTemporaryFile("w", prefix="jigsaw-", suffix=suffix, delete=False) as file:
+        file.write(text)
     atexit.register(os.unlink, file.name)
-    return shared, [file.name]
+    return file.name
 
 
 def _find_program(name: str, given: str) -> str:

@@ -37,14 +37,14 @@ class GrblGantry:
             self.board.synchronise()
             setup = {each.name: each.value for each in self.board.command("$$") if isinstance(each, Setting)}
             problem = self._setup_problem(setup, axes=len(self.board.status().position))
-            if problem:
-                raise self.board.line.fault(Fault.CONTROLLER_ERROR, problem)
-            return setup
+        if problem:  # this is no stop, as a board on hold would not take the corrected setting
+            raise self.board.line.fault(Fault.CONTROLLER_ERROR, problem)
+        return setup
 
     def home(self) -> None:
+        self.read_setup()
         with self.guard.homing():
             self.pending_turn = ""
-            self.read_setup()
             if self.board.firmware is Firmware.FLUIDNC:  # its order of homing is not among the `$$` settings
                 self.board.home("$HZ", self._homing_timeout)
             self.board.home("$H", self._homing_timeout)
