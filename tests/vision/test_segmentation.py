@@ -121,7 +121,7 @@ def test_joined_pieces_are_reported():
     joined = cv2.morphologyEx(image, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     findings = find_in(joined)
     assert_all_found(findings, np.delete(sides, [4, 5], axis=0), 1.5)
-    assert [reject.kind in ("section", "touching") for reject in findings.rejects] == [True]
+    assert [reject.kind in ("section", "touching", "overlapping") for reject in findings.rejects] == [True]
 
 
 def test_a_built_section_keeps_its_outline_and_print():

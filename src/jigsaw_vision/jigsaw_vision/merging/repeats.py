@@ -5,14 +5,15 @@ also share a detailed print. Plain pieces need more: one motion takes the pieces
 likenesses in the other, or nearly all of a photo's pieces are seen again and the die repeats no shape.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.geometry import Flags, Floats, Indices, Points, contains
 from jigsaw_core.raster import sample
+from jigsaw_vision.faces import Cutting
 from jigsaw_vision.merging.twins import Twins, find_twins
 from jigsaw_vision.merging.views import View
 from jigsaw_vision.outlines.curves import smooth
@@ -23,6 +24,7 @@ _PERSPECTIVE = 0.08  # of the distance from the pair that proposes the motion
 _WELL_INSIDE = 1.1  # a centre this far inside a photo belongs to a piece that it shows whole
 _AGREEING_SHARE = 0.7
 _SAME_COLOUR = 0.08  # mean difference of two faces, relative to their brightness
+_RINGS, _RIM = (0.2, 0.4, 0.6, 0.8), 0.08  # where faces are compared, and how far inside the edge
 _DETAIL = 0.06  # the least variation of a face that can be recognised, likewise
 _SAME_DETAIL = 0.9  # correlation
 _IDENTICAL = 0.006  # unlikeness
@@ -55,10 +57,8 @@ def find_repeats(views: Sequence[View]) -> list[tuple[View, View]]:
             repetitive |= twins.unlikeness[pair] < _IDENTICAL
     same = [pair for pair in recognised if not {twins.first[pair], twins.second[pair]} & reprinted]
     for pairs in map(np.array, by_photos.values()):
-        same += [
-            *_overlapping(views, twins, pairs, repetitive),
-            *([] if repetitive else _rearranged(views, twins, pairs)),
-        ]
+        sure = np.isin(pairs, recognised) | ((twins.unlikeness[pairs] < 2 * _IDENTICAL) & (not repetitive))
+        same += [*_overlapping(views, twins, pairs, repetitive), *_rearranged(views, twins, pairs, sure)]
     return [
         (views[twins.first[pair]], views[twins.second[pair]])
         for pair in sorted(set(same), key=twins.unlikeness.item)
@@ -92,15 +92,12 @@ def best_of_each(views: Sequence[View], repeats: Sequence[tuple[View, View]]) ->
     return [view for view in views if view is best(same[view])]
 
 
-def _rearranged(views: Sequence[View], twins: Twins, pairs: Pairs) -> Pairs:
-    """Return the pairs that are each other's only close likeness, if they account for most of a photo."""
-    close = pairs[twins.unlikeness[pairs] < 2 * _IDENTICAL]
+def _rearranged(views: Sequence[View], twins: Twins, pairs: Pairs, sure: Flags) -> Pairs:
+    """Return all of two photos' pairs, if most pieces of one have just one sure likeness in the other."""
     surveys = views[twins.first[pairs[0]]].survey, views[twins.second[pairs[0]]].survey
-    alone = close[
-        [len(set(twins.second[close][twins.first[close] == each])) == 1 for each in twins.first[close]]
-    ]
+    likenesses = Counter(first for first, _ in set(zip(twins.first[pairs[sure]], twins.second[pairs[sure]], strict=True)))
     enough = max(_REPETITIVE_CONSTELLATION, _AGREEING_SHARE * min(len(each.pieces) for each in surveys))
-    return alone if len(set(twins.first[alone])) >= enough else pairs[:0]
+    return pairs if list(likenesses.values()).count(1) >= enough else pairs[:0]
 
 
 def _overlapping(views: Sequence[View], twins: Twins, pairs: Pairs, repetitive: bool) -> Pairs:
@@ -137,20 +134,32 @@ def _landing(source: View, target: View, spin: complex, shift: complex) -> int:
 
 def _compare_prints(first: View, second: View, start: int) -> tuple[float, float]:
     """Return how far two faces differ whatever the exposure, and the correlation of their detail."""
-    faces = _colours(first, first.shape.quarters[0]), _colours(second, start)
-    if faces[0] is None or faces[1] is None:
+    if first.cutting is None or second.cutting is None:
         return 0.0, 0.0
-    one, other = (face - face.mean(axis=(0, 1)) for face in (faces[0], faces[1]))
+    rings = [
+        smooth(np.roll(view.shape.outline, -at), 12)[::16]
+        for view, at in ((first, first.shape.quarters[0]), (second, start))
+    ]
+    # Shrunken copies of an outline follow the face through any affine view.
+    points = [
+        view.centre + np.outer(_RINGS, ring - view.centre).ravel()
+        for view, ring in zip((first, second), rings, strict=True)
+    ]
+    outline = first.shape.outline[::8]
+    inside = contains(outline, points[0]) & (
+        np.abs(points[0][:, None] - outline).min(axis=1) > _RIM * first.breadth
+    )
+    if not inside.any():
+        return 0.0, 0.0
+    faces = _colours(first.cutting, points[0][inside]), _colours(second.cutting, points[1][inside])
+    one, other = (face - face.mean(axis=0) for face in faces)
     detailed = min(one.std(), other.std()) > _DETAIL
     correlation = (one * other).mean() / (one.std() * other.std()) if detailed else 0.0
     return float(np.abs(faces[0] - faces[1]).mean()), float(correlation)
 
 
-def _colours(view: View, start: int) -> Floats | None:
-    """Return a face's colours on shrunken copies of its outline, which follow it through any affine view."""
-    if view.cutting is None:
-        return None
-    ring = smooth(np.roll(view.shape.outline, -start), 12)[::8] - view.centre
-    points = view.centre + np.outer([0.15, 0.3, 0.45, 0.6, 0.75], ring) - view.cutting.origin
-    colours = sample(cv2.blur(view.cutting.image, (5, 5)), points / view.cutting.step) + 20.0
+def _colours(cutting: Cutting, points: Points) -> Floats:
+    colours = (
+        sample(cv2.blur(cutting.image, (5, 5)), (points[None] - cutting.origin) / cutting.step)[0] + 20.0
+    )
     return colours / colours.mean()

@@ -8,7 +8,7 @@ import numpy as np
 
 from jigsaw_core import raster
 from jigsaw_core.geometry import Floats, contains
-from jigsaw_vision.model.inputs import SIDE, STRIDE
+from jigsaw_vision.model.inputs import SIDE, STRIDE, with_backdrop_contrast
 from jigsaw_vision.model.networks import Maps, predict_maps
 from jigsaw_vision.outlines.corners import MAX_COST
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level
@@ -22,6 +22,7 @@ _SAME_SIZE = 0.22  # log ratio
 _FIRST_LOOK, _SECOND_LOOKS = 0.86, (1.33, 0.75, 1.9)
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
 _MIDDLE = np.pad(np.ones((6, 6), np.float32), 1)
+_FEW = 12  # so few shapes in a photo cost little time, so all get the second looks
 _SURE_ALONE = 0.88
 _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
 
@@ -34,14 +35,14 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
         if side and _is_new(side * pixel, tried):
             maps, zoom, side = _maps_to_scale(pyramid, side * pixel, glance.face)
             if _is_new(side * zoom.real, tried):
-                tried[side * zoom.real] = _shapes_in_maps(pyramid, maps, side, zoom)
+                tried[side * zoom.real] = _shapes_in_maps(pyramid, maps, side, zoom, close_up)
         if max(map(_merit, tried.values()), default=0) >= (1 if close_up or number >= 2 else _ENOUGH):
             break
     return _without_chance(max(tried.values(), key=_merit, default=[]))
 
 
 def _without_chance(shapes: list[Shape]) -> list[Shape]:
-    """Any picture has a few blotches with four corners. Only among well-formed pieces is less proof enough."""
+    """Any picture has a few blotches with four corners. So a piece by itself needs more proof."""
     merit, whole = _merit(shapes), [each for each in shapes if each.kind != "cut off"]
     least = SURE if merit >= _ENOUGH else _SURE_ALONE
     if merit < 1 and 3 * sum(each.kind == "piece" for each in whole) < len(whole):
@@ -52,17 +53,19 @@ def _without_chance(shapes: list[Shape]) -> list[Shape]:
     ]
 
 
-def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex) -> list[Shape]:
+def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex, close_up: bool) -> list[Shape]:
     """Trace every region, and look again at the doubtful ones if others show that this size is right."""
     shapes = [trace_region(pyramid, region, zoom.real) for region in find_regions(maps, side, zoom)]
     if len(shapes) > _ENOUGH and _merit(shapes) < 1:
         return shapes
+    always = not close_up and len(shapes) <= _FEW
     for closer in _SECOND_LOOKS:
         for shape in sorted(shapes, key=lambda each: -each.side):
-            if shape in shapes and shape.is_doubtful:
-                again = _second_look(pyramid, shape, maps.face, zoom, side * zoom.real, closer)
-                if again and _quality(again) > _quality(shape):
-                    # Fragments that the new outline takes in are part of it.
+            if shape in shapes and shape.is_doubtful(side * zoom.real, always):
+                looks = _second_look(pyramid, shape, maps.face, zoom, side * zoom.real, closer)
+                again = max([shape, *looks], key=lambda each: _quality(each, side * zoom.real))
+                if again is not shape:
+                    # It takes in its fragments.
                     kept = (
                         each
                         for each in shapes
@@ -72,15 +75,18 @@ def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex) ->
     return shapes
 
 
-def _quality(shape: Shape) -> float:
+def _quality(shape: Shape, side: float) -> float:
     cost = shape.corners.cost if shape.corners else MAX_COST
-    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost
+    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost - abs(np.log(shape.side / side)) / 3
 
 
 def _second_look(
     pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side: float, closer: float
-) -> Shape | None:
-    """Trace a shape from the mean of two maps at another scale, of which one is mirrored."""
+) -> Iterator[Shape]:
+    """Trace a shape from the mean of two maps at another scale, of which one is mirrored.
+
+    The closest look also tries all that differs from the backdrop's colour, which on a plain table is keener.
+    """
     pixel, size = side / (closer * SIDE), STRIDE * round(5.3 * closer)
     corner = shape.outline.mean() - pixel * size / 2 * (1 + 1j)
     y, x = np.indices((size, size))
@@ -93,11 +99,19 @@ def _second_look(
     maps = replace(
         maps, face=(maps.face + mirrored.face.T) / 2, contact=(maps.contact + mirrored.contact.T) / 2
     )
-    for region in find_regions(maps, side / pixel, pixel * (1 + 1j)):
-        outline = region.outline + corner
-        if abs(outline.mean() - shape.outline.mean()) < side / 2 and not region.at_border:
-            return trace_region(pyramid, replace(region, outline=outline, holes=()), pixel)
-    return None
+    faces = [maps.face]
+    if closer == max(_SECOND_LOOKS):
+        differing = np.uint8((with_backdrop_contrast(image, maps.face)[-1] > 0) | (maps.face > 0.5))
+        rims = cv2.findContours(differing, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        filled = cv2.morphologyEx(
+            cv2.drawContours(differing, rims, -1, 1, cv2.FILLED), cv2.MORPH_OPEN, np.ones((5, 5))
+        )
+        faces.append(cv2.erode(filled, None) * np.float32(max(shape.certainty, SURE)))
+    for each in faces:
+        for region in find_regions(replace(maps, face=each), side / pixel, pixel * (1 + 1j)):
+            outline = region.outline + corner
+            if abs(outline.mean() - shape.outline.mean()) < side / 2 and not region.at_border:
+                yield trace_region(pyramid, replace(region, outline=outline, holes=()), pixel)
 
 
 def _glances(pyramid: Pyramid, close_up: bool) -> Iterator[tuple[Maps, float]]:

@@ -115,8 +115,14 @@ def _arranged(parts: list[Flags], maps: Maps, side: float) -> Iterator[tuple[Fla
             yield whole, "joined"
         elif len(group) == 1:
             yield whole, apart
-        else:
-            yield from ((part, "covered" if maps.covered[part].mean() > 0.5 else "on top") for part in group)
+        else:  # in a pile, something is underneath
+            below = [maps.covered[part].mean() > 0.4 for part in group]
+            if any(below):
+                yield from (
+                    (part, "covered" if flag else "on top") for part, flag in zip(group, below, strict=True)
+                )
+            else:
+                yield whole, "joined" if maps.joined[whole].mean() > maps.covered[whole].mean() else "covered"
 
 
 def _in_long_contact(parts: list[Flags], maps: Maps, side: float) -> list[list[Flags]]:

@@ -12,7 +12,7 @@ from jigsaw_core import raster
 from jigsaw_core.geometry import Indices, Points, as_pairs
 from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import RejectKind
-from jigsaw_vision.model.inputs import band_points
+from jigsaw_vision.model.inputs import BAND_STEP, band_points
 from jigsaw_vision.outlines.corners import REGULAR_COST, Corners, find_corners, widest_quad
 from jigsaw_vision.outlines.curves import OUTLINE_POINTS, breadth, perimeter, respace, shifted, smooth
 from jigsaw_vision.pyramid import Pyramid
@@ -54,9 +54,9 @@ class Shape:
         hull = cv2.convexHull(as_pairs(outline[::4]).astype(np.float32))
         return perimeter(outline[::4]) > _WINDING * cv2.arcLength(hull, True)
 
-    @property
-    def is_doubtful(self) -> bool:
-        clear = self.kind == "piece" and self.corners and self.ambiguity < _UNSETTLED / 2
+    def is_doubtful(self, usual_side: float, always: bool) -> bool:
+        whole = LARGEST_PIECE * self.side**2 > usual_side**2
+        clear = self.kind == "piece" and self.corners and whole and self.ambiguity < _UNSETTLED / 2 and not always
         return (
             self.kind in ("piece", "unclear") and self.certainty > _VISIBLE and not (clear or self.at_border)
         )
@@ -118,6 +118,8 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
         ambiguity=region.ambiguity,
         clarity=float(clarities.mean()) * region.certainty,
     )
+    if arrangement == "joined" and _cause(pyramid, outline, side) == "glare" and shape.clarity < _CLEAR:
+        return replace(shape, kind="glare")
     if arrangement == "joined":
         return replace(shape, kind="section", piece_side=side)
     if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * (region.at_border > 0)):
@@ -126,8 +128,11 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
     shape = replace(shape, outline=outline, corners=find_corners(outline))
     if arrangement == "covered" or (arrangement == "on top" and not shape.is_well_formed):
         return replace(shape, kind="overlapping")
-    if shape.clarity < (_VISIBLE if shape.corners else _CLEAR):
-        return replace(shape, kind=_cause(pyramid, outline, side))
+    if shape.clarity < _CLEAR or area > LARGEST_PIECE:
+        cause = _cause(pyramid, outline, side)
+        spoilt = cause == "blurred" or (cause == "glare" and area > LARGEST_PIECE)
+        if spoilt or shape.clarity < (_VISIBLE if shape.corners else _CLEAR):
+            return replace(shape, kind=cause)
     return (
         replace(shape, kind="touching")
         if area > LARGEST_PIECE and not shape.corners and arrangement != "alone"
@@ -137,7 +142,7 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
 
 def _cause(pyramid: Pyramid, outline: Points, side: float) -> RejectKind:
     """Say why an outline is unclear: much of it is burnt out, or more blur would hardly soften it."""
-    points = band_points(smooth(respace(outline), 3), side)
+    points = band_points(smooth(respace(outline), 3), max(side, 1 / BAND_STEP))
     band = as_grey(raster.sample(pyramid.photo, points)).astype(np.float32)
     if (band > 250).all(axis=0).mean() > _BURNT_OUT:
         return "glare"
