@@ -95,7 +95,9 @@ def best_of_each(views: Sequence[View], repeats: Sequence[tuple[View, View]]) ->
 def _rearranged(views: Sequence[View], twins: Twins, pairs: Pairs, sure: Flags) -> Pairs:
     """Return all of two photos' pairs, if most pieces of one have just one sure likeness in the other."""
     surveys = views[twins.first[pairs[0]]].survey, views[twins.second[pairs[0]]].survey
-    likenesses = Counter(first for first, _ in set(zip(twins.first[pairs[sure]], twins.second[pairs[sure]], strict=True)))
+    likenesses = Counter(
+        first for first, _ in set(zip(twins.first[pairs[sure]], twins.second[pairs[sure]], strict=True))
+    )
     enough = max(_REPETITIVE_CONSTELLATION, _AGREEING_SHARE * min(len(each.pieces) for each in surveys))
     return pairs if list(likenesses.values()).count(1) >= enough else pairs[:0]
 

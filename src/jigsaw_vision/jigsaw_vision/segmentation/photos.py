@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -11,32 +12,38 @@ from jigsaw_core.geometry import Floats, contains
 from jigsaw_vision.model.inputs import SIDE, STRIDE, with_backdrop_contrast
 from jigsaw_vision.model.networks import Maps, predict_maps
 from jigsaw_vision.outlines.corners import MAX_COST
+from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level
 from jigsaw_vision.segmentation.regions import DUST, SURE, find_regions, whole_faces
-from jigsaw_vision.segmentation.shapes import LEAST_SIDE, Shape, trace_region
+from jigsaw_vision.segmentation.shapes import LEAST_SIDE, SURE_ALONE, Shape, trace_region
 
 _GLANCES = (80, 200, 500, 1250)  # long sides in pixels; the network sees pieces from about 12 across
 _LEAST_SEEN = 8  # pixels across
 _SAME_SIZE = 0.22  # log ratio
 # Scales, against the middle of the trained range. Faint rims show better close up, and patterns fade far off.
 _FIRST_LOOK, _SECOND_LOOKS = 0.86, (1.33, 0.75, 1.9)
+_AMBIGUITIES = (0.06, 0.12, 0.12)  # from which a piece gets each of them
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
 _MIDDLE = np.pad(np.ones((6, 6), np.float32), 1)
 _FEW = 12  # so few shapes in a photo cost little time, so all get the second looks
-_SURE_ALONE = 0.88
 _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
 
 
 def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
     """Return the shapes at the size that gives the most well-formed pieces. A `close_up` has no tiny ones."""
     tried: dict[float, list[Shape]] = {}
+    shortest = min(pyramid.photo.shape[:2])
     for number, (glance, pixel) in enumerate(_glances(pyramid, close_up)):
         side = usual_side(glance)
         if side and _is_new(side * pixel, tried):
             maps, zoom, side = _maps_to_scale(pyramid, side * pixel, glance.face)
             if _is_new(side * zoom.real, tried):
                 tried[side * zoom.real] = _shapes_in_maps(pyramid, maps, side, zoom, close_up)
-        if max(map(_merit, tried.values()), default=0) >= (1 if close_up or number >= 2 else _ENOUGH):
+        # What looks like pieces within one that fills the photo is its print.
+        fills = any(each.is_well_formed and each.side > shortest / 2 for each in chain(*tried.values()))
+        if max(map(_merit, tried.values()), default=0) >= (
+            1 if close_up or number >= 2 or fills else _ENOUGH
+        ):
             break
     return _without_chance(max(tried.values(), key=_merit, default=[]))
 
@@ -44,7 +51,7 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
 def _without_chance(shapes: list[Shape]) -> list[Shape]:
     """Any picture has a few blotches with four corners. So a piece by itself needs more proof."""
     merit, whole = _merit(shapes), [each for each in shapes if each.kind != "cut off"]
-    least = SURE if merit >= _ENOUGH else _SURE_ALONE
+    least = SURE if merit >= _ENOUGH else SURE_ALONE
     if merit < 1 and 3 * sum(each.kind == "piece" for each in whole) < len(whole):
         least = 1
     return [
@@ -55,13 +62,19 @@ def _without_chance(shapes: list[Shape]) -> list[Shape]:
 
 def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex, close_up: bool) -> list[Shape]:
     """Trace every region, and look again at the doubtful ones if others show that this size is right."""
-    shapes = [trace_region(pyramid, region, zoom.real) for region in find_regions(maps, side, zoom)]
+    regions = list(find_regions(maps, side, zoom))
+    if len(regions) <= _ENOUGH and len(wholes := list(find_regions(maps, 2 * side, zoom))) == 1:
+        # With no other piece to give the size, a bold line of print is likelier than a seam.
+        whole = replace(wholes[0], side=breadth(wholes[0].outline))
+        if trace_region(pyramid, whole, zoom.real).is_regular:
+            regions, side = [whole], whole.side / zoom.real
+    shapes = [trace_region(pyramid, region, zoom.real) for region in regions]
     if len(shapes) > _ENOUGH and _merit(shapes) < 1:
         return shapes
     always = not close_up and len(shapes) <= _FEW
-    for closer in _SECOND_LOOKS:
+    for closer, ambiguity in zip(_SECOND_LOOKS, _AMBIGUITIES, strict=True):
         for shape in sorted(shapes, key=lambda each: -each.side):
-            if shape in shapes and shape.is_doubtful(side * zoom.real, always):
+            if shape in shapes and shape.is_doubtful(side * zoom.real, 0 if always else ambiguity):
                 looks = _second_look(pyramid, shape, maps.face, zoom, side * zoom.real, closer)
                 again = max([shape, *looks], key=lambda each: _quality(each, side * zoom.real))
                 if again is not shape:

@@ -16,8 +16,9 @@ DUST = 0.1
 LARGEST_PIECE = 1.5
 _LEAST_CORE = 0.2
 _CORE_LEVELS = (0.5, 0.7, 0.85, 0.95)
-_LONG_CONTACT = 0.7  # pieces that merely touch share less
+_LONG_CONTACT = 0.85  # pieces that merely touch share less
 SURE = 0.8  # mean probability of a face
+_JOINED = 0.6
 _NEIGHBOURS = 9
 _ZOOM = 3  # outlines are traced on a finer grid than the maps'
 
@@ -138,7 +139,7 @@ def _in_long_contact(parts: list[Flags], maps: Maps, side: float) -> list[list[F
     )
     group = np.arange(len(parts))
     joined = np.array([maps.joined[part].mean() for part in parts])
-    for first, second in pairs.T[lengths > _LONG_CONTACT * side * (1 - joined[pairs].min(axis=0))]:
+    for first, second in pairs.T[(lengths > _LONG_CONTACT * side) | (joined[pairs].min(axis=0) > _JOINED)]:
         group[group == group[second]] = group[first]
     return [[parts[each] for each in np.flatnonzero(group == label)] for label in np.unique(group)]
 

@@ -24,7 +24,7 @@ _GRAZE = 0.2  # a tab or corner that meets the photo's border for no more of a s
 _WINDING = 1.05
 _FRAGMENT = 0.25  # of a piece's area
 _VISIBLE, _CLEAR = 0.6, 0.8  # clarities; a shape with four corners needs less to count as a piece
-_CERTAIN = 0.93
+SURE_ALONE, _CERTAIN = 0.88, 0.93
 _UNSETTLED = 0.08  # of an outline
 _BURNT_OUT = 0.15  # of an outline
 _BLURRED = 0.8  # of an edge's steepness is left
@@ -54,26 +54,34 @@ class Shape:
         hull = cv2.convexHull(as_pairs(outline[::4]).astype(np.float32))
         return perimeter(outline[::4]) > _WINDING * cv2.arcLength(hull, True)
 
-    def is_doubtful(self, usual_side: float, always: bool) -> bool:
+    def is_doubtful(self, usual_side: float, ambiguity: float) -> bool:
         whole = LARGEST_PIECE * self.side**2 > usual_side**2
-        clear = self.kind == "piece" and self.corners and whole and self.ambiguity < _UNSETTLED / 2 and not always
+        clear = self.kind == "piece" and self.corners and whole and self.ambiguity < ambiguity
         return (
             self.kind in ("piece", "unclear") and self.certainty > _VISIBLE and not (clear or self.at_border)
         )
 
+    @property
+    def is_regular(self) -> bool:
+        return self.kind == "piece" and self.corners is not None and self.corners.cost < REGULAR_COST
+
     @cached_property
     def is_well_formed(self) -> bool:
-        regular = self.corners is not None and self.corners.cost < 1.5 * REGULAR_COST
+        cornered = self.corners is not None and self.corners.cost < 1.5 * REGULAR_COST
         return (
             self.kind == "piece"
             and self.has_tabs
-            and self.clarity > (_CLEAR if regular else (1 + _CLEAR) / 2)
+            and self.clarity > (_CLEAR if cornered else (1 + _CLEAR) / 2)
         )
 
     @property
     def is_piece_like(self) -> bool:
         """Say whether it is worth a message, or only clutter that the mask network half believes in."""
-        if self.kind in ("section", "cut off"):
+        if self.kind == "section":
+            return (self.has_tabs or bool(self.holes)) and (
+                self.clarity > _VISIBLE and self.certainty > SURE_ALONE
+            )
+        if self.kind == "cut off":
             return self.has_tabs and self.certainty > _CERTAIN
         return self.certainty > SURE and (self.has_tabs or self.kind != "piece")
 
@@ -84,10 +92,10 @@ class Shape:
 
 
 def length_at_border(outline: Points, extent: complex, reach: float) -> float:
-    """Return how much of an outline runs within `reach` of the photo's outermost pixel centres."""
+    """Return how much of an outline runs within `reach` of the outermost pixel centres, on the worst side."""
     x, y = outline.real, outline.imag
-    near = np.minimum.reduce([x, y, extent.real - 1 - x, extent.imag - 1 - y]) < reach
-    return float(np.abs(shifted(outline, 1) - outline)[near & shifted(near, 1)].sum() + near.any())
+    near = np.array([x, y, extent.real - 1 - x, extent.imag - 1 - y]) < reach
+    return float(((near & shifted(near, 1)) @ np.abs(shifted(outline, 1) - outline)).max() + near.any())
 
 
 def is_cut_off(outline: Points, extent: complex, reach: float) -> bool:

@@ -11,7 +11,7 @@ from jigsaw_core.images import as_bgr
 from jigsaw_core.pieces import Image
 from jigsaw_vision.model.inputs import SIDE
 from jigsaw_vision.model.networks import predict_maps
-from jigsaw_vision.outlines.corners import REGULAR_COST, find_corners
+from jigsaw_vision.outlines.corners import find_corners
 from jigsaw_vision.outlines.curves import breadth, from_contour, inward_normals, respace, smooth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
 from jigsaw_vision.segmentation.regions import DUST, Region, find_regions
@@ -58,17 +58,13 @@ def shapes_in_silhouette(pyramid: Pyramid) -> list[Shape]:
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     large = (each for each in contours if cv2.contourArea(each) * 4**level > DUST * side**2)
     shapes = [_traced(pyramid, to_photo(from_contour(each), level), 2**level) for each in large]
-    clumps = [each for each in shapes if breadth(each.outline) > _CLUMP * side and not _is_regular(each)]
+    clumps = [each for each in shapes if breadth(each.outline) > _CLUMP * side and not each.is_regular]
     parts = _parts_between_contacts(pyramid, side) if clumps else []
     return [
         part
         for shape in shapes
         for part in (_split(pyramid, shape, parts, 2**level) if shape in clumps else [shape])
     ]
-
-
-def _is_regular(shape: Shape) -> bool:
-    return shape.corners is not None and shape.corners.cost < REGULAR_COST
 
 
 def _inner_radius(image: Image) -> float:
@@ -113,4 +109,4 @@ def _split(pyramid: Pyramid, clump: Shape, regions: list[Region], pixel: float) 
     own = (each for each in regions if contains(clump.outline, each.outline.mean()))
     parts = [replace(_traced(pyramid, each.outline, pixel), touching=True) for each in own]
     whole = [part for part in parts if part.kind == "piece"]
-    return parts if len(parts) > 1 and whole and all(map(_is_regular, whole)) else [clump]
+    return parts if len(parts) > 1 and whole and all(part.is_regular for part in whole) else [clump]
