@@ -40,7 +40,7 @@ def launch(network, tmp_path_factory):
 class Robot:
     def __init__(self, node):
         self.peers = gantry, gripper, head = [Peer(node, name) for name in ("gantry", "gripper", "head")]
-        self._lifecycles = [each.service(ChangeState, "change_state") for each in (gantry, gripper)]
+        self.lifecycles = [each.service(ChangeState, "change_state") for each in (gantry, gripper)]
         self.home, self.move = gantry.action(Home, "home"), gantry.action(Move, "move")
         self.turn = gripper.action(Turn, "turn")
         self.pick, self.place = head.action(Pick, "pick"), head.action(Place, "place")
@@ -51,7 +51,7 @@ class Robot:
 
     def change(self, *labels):
         return [
-            each(transition=Transition(label=label)).success for label in labels for each in self._lifecycles
+            each(transition=Transition(label=label)).success for label in labels for each in self.lifecycles
         ]
 
     def position(self):
@@ -89,6 +89,15 @@ def test_the_gantry_makes_only_safe_moves(unopened):
     robot.move(target=HIGH)
     robot.move(target=low)
     assert robot.position() == low
+
+
+def test_the_gantry_alone_can_be_activated_after_both_were_put_away(robot):
+    gantry, gripper = robot.lifecycles
+    for change, label in ((gripper, "deactivate"), (gantry, "deactivate"), (gantry, "activate")):
+        assert change(transition=Transition(label=label)).success
+    robot.home()
+    robot.move(target=HIGH)
+    assert robot.position() == HIGH
 
 
 def test_a_cancel_halts_a_move_and_latches(robot, client):

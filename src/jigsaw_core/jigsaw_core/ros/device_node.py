@@ -34,11 +34,8 @@ class DeviceNode(LifecycleNodeMixin, RobotNode, Generic[Device]):
     def check(self) -> None:
         raise_error(self._opening_error)
         if not self._active:
-            raise self.not_active()
-
-    def not_active(self) -> MachineFault:
-        message = f"the {self.get_name()} node is not active; it was deactivated, or never configured"
-        return MachineFault(Fault.NODE_LOST, message)
+            message = f"the {self.get_name()} node is not active; it has restarted, or was never configured"
+            raise MachineFault(Fault.NODE_LOST, message)
 
     def readings(self) -> dict[str, object]:
         return {"open": self._device is not None, "active": self._active}
