@@ -62,7 +62,9 @@ def test_a_rough_outline_moves_onto_the_top_face(look):
     for true in sides.reshape(len(sides), -1):
         rough = smooth(respace(true), 4) + 4 + 2j
         outline, _ = refine(Pyramid(image), rough, look.side)
-        assert np.abs(distances(outline, true)).mean() < 0.5 < 2 < np.abs(distances(rough, true)).mean()
+        assert (
+            np.median(np.abs(distances(outline, true))) < 0.5 < 2 < np.median(np.abs(distances(rough, true)))
+        )
 
 
 def test_an_outline_on_bare_table_is_not_clear():

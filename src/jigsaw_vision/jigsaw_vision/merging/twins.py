@@ -10,7 +10,7 @@ from jigsaw_vision.merging.views import View
 
 _HARMONICS = np.array([-7, -6, -5, -4, -3, -2, -1, 2, 3, 4, 5, 6, 7, 8, 9])
 _NEAREST = 6
-_ALIKE = 0.03  # RMS difference of outlines, in piece radii
+_ALIKE = 0.04  # RMS difference of outlines, in piece radii
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from jigsaw_vision.outlines.curves import breadth, fit_line, intersect
 _DENT = 0.035  # this much of each side next to a corner is not trusted
 _ARM = 0.085  # the stretch after the dent that gives the side's direction
 _BLUR_PIXELS = 2.5  # a photo rounds every corner by about this much
-_STRAIGHT_RMS = 0.025
+_STRAIGHT_BOW = 0.025
 _ROUNDED_END = 0.18  # a puzzle's own corners may be rounded this far along its border
 _GRIP_RASTER = 96
 
@@ -59,16 +59,16 @@ def find_grip(outline: Points) -> complex:
 
 
 def is_straight(stretch: Points, size: float) -> bool:
-    return bow(stretch, size) < _STRAIGHT_RMS
+    return bow(stretch, size) < _STRAIGHT_BOW
 
 
 def bow(stretch: Points, size: float) -> float:
-    """Return the RMS distance of a side's middle from a straight line, in breadths."""
+    """Return the median distance of a side's middle from a straight line, in breadths."""
     end = _points_within(stretch, stretch[0], _ROUNDED_END * size)
     middle = stretch[end:-end]
     centre, direction = fit_line(middle)
     offsets = ((middle - centre) / direction).imag
-    return float(offsets @ offsets / len(offsets)) ** 0.5 / size
+    return float(np.sort(np.abs(offsets))[len(offsets) // 2]) / size
 
 
 def _mend_corner(before: Points, after: Points, dent: float, arm: float) -> _Joint:

@@ -22,8 +22,9 @@ _LEAST_SEEN = 8  # pixels across
 _SAME_SIZE = 0.22  # log ratio
 # Scales, against the middle of the trained range. Faint rims show better close up, and patterns fade far off.
 _FIRST_LOOK, _SECOND_LOOKS = 0.86, (1.33, 0.75, 1.9)
-_AMBIGUITIES = (0.06, 0.12, 0.12)  # from which a piece gets each of them
+_AMBIGUOUS = 0.075  # the share of a piece from which it gets those second looks
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
+_COLOUR_TRUST = 0.96  # colour alone also takes in shadows and hairs
 _MIDDLE = np.pad(np.ones((6, 6), np.float32), 1)
 _FEW = 12  # so few shapes in a photo cost little time, so all get the second looks
 _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
@@ -71,10 +72,10 @@ def _shapes_in_maps(pyramid: Pyramid, maps: Maps, side: float, zoom: complex, cl
     shapes = [trace_region(pyramid, region, zoom.real) for region in regions]
     if len(shapes) > _ENOUGH and _merit(shapes) < 1:
         return shapes
-    always = not close_up and len(shapes) <= _FEW
-    for closer, ambiguity in zip(_SECOND_LOOKS, _AMBIGUITIES, strict=True):
+    ambiguity = _AMBIGUOUS if close_up or len(shapes) > _FEW else 0
+    for closer in _SECOND_LOOKS:
         for shape in sorted(shapes, key=lambda each: -each.side):
-            if shape in shapes and shape.is_doubtful(side * zoom.real, 0 if always else ambiguity):
+            if shape in shapes and shape.is_doubtful(side * zoom.real, ambiguity):
                 looks = _second_look(pyramid, shape, maps.face, zoom, side * zoom.real, closer)
                 again = max([shape, *looks], key=lambda each: _quality(each, side * zoom.real))
                 if again is not shape:
@@ -119,7 +120,7 @@ def _second_look(
         filled = cv2.morphologyEx(
             cv2.drawContours(differing, rims, -1, 1, cv2.FILLED), cv2.MORPH_OPEN, np.ones((5, 5))
         )
-        faces.append(cv2.erode(filled, None) * np.float32(max(shape.certainty, SURE)))
+        faces.append(cv2.erode(filled, None) * np.float32(_COLOUR_TRUST * max(shape.certainty, SURE)))
     for each in faces:
         for region in find_regions(replace(maps, face=each), side / pixel, pixel * (1 + 1j)):
             outline = region.outline + corner

@@ -149,10 +149,10 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
 
 
 def _cause(pyramid: Pyramid, outline: Points, side: float) -> RejectKind:
-    """Say why an outline is unclear: much of it is burnt out, or more blur would hardly soften it."""
+    """Say why an outline is unclear: part of it is burnt out, or more blur would hardly soften it."""
     points = band_points(smooth(respace(outline), 3), max(side, 1 / BAND_STEP))
     band = as_grey(raster.sample(pyramid.photo, points)).astype(np.float32)
-    if (band > 250).all(axis=0).mean() > _BURNT_OUT:
+    if _BURNT_OUT < (band[: len(band) // 3] > 250).all(axis=0).mean() < 1 - _BURNT_OUT:
         return "glare"
     sharp, soft = (np.abs(np.diff(cv2.blur(band, (9, rows)), axis=0)).max(axis=0).mean() for rows in (1, 9))
     return "blurred" if soft > _BLURRED * sharp else "unclear"
