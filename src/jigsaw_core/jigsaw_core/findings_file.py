@@ -23,7 +23,7 @@ _FORMAT_1_REJECT = {"kind": "unclear", "face": None}
 
 def encode_findings(findings: Findings) -> bytes:
     pieces, rejects = findings.pieces, findings.rejects
-    faces = [each.face for each in (*pieces, *rejects) if each.face]
+    faces = [each.face for part in (pieces, rejects) for each in part if each.face]
     index = {
         "format": FORMAT,
         "units": findings.units,
