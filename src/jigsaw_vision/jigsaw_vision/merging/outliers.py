@@ -42,7 +42,8 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
         sound &= (sizes < _ORDINARY[1]) | (elongations < np.median(elongations) + _DOUBLED)
         if len(views) >= _MANY:
             spread = max(np.median(np.abs(np.log(sizes))), _LEAST_SPREAD)
-            sound &= (np.log(sizes) < _OUTSIZED * spread) | (sizes**2 > 2)
+            overlapped = (np.log(sizes) > _OUTSIZED * spread) & (sizes**2 < 2)
+            sound &= ~overlapped | (costs < np.median(costs) - _DOUBTFUL_SPLIT / 2)
     if for_robot:  # it can pull pieces apart and look again, so a doubtful outline is not worth keeping
         sound &= cornered & (~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT))
     return sound
