@@ -24,7 +24,7 @@ _MASK_SIDE = 70  # the fewest pixels across a piece in the mask that gives its r
 _HAIR = 0.035  # of a side; anything thinner is not part of the piece
 _REACH = 6  # samples either side of a rough outline, half a pixel of the mask apart
 _SIDES_PER_RADIUS = 3.0  # a piece's side over the radius of the largest circle inside it, about
-_CLUMP = 1.3  # sides
+_CLUMP = 1.1  # sides
 
 
 def as_silhouette(image: Image) -> Pyramid | None:
