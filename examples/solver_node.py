@@ -11,16 +11,23 @@ from jigsaw_msgs.msg import Assembly, Placement, Solution
 from rclpy.action import ActionServer
 
 
-def fit(points, targets):
-    """Return the misfit, turn and shift of the best rigid motion."""
+def fit(sides, mates):
+    """Return the misfit, turn and shift that lay sides along their mates, at an even gap."""
+    points, targets, headings = sides.ravel(), mates.ravel(), np.angle(np.gradient(mates, axis=1)).ravel()
     turn = np.exp(1j * np.angle(np.vdot(points - points.mean(), targets - targets.mean())))
     shift = targets.mean() - turn * points.mean()
-    return np.abs(turn * points + shift - targets).mean(), turn, shift
+    for _ in range(5):
+        nearest = np.abs((moved := turn * points + shift)[:, None] - targets).argmin(axis=1)
+        normal = 1j * np.exp(1j * headings[nearest])
+        apart = ((targets[nearest] - moved) / normal).real
+        slopes = np.column_stack([normal.real, normal.imag, (1j * moved / normal).real, np.ones(len(moved))])
+        x, y, angle, _ = np.linalg.lstsq(slopes, apart, rcond=1e-6)[0]
+        turn, shift = turn * np.exp(1j * angle), shift * np.exp(1j * angle) + complex(x, y)
+    return apart.std(), turn, shift
 
 
 def solve(goal):
-    left, laid, placements = {piece.id: piece for piece in goal.request.findings.pieces}, {}, []
-    row = col = 0
+    left, laid, placements, row, col = {p.id: p for p in goal.request.findings.pieces}, {}, [], 0, 0
     while left:
         mates = {side: laid.get(cell) for side, cell in ((0, (row - 1, col)), (3, (row, col - 1)))}
         mates = {side: sides[(side + 2) % 4][::-1] for side, sides in mates.items() if sides is not None}
@@ -31,7 +38,7 @@ def solve(goal):
                 sides = np.roll([np.array(s.x) + 1j * np.array(s.y) for s in piece.sides], -top, axis=0)
                 if (straight[0], straight[3]) == (row == 0, col == 0):
                     targets = mates or {0: np.linspace(0j, abs(sides[0, -1] - sides[0, 0]), sides.shape[1])}
-                    motion = fit(sides[list(targets)].ravel(), np.concatenate(list(targets.values())))
+                    motion = fit(sides[list(targets)], np.array(list(targets.values())))
                     tries.append((*motion, piece.id, top, sides, straight[1]))
         _, turn, shift, chosen, top, sides, ends_row = min(tries, key=lambda each: each[0])
         laid[row, col] = turn * sides + shift

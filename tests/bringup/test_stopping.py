@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from jigsaw_bringup.cli import main
 from support.emulated import assert_stands_still, emulated_job, once_carrying
-from support.waiting import PATIENCE, wait_for
+from support.waiting import PATIENCE, heed_signals, wait_for
 
 
 @pytest.fixture
@@ -25,7 +25,9 @@ def rig(tmp_path):
 def at_a_terminal(rig, *command):
     keyboard, terminal = pty.openpty()
     arguments = [sys.executable, "-m", "jigsaw_bringup", *command, "--machine", rig.machine_file]
-    with subprocess.Popen(arguments, stdin=terminal, cwd=rig.machine_file.parent) as process:
+    with subprocess.Popen(
+        arguments, stdin=terminal, cwd=rig.machine_file.parent, preexec_fn=heed_signals
+    ) as process:
         process.type = lambda keys: os.write(keyboard, keys.encode())
         try:
             yield process

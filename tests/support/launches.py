@@ -12,7 +12,7 @@ import psutil
 from jigsaw_msgs.msg import JobStatus
 
 from jigsaw_core.ros.latched import LATCHED
-from support.waiting import PATIENCE, wait_for
+from support.waiting import PATIENCE, heed_signals, wait_for
 
 # Slow enough that a test can step in while pieces are being placed.
 WATCHABLE = {"grid": "3x4", "speed": 25}
@@ -59,12 +59,13 @@ class Launch:
     def output(self):
         return self._log.read_text()
 
-    def processes(self):
+    def processes(self, argument=None):
         def is_ours(process):
             with suppress(OSError, psutil.Error):
-                return (
+                alive = (
                     os.getsid(process.pid) == self._process.pid and process.status() != psutil.STATUS_ZOMBIE
                 )
+                return alive and (argument is None or argument in process.cmdline())
 
         return list(filter(is_ours, psutil.process_iter()))
 
@@ -103,6 +104,7 @@ def launched(folder, file="solve.launch.py", on=(), terminal=None, **arguments):
             stdout=log,
             stderr=subprocess.STDOUT,
             start_new_session=True,
+            preexec_fn=heed_signals,
         )
     launch = Launch(process, folder / "launch.log")
     try:

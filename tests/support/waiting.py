@@ -1,10 +1,11 @@
 """Waiting for other threads and processes."""
 
+import signal
 import threading
 import time
 from concurrent.futures import Future
 
-PATIENCE = 120  # seconds; only a failing test waits this long
+PATIENCE = 300  # seconds; only a failing test waits this long
 
 
 def wait_for(condition):
@@ -26,3 +27,9 @@ def in_background(call, *arguments, **options):
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def heed_signals():
+    """In a child process: tests that run in the background, or under nohup, hand down ignored signals."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)

@@ -54,7 +54,7 @@ def test_two_included_robots_keep_to_their_namespaces_and_outlive_each_other(tmp
         client.pause()
         watch.wait_for_phase(JobStatus.PAUSED)
         wait_for(lambda: (tmp_path / "right" / "job.json").exists())
-        wait_for(lambda: not any("__ns:=/right" in each.cmdline() for each in launch.processes()))
+        wait_for(lambda: not launch.processes("__ns:=/right"))
         topics = dict(client.node.get_topic_names_and_types())
         client.resume()
         assert launch.exit_status() == 0
