@@ -133,3 +133,16 @@ def test_drawn_edges_are_unbiased(x, y, radius, angle):
     row, col = np.indices(share.shape)
     assert share.sum() == pytest.approx(signed_area(polygon), rel=0.01)
     assert abs((share * (col + 1j * row)).sum() / share.sum() - complex(x, y)) < 0.05
+
+
+@given(st.integers(1, 5), st.integers(1, 5), st.integers(0, 10**6))
+def test_a_free_form_cut_tiles_its_sheet_and_knows_its_neighbours(rows, cols, seed):
+    puzzle = cut_puzzle(rows, cols, seed, "free", gap=0)
+    areas = [-signed_area(outline) for outline in puzzle.outlines]
+    assert min(areas) > 0.25 * PITCH**2
+    assert sum(areas) == pytest.approx(rows * cols * PITCH**2, rel=1e-3)
+    assert not puzzle.has_grid
+    for piece, others in enumerate(puzzle.neighbours):
+        for other in others[others != NO_PIECE]:
+            assert piece in puzzle.neighbours[other]
+            assert np.abs(puzzle.outlines[piece, :, None] - puzzle.outlines[other]).min() < 0.3

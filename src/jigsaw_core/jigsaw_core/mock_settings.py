@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from jigsaw_core.settings import setting
 
-CutStyle = Literal["curved", "ribbon", "straight", "square"]
+CutStyle = Literal["curved", "ribbon", "straight", "square", "free"]
 
 
 def _rate(description: str) -> Any:

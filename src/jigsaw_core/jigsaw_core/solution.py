@@ -16,13 +16,20 @@ STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 
 @dataclass(frozen=True)
 class Placement:
-    """A piece in its assembly, whose frame has columns along +x and rows along -y."""
+    """A piece in its assembly, whose frame has columns along +x and rows along -y.
+
+    In an assembly with no grid, `row`, `col` and `top_side` are 0, and the sides are parts of the outline.
+    """
 
     piece: Piece
     row: int
     col: int
     top_side: int  # which of the piece's sides faces up; corner `top_side` is then top-left
     pose: Pose  # from where the piece lies to its place in the assembly
+
+    @property
+    def layout_outline(self) -> Points:
+        return self.pose.apply(self.piece.outline)
 
     @property
     def layout_sides(self) -> Points:
@@ -51,7 +58,7 @@ class Join:
 
 @dataclass(frozen=True)
 class Assembly:
-    """A group of pieces joined with confidence."""
+    """A group of pieces joined with confidence. With no grid, as in a free-form cut, it has 0 rows."""
 
     rows: int
     cols: int
@@ -59,8 +66,12 @@ class Assembly:
     joins: tuple[Join, ...] = ()
 
     @property
+    def has_grid(self) -> bool:
+        return self.rows > 0
+
+    @property
     def by_cell(self) -> dict[Cell, Placement]:
-        return {(placed.row, placed.col): placed for placed in self.placements}
+        return {(placed.row, placed.col): placed for placed in self.placements if self.has_grid}
 
     @property
     def holes(self) -> list[Cell]:

@@ -19,6 +19,7 @@ FORMAT = 1
 SOLUTION_NAME = "solution.json"
 PIECES_NAME = "pieces.npz"
 _OUTLINE_STEP = 4  # `solution.json` lists one in this many of a side's points
+_GRID_FIELDS = ("row", "col", "top_side", "photo_corners", "layout_corners")
 
 
 def save_solution(solution: Solution, folder: Path) -> None:
@@ -50,16 +51,7 @@ def encode_solution(solution: Solution) -> bytes:
         "units": findings.units,
         "complete": bool(solution.complete),
         "gap": float(solution.gap),
-        "assemblies": [
-            {
-                "rows": int(assembly.rows),
-                "cols": int(assembly.cols),
-                "pieces": [_describe_placement(placed, names) for placed in assembly.placements],
-                "holes": assembly.holes,
-                "joins": [_describe_join(join) for join in assembly.joins],
-            }
-            for assembly in solution.assemblies
-        ],
+        "assemblies": [_describe_assembly(assembly, names) for assembly in solution.assemblies],
         "loose": [_describe_piece(each.piece, 0, names) | {"reason": each.reason} for each in solution.loose],
         "doubtful_joins": [_describe_join(join) for join in solution.doubtful],
         "rejected": [
@@ -113,7 +105,18 @@ def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -
 
 
 def _listed_outline(piece: Piece, first_corner: int) -> Points:
-    return np.roll(piece.sides, -first_corner, axis=0)[:, :-1:_OUTLINE_STEP].ravel()
+    step = _OUTLINE_STEP if piece.four_sided else 1  # a figure may have any amount of detail
+    return np.roll(piece.sides, -first_corner, axis=0)[:, :-1:step].ravel()
+
+
+def _describe_assembly(assembly: Assembly, names: Mapping[str, str]) -> dict[str, Any]:
+    pieces = [_describe_placement(placed, names) for placed in assembly.placements]
+    joins = [_describe_join(join) for join in assembly.joins]
+    if assembly.has_grid:
+        size = {"rows": int(assembly.rows), "cols": int(assembly.cols)}
+        return size | {"pieces": pieces, "holes": assembly.holes, "joins": joins}
+    pieces = [{key: value for key, value in each.items() if key not in _GRID_FIELDS} for each in pieces]
+    return {"pieces": pieces, "holes": [], "joins": joins}
 
 
 def _describe_placement(placed: Placement, names: Mapping[str, str]) -> dict[str, Any]:
@@ -136,13 +139,14 @@ def _describe_join(join: Join) -> dict[str, Any]:
 
 
 def _read_assembly(entry: dict[str, Any], pieces: Mapping[int, Piece]) -> Assembly:
-    placements = tuple(
-        Placement(
-            pieces[each["id"]], each["row"], each["col"], each["top_side"], Pose.from_numbers(each["pose"])
-        )
-        for each in entry["pieces"]
+    def placement(each: dict[str, Any]) -> Placement:
+        row, col, top_side = (each["row"], each["col"], each["top_side"]) if "rows" in entry else (0, 0, 0)
+        return Placement(pieces[each["id"]], row, col, top_side, Pose.from_numbers(each["pose"]))
+
+    rows, cols = (entry["rows"], entry["cols"]) if "rows" in entry else (0, 0)
+    return Assembly(
+        rows, cols, tuple(map(placement, entry["pieces"])), tuple(map(_read_join, entry["joins"]))
     )
-    return Assembly(entry["rows"], entry["cols"], placements, tuple(map(_read_join, entry["joins"])))
 
 
 def _read_join(entry: dict[str, Any]) -> Join:

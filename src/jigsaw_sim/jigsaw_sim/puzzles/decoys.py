@@ -26,6 +26,8 @@ def look_alikes(puzzle: Puzzle, pictures: Sequence[Image], count: int, seed: int
     """Copy the shapes of `count` pieces, and print each from the picture that is nearest to it in colour."""
     if puzzle.picture is None:
         raise InputError("a white puzzle can have no decoys, since they would be true copies")
+    if not puzzle.has_grid:
+        raise InputError("decoys need a cut with a grid, which tells the solver how many pieces belong")
     if count > len(puzzle):
         raise InputError(f"a puzzle of {len(puzzle)} pieces can have at most {len(puzzle)} decoys")
     bounds = Area.around(puzzle.sides)

@@ -78,11 +78,20 @@ def simulate_findings(
             pose = Pose(-puzzle.centres[piece]).then(Pose(spots[number], angles[number]))
             order = np.arange(4) - top_sides[number]
             laid = pose.apply(rough[order])
-            straight = tuple((puzzle.neighbours[piece, order] == NO_PIECE).tolist())
+            straight = tuple((puzzle.has_grid & (puzzle.neighbours[piece, order] == NO_PIECE)).tolist())
             face = _face(puzzle, piece, pose)
             corners = laid[:, 0].conj() / _FACE_STEP
             pieces.append(
-                Piece(number, "simulated", corners, laid, straight, pose.apply(complex(grip)), face)
+                Piece(
+                    number,
+                    "simulated",
+                    corners,
+                    laid,
+                    straight,
+                    pose.apply(complex(grip)),
+                    face,
+                    puzzle.has_grid,
+                )
             )
     cells = np.array([puzzles[box].cells[piece] for box, piece in heap])
     return Findings(tuple(pieces), "mm"), Truth(np.array([box for box, _ in heap]), cells, top_sides)

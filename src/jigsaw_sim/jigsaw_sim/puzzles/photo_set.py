@@ -123,7 +123,8 @@ def _write(puzzle: Puzzle, files: Iterator[File], total: int, folder: Path, prog
         pieces += [view.truth(name) for view in views]
         progress("drawing pieces", len(pieces), total)
     rows, cols = puzzle.grid
-    truth = {"format": FORMAT, "rows": rows, "cols": cols, "px_per_mm": PIXELS_PER_MM, "pieces": pieces}
+    truth: dict[str, object] = {"format": FORMAT, "px_per_mm": PIXELS_PER_MM}
+    truth |= {"rows": rows, "cols": cols, "pieces": pieces} if puzzle.has_grid else {"count": len(puzzle)}
     (folder / "truth.json").write_text(json.dumps(truth))
 
 

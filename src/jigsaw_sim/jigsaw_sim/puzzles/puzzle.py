@@ -14,13 +14,21 @@ NO_PIECE = -1
 
 @dataclass(frozen=True, eq=False)
 class Puzzle:
-    """Pieces as assembled, in millimetres, with columns along +x and rows along -y."""
+    """Pieces as assembled, in millimetres, with columns along +x and rows along -y.
+
+    In a cut with no grid, cells only number the pieces, and sides are arbitrary parts of their outlines.
+    """
 
     cells: Indices  # (n, 2) row and column
     sides: Points  # (n, 4, m) top, right, bottom and left, clockwise from corner to corner
     picture: Face | None = None  # None on a white puzzle
     ink: Points | None = None  # (k, m) black polygons, drawn with exact edges
     thickness: float | None = None  # None for what the machine file says
+    touching: Indices | None = None  # (n, k) each piece's neighbours, in a cut with no grid
+
+    @property
+    def has_grid(self) -> bool:
+        return self.touching is None
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -47,7 +55,9 @@ class Puzzle:
 
     @cached_property
     def neighbours(self) -> Indices:
-        """(n, 4): the piece across each side, or NO_PIECE."""
+        """(n, 4): the piece across each side, or NO_PIECE. With no grid, any number in any order."""
+        if self.touching is not None:
+            return self.touching
         rows, cols = self.grid
         board = np.full((rows + 2, cols + 2), NO_PIECE)
         row, col = self.cells.T + 1
