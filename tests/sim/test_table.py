@@ -13,7 +13,7 @@ from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import MockErrors
 from jigsaw_sim.calibration.careful import careful_calibration
 from jigsaw_sim.mock.hidden import hidden_machine
-from jigsaw_sim.mock.surface import SNAP_TOLERANCES
+from jigsaw_sim.mock.seams import SNAP_TOLERANCES
 from jigsaw_sim.mock.table import MockTable
 from support.mock_rig import FRAME, STEADY, Hand, mock_machine
 
@@ -56,8 +56,8 @@ def test_a_swapped_pair_rides_high():
 def test_a_piece_seats_just_inside_its_seams_tolerance_and_snaps():
     hand = Hand(mock_machine())
     surface = hand.table.surface
-    tolerance = surface.tolerances[1, 3]
-    assert tolerance == surface.tolerances[0, 1]
+    tolerance = surface.seams[1][0].across
+    assert (surface.seams[1][0].other, tolerance) == (0, surface.seams[0][0].across)
     assert SNAP_TOLERANCES[0] <= tolerance <= SNAP_TOLERANCES[1]
     hand.place(0)
     hand.pick(1)
@@ -65,7 +65,7 @@ def test_a_piece_seats_just_inside_its_seams_tolerance_and_snaps():
     assert hand.press(miss=tolerance - 0.005) == 1
     assert hand.table.verdict().seated == 1  # it is still on the cup
     hand.release()
-    assert surface.pose(1) == surface.pose(0)
+    assert surface.pose(1).as_numbers() == pytest.approx(surface.pose(0).as_numbers())
     assert (hand.table.verdict().seated, hand.table.verdict().first_try) == (2, 1)
 
 

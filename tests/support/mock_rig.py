@@ -18,7 +18,7 @@ FRAME = Pose(400 + 1100j)
 
 def mock_machine(**settings):
     machine = load_machine(SHIPPED_MACHINES["mock"])
-    defaults = {"grid": (2, 3), "printed": False, "computing": "none", "errors": STEADY}
+    defaults = {"grid": (2, 3), "printed": False, "computing": "none", "errors": STEADY, "table": "ideal"}
     return replace(machine, mock=replace(machine.mock, **(defaults | settings)))
 
 

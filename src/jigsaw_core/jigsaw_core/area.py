@@ -42,6 +42,12 @@ class Area:
     def size(self) -> complex:
         return self.high - self.low
 
+    @property
+    def corners(self) -> Points:
+        """Clockwise from the top left."""
+        (left, right), (bottom, top) = self.x, self.y
+        return np.array([left, right, right, left]) + 1j * np.array([top, top, bottom, bottom])
+
     def clamp(self, xy: complex) -> complex:
         """Return the area's nearest point."""
         return complex(min(max(xy.real, self.x[0]), self.x[1]), min(max(xy.imag, self.y[0]), self.y[1]))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from jigsaw_core.settings import setting
 
 CutStyle = Literal["curved", "ribbon", "straight", "square", "free"]
+TableKind = Literal["rough", "ideal"]
 
 
 def _rate(description: str) -> Any:
@@ -54,7 +55,17 @@ class MockErrors:
 
 
 @dataclass(frozen=True)
+class Heap:
+    puzzles: int = setting("in the box, each of the same grid and style", 1, low=1, high=9)
+    missing: int = setting("pieces that are not in the box", 0, low=0)
+    overlapping: float = setting("the share of pieces that lie on another", 0.0, low=0, high=0.5)
+    face_down: float = _rate("of pieces: it shows its back")
+
+
+@dataclass(frozen=True)
 class MockSettings:
+    table: TableKind = setting("ideal leaves out the rough table's troubles, to compare strategies", "ideal")
+    roughness: float = setting("multiplies the sizes of those troubles", 1.0, low=0, high=5)
     seed: int = setting("of the puzzle, its scatter, the noise and the faults", 0, low=0)
     machine_seed: int = setting("of the hidden machine, to which a calibration belongs", 0, low=0)
     grid: tuple[int, int] = setting("rows and columns of the puzzle", (6, 8), low=1, high=1000)
@@ -65,9 +76,11 @@ class MockSettings:
     field: tuple[float, float] = setting("width and height of the view", (155.0, 116.0), low=40, high=500)
     lens_height: float = setting("above the pieces, at photo height", 536.0, low=80, high=3000)
     photo_seconds: float = setting("simulated time for one photo", 2.7, low=0)
+    command_seconds: float = setting("simulated time for the controller to answer", 0.02, low=0, high=10)
     vacuum_sensor: bool = setting("whether the cup can tell that it has sealed", False)
     seal_seconds: float = setting("the cup seals in 0.5 to 1.5 times this", 0.4, low=0)
     speed: float = setting("simulated seconds a real second, for watching; 0 is flat out", 0.0, low=0)
     computing: Literal["wall", "cpu", "none"] = setting("which clock times the work between commands", "wall")
+    heap: Heap = setting("what the box holds, and how it is laid out", Heap())
     errors: MockErrors = setting("how imperfect the machine is", MockErrors())
     faults: FaultRates = setting("how often things go wrong, from 0 to 1", FaultRates())

@@ -9,8 +9,8 @@ from jigsaw_core.area import Area
 from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Machine
 from jigsaw_core.solution_file import load_solution
+from jigsaw_sim.mock.heap import boxed_pieces
 from jigsaw_sim.mock.scatter import staging_side
-from jigsaw_sim.puzzles.cutter import puzzle_for
 from jigsaw_sim.puzzles.puzzle import Puzzle
 from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
 
@@ -36,7 +36,7 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
     if puzzle.pieces_from:
         pieces, poses = rehearsal_puzzle(load_solution(puzzle.pieces_from), machine.staging)
     else:
-        pieces, poses = puzzle_for(machine.mock), None
+        pieces, poses = boxed_pieces(machine.mock), None
     machine = replace(machine, piece_size=max(machine.piece_size, 2 * float(np.median(pieces.radii))))
     if poses:
         lying = Area.around(

@@ -12,6 +12,7 @@ from jigsaw_core.devices import Devices
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import encode_image
 from jigsaw_core.machine import Machine, load_machine, save_machine
+from jigsaw_core.settings import read_yaml
 from jigsaw_core.stop import StopLatch
 from jigsaw_core.storage import write_atomically
 from jigsaw_sim.mock.devices import mock_devices
@@ -56,4 +57,7 @@ def _saved_machine(machine: Machine, folder: Path) -> Machine | None:
     if not (folder / SAVED_MACHINE).exists():
         return None
     saved = load_machine(folder / SAVED_MACHINE)
-    return replace(saved, calibration=machine.calibration, mock=replace(saved.mock, speed=machine.mock.speed))
+    # A file that names no table is older than the rough one.
+    table = saved.mock.table if "table" in read_yaml(folder / SAVED_MACHINE)["mock"] else "ideal"
+    mock = replace(saved.mock, speed=machine.mock.speed, table=table)
+    return replace(saved, calibration=machine.calibration, mock=mock)

@@ -13,8 +13,9 @@ from jigsaw_core.calibration_target import Target
 from jigsaw_core.geometry import Points, Pose, apply_homography
 from jigsaw_core.machine import Machine
 from jigsaw_sim.drawing.film import Film
+from jigsaw_sim.drawing.look import BACKDROP
 from jigsaw_sim.drawing.paint import blank, draw_face
-from jigsaw_sim.drawing.scene import BACKDROP, project_at
+from jigsaw_sim.drawing.scene import project_at
 from jigsaw_sim.mock.hidden import hidden_machine
 from jigsaw_sim.mock.table import MockTable
 from jigsaw_sim.puzzles.curves import scattered

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_sim.mock.state import TableState
 
-COMMAND_SECONDS = 0.02
 _TIMERS = {"wall": time.perf_counter, "cpu": time.process_time, "none": lambda: 0.0}
 
 
@@ -65,7 +64,7 @@ class MockClock:
         self._state.head.seconds += seconds
 
     @contextmanager
-    def running(self, seconds: float = COMMAND_SECONDS) -> Iterator[None]:
+    def running(self, seconds: float) -> Iterator[None]:
         """Hold the table for one step, save it, and then let a watcher's real time catch up."""
         with self.lock:
             self.advance(self._computing_seconds())

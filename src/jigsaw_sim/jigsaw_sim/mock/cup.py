@@ -10,7 +10,7 @@ from jigsaw_core.machine import Machine
 from jigsaw_sim.mock.chance import Chance
 from jigsaw_sim.mock.hidden import HiddenMachine
 from jigsaw_sim.mock.state import IN_THE_AIR, HeadState
-from jigsaw_sim.mock.surface import Surface
+from jigsaw_sim.mock.surface import Landing, Surface
 from jigsaw_sim.puzzles.puzzle import NO_PIECE
 
 CUP_RADIUS = 3.0
@@ -39,10 +39,16 @@ class Cup:
         self._thicknesses = self.thickness * spread
 
     @property
+    def axis(self) -> complex:
+        """Where the gantry truly stands."""
+        head = self._head
+        return head.carriage + head.jitter + head.origin + self._hidden.gantry_error(head.carriage)
+
+    @property
     def pose(self) -> Pose:
         """From the cup's frame to the table."""
-        head = self._head
-        return Pose(head.carriage + head.jitter + self._hidden.geometry.cup_offset(head.angle), head.angle)
+        angle = self._head.angle
+        return Pose(self.axis + self._hidden.geometry.cup_offset(angle), angle)
 
     @property
     def centre(self) -> complex:
@@ -62,21 +68,19 @@ class Cup:
         layers = int(self._surface.levels.max()) + 1 + (self._head.held != NO_PIECE)
         return layers * float(self._thicknesses.max()) + _HIGHEST_BUMP * self._machine.mock.errors.unevenness
 
-    def top_of(self, piece: int, level: int | None = None) -> float:
+    def top_of(self, piece: int, landing: Landing | None = None) -> float:
         """Return the z of a piece's face under the cup, or of the bare table for NO_PIECE."""
         table = self._hidden.geometry.table.at(self.pose.shift)
         if piece == NO_PIECE:
             return table
-        level = self._surface.levels[piece] if level is None else level
-        return table + float(level * self.thickness + self._thicknesses[piece])
+        rise = landing.level - landing.sunk if landing else self._surface.rise(piece)
+        return table + float(rise * self.thickness + self._thicknesses[piece])
 
     def contact_height(self) -> float:
         """Return the z at which the spring starts to give."""
         held = self._head.held
         if self.carrying:
-            return self.top_of(
-                held, self._surface.landing(held, self.grip.then(self.pose), self._head.askew).level
-            )
+            return self.top_of(held, self._surface.landing(held, self.grip.then(self.pose), self._head.askew))
         return self.top_of(held if held != NO_PIECE else self._surface.top_piece(self.centre, CUP_RADIUS))
 
     def follow(self, before: Pose) -> None:
@@ -99,22 +103,34 @@ class Cup:
             if not self._chance.strikes("missed_pick"):
                 head.held, head.just_picked = self._surface.top_piece(self.centre, CUP_RADIUS), True
 
+    def finish_venting(self, within: float = 0.0) -> None:
+        """Let go of the piece, if the vacuum is gone by now or `within` so many seconds."""
+        head = self._head
+        if head.seconds + within >= head.vent_time:
+            head.vent_time = np.inf
+            if head.held != NO_PIECE:
+                self._release()
+
     def switch(self, on: bool) -> None:
         head = self._head
         was_on, head.vacuum = head.vacuum, on
-        if on and not was_on and head.held == NO_PIECE:
-            self._start_sealing()
+        if on and not was_on:
+            head.vent_time = np.inf
+            if head.held == NO_PIECE:
+                self._start_sealing()
         elif was_on and not on:
             head.seal_time = np.inf
             if head.held != NO_PIECE and not self._chance.strikes("stuck"):
-                self._release()
+                delay = self._hidden.roughness.vent_seconds * self._chance.rng.uniform(0.5, 1.5)
+                head.vent_time = head.seconds + delay
+                self.finish_venting()
 
     def drop(self, pose: Pose, height: float) -> None:
         """Let the carried piece fall from the cup at `pose`."""
         piece, fall = self._head.held, min(max(height - self.thickness, 0), self._machine.heights.travel)
         tumble = Pose(self._chance.offset(_BOUNCE * fall), self._chance.rng.normal(0, _SPIN * fall))
         self._surface.lay(piece, self._surface.landing(piece, self.grip.then(tumble).then(pose)))
-        self._head.held = NO_PIECE
+        self._head.held, self._head.vent_time = NO_PIECE, np.inf
 
     def _start_sealing(self) -> None:
         head = self._head
@@ -142,12 +158,14 @@ class Cup:
     def _touch_down(self) -> None:
         piece = self._head.held
         landing = self._surface.landing(piece, self.grip.then(self.pose), self._head.askew)
-        if self._head.z <= self.top_of(piece, landing.level):
+        if self._head.z <= self.top_of(piece, landing):
             self._surface.lay(piece, landing)
             if landing.mates or self._machine.assembly.contains(self.centre):
                 record = self._surface.pieces[piece]
                 record["placed"] = True
                 record["misses"] += landing.level > 0
+            if landing.level and landing.mates:
+                self._surface.push(landing.mates[0], Pose(self._chance.offset(self._hidden.roughness.shove)))
 
     def _slide(self, before: Pose) -> None:
         """A riding piece slides until it drops into place; from then on it drags its neighbours along."""

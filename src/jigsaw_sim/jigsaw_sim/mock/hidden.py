@@ -11,6 +11,7 @@ from jigsaw_core.calibration import RUNOUT_HARMONICS, Calibration, HeightMap, Le
 from jigsaw_core.geometry import Floats, apply_homography
 from jigsaw_core.machine import Machine
 from jigsaw_core.mock_settings import MockSettings
+from jigsaw_sim.mock.roughness import WAVE_PERIOD, Roughness, roughness_of
 
 _MAP_PITCH = 12.0
 _WAVES = 16
@@ -26,6 +27,17 @@ class HiddenMachine:
     geometry: Calibration  # what a faultless calibration would say
     eccentricity: complex  # the cup's centre from its axis, at angle 0
     strips_error: complex  # as a share of the strips' stated accuracy
+    roughness: Roughness
+    wave_phases: tuple[float, float]
+    square_at: float  # the y at which skew adds nothing
+
+    def gantry_error(self, xy: complex) -> complex:
+        """Return how far beyond `xy` the axes stand, for reasons that no calibration models."""
+        x, y = (
+            math.sin(cmath.tau * along / WAVE_PERIOD + phase)
+            for along, phase in zip((xy.real, xy.imag), self.wave_phases, strict=True)
+        )
+        return self.roughness.wave * complex(x, y) + self.roughness.skew * (xy.imag - self.square_at)
 
 
 def hidden_machine(machine: Machine) -> HiddenMachine:
@@ -48,7 +60,11 @@ def hidden_machine(machine: Machine) -> HiddenMachine:
         _uneven_table(machine.travel, errors.unevenness, rng),
         machine.piece_thickness,
     )
-    return HiddenMachine(geometry, errors.runout * _direction(rng), rng.random() * _direction(rng))
+    eccentricity, strips_error = errors.runout * _direction(rng), rng.random() * _direction(rng)
+    phases = rng.uniform(0, cmath.tau), rng.uniform(0, cmath.tau)
+    return HiddenMachine(
+        geometry, eccentricity, strips_error, roughness_of(mock), phases, machine.travel.centre.imag
+    )
 
 
 def random_machine(machine: Machine, seed: int) -> Machine:

@@ -15,6 +15,8 @@ _CLEARANCES = (12, 9, 7, 5, 4, 3, 2)  # mm; the widest that fits is used
 _COMFORTABLE_CLEARANCE = 5
 _PACKING = 0.8  # the area that a piece takes, over the square of its diameter and clearance
 _WIDEST_HEAP = 1.3  # times the width that it needs
+_HOPE = 1.1  # times the room that there is; pieces that seem to need more are not tried
+_RIM = 3.0  # mm
 _TOUCH_STEPS = 40
 _TOUCHING = 0.3  # mm between the nearest points of two outlines, which are about that far apart
 
@@ -24,20 +26,52 @@ def staging_side(puzzle: Puzzle) -> float:
     return math.sqrt(_area_needed(puzzle, _COMFORTABLE_CLEARANCE)) + 1.5 * float(puzzle.radii.max())
 
 
-def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator) -> list[Pose]:
-    """Return a pose for each piece, in a heap in the middle of the area."""
+def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator, bare: Area | None = None) -> list[Pose]:
+    """Return a pose for each piece: round the `bare` area if that lies inside, or else in a heap."""
     order = rng.permutation(len(puzzle))
     angles = rng.uniform(-np.pi, np.pi, len(puzzle))
-    outlines = puzzle.outlines[order] * np.exp(1j * angles[order, None])
+    outlines = (puzzle.outlines - puzzle.centres[:, None])[order] * np.exp(1j * angles[order, None])
     side, room = staging_side(puzzle), area.size
     box = complex(min(room.real, _WIDEST_HEAP * max(side, side**2 / room.imag)), room.imag)
+    around = bare is not None and area.contains(bare.centre)
     for clearance in _CLEARANCES:
-        hopeful = _area_needed(puzzle, clearance) < box.real * box.imag or clearance == _CLEARANCES[-1]
-        shifts = np.array(pack(outlines, box, clearance) if hopeful else [])
+        spare = (
+            room.real * room.imag - bare.size.real * bare.size.imag
+            if bare and around
+            else box.real * box.imag
+        )
+        if _area_needed(puzzle, clearance) > _HOPE * spare and clearance != _CLEARANCES[-1]:
+            continue
+        shifts = (
+            _pack_around(outlines, area, bare, clearance)
+            if bare and around
+            else pack(outlines, box, clearance)
+        )
         if len(shifts) == len(puzzle):
-            shifts += area.centre - Area.around(outlines + shifts[:, None]).centre
-            return list(map(Pose, shifts[order.argsort()].tolist(), angles.tolist()))
+            centres = np.array(shifts)
+            if not around:
+                centres += area.centre - Area.around(outlines + centres[:, None]).centre
+            laid = zip(
+                puzzle.centres.tolist(), centres[order.argsort()].tolist(), angles.tolist(), strict=True
+            )
+            return [Pose(-own).then(Pose(centre, angle)) for own, centre, angle in laid]
     raise InputError(f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} mm each way")
+
+
+def _pack_around(outlines: Points, area: Area, bare: Area, clearance: int) -> list[complex]:
+    """Fill the four bands round the bare area in turn."""
+    room, hole = area.grown(-_RIM), bare.grown(clearance)
+    inner = hole.y[0] + clearance / 2, hole.y[1] - clearance / 2
+    bands = (
+        Area(room.x, (room.y[0], hole.y[0] - clearance / 2)),
+        Area(room.x, (hole.y[1] + clearance / 2, room.y[1])),
+        Area((room.x[0], hole.x[0]), inner),
+        Area((hole.x[1], room.x[1]), inner),
+    )
+    shifts: list[complex] = []
+    for band in (band for band in bands if band.size.real > 0):
+        shifts += [band.low + shift for shift in pack(outlines[len(shifts) :], band.size, clearance)]
+    return shifts
 
 
 def pack(outlines: Sequence[Points] | Points, size: complex, clearance: int) -> list[complex]:

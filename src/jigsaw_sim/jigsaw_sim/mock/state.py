@@ -17,7 +17,7 @@ from jigsaw_core.pieces import Face
 from jigsaw_core.storage import check_format, write_atomically
 from jigsaw_sim.puzzles.puzzle import NO_PIECE, Puzzle
 
-FORMAT = 1
+FORMAT = 2
 FAULTS = tuple(field.name for field in fields(FaultRates))
 IN_THE_AIR = -1
 _PUZZLE_FILE = "puzzle.npz"
@@ -31,6 +31,9 @@ PIECE = np.dtype(
         ("damaged", bool),
         ("placed", bool),  # it has been set down in the assembly area, or beside a neighbour
         ("misses", np.int32),  # touchdowns there at which it rode high
+        ("group", np.int64),  # shared by the pieces that interlock
+        ("sunk", float),  # thicknesses below its level
+        ("face_down", bool),
     ]
 )
 
@@ -58,6 +61,8 @@ class HeadState:
     limit_breaches: int = 0
     drags: int = 0
     lifted_again: int = 0
+    vent_time: float = np.inf  # when the cup will let go
+    origin: complex = 0j  # where homing truly put it
 
 
 _HEAD = np.dtype([(field.name, field.type) for field in fields(HeadState)])
@@ -74,6 +79,7 @@ class TableState:
     def fresh(travel: Travel, poses: Sequence[Pose]) -> "TableState":
         pieces = np.zeros(len(poses), PIECE)
         pieces["shift"], pieces["angle"] = [pose.shift for pose in poses], [pose.angle for pose in poses]
+        pieces["group"] = np.arange(len(poses))
         return TableState(HeadState(travel.low, travel.z[1], travel.low), pieces, np.zeros(len(FAULTS), int))
 
     def keep_in(self, folder: Path, puzzle: Puzzle) -> None:
@@ -107,9 +113,22 @@ class TableState:
             raise InputError(f"the mock table in {folder} is damaged: {error}") from error
         slot = int(store["current"])
         head = HeadState(*store["head"][slot].item())
-        state = TableState(head, store["pieces"][slot].copy(), store["faults"][slot].copy())
-        state._store = store
+        state = TableState(head, _upgraded(store["pieces"][slot]), store["faults"][slot].copy())
+        if store["pieces"].dtype == PIECE:
+            state._store = store
+        else:
+            state.keep_in(folder, puzzle)
         return puzzle, state
+
+
+def _upgraded(stored: np.ndarray) -> np.ndarray:
+    """Copy pieces of any format. Format 1 has no groups: flat pieces that interlock share their pose."""
+    pieces, names = np.zeros(len(stored), PIECE), list(stored.dtype.names or ())
+    pieces[names] = stored
+    if "group" not in names:
+        same_pose = np.unique(stored["shift"], return_inverse=True)[1]
+        pieces["group"] = np.where(stored["level"] == 0, same_pose, len(stored) + np.arange(len(stored)))
+    return pieces
 
 
 def _map(folder: Path) -> np.ndarray:
@@ -132,4 +151,6 @@ def _load_puzzle(path: Path) -> Puzzle:
         arrays = {name: stored[name][()] for name in stored}
     check_format(arrays["format"], FORMAT, path)
     picture = Face(arrays["image"], arrays["origin"], arrays["step"]) if "image" in arrays else None
-    return Puzzle(arrays["cells"], arrays["sides"], picture, arrays.get("ink"), arrays.get("thickness"))
+    return Puzzle(
+        arrays["cells"], arrays["sides"], picture, *map(arrays.get, ("ink", "thickness", "touching"))
+    )

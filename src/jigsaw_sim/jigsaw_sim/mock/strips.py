@@ -26,15 +26,15 @@ class TrueStrips:
         beyond = self.corner - points
         return float((beyond.real * self.inward.real).max()), float((beyond.imag * self.inward.imag).max())
 
-    def stop(self, outlines: Points, pose: Pose) -> Pose:
-        """Return where outlines that are pushed to `pose` come to rest."""
-        pressed = np.array(self.overlap(pose.apply(outlines))) > 0
+    def stop(self, outlines: Points, pose: Pose, motion: Pose) -> Pose:
+        """Return the motion that is left, when outlines on the table that lie at `pose` are pushed."""
+        pressed = np.array(self.overlap(motion.apply(outlines))) > 0
         if not pressed.any():
-            return pose
-        skew = math.remainder(pose.angle, math.pi / 2)
+            return motion
+        skew = math.remainder(pose.angle + motion.angle, math.pi / 2)
         if abs(skew) < _SQUARES_UP_WITHIN:
             middle = complex(outlines.mean())
-            pose = Pose(-middle).then(Pose(pose.apply(middle), pose.angle - skew))
-        depth = np.array(self.overlap(pose.apply(outlines)))
+            motion = Pose(-middle).then(Pose(motion.apply(middle), motion.angle - skew))
+        depth = np.array(self.overlap(motion.apply(outlines)))
         x, y = np.where(pressed, depth, depth.clip(0))
-        return Pose(pose.shift + complex(x * self.inward.real, y * self.inward.imag), pose.angle)
+        return Pose(motion.shift + complex(x * self.inward.real, y * self.inward.imag), motion.angle)

@@ -36,7 +36,7 @@ def first_struck(surface: Surface, cup: Cup, held: int, offsets: Points, heights
     start, hang = cup.pose, 0.0 if held == NO_PIECE else cup.thickness
     if held != NO_PIECE:
         pose = cup.grip.then(start) if cup.carrying else surface.pose(held)
-        outline = pose.apply(surface.puzzle.outlines[held])
+        outline = pose.apply(surface.shape(held))
     else:
         outline = Pose(cup.centre).apply(CUP_RADIUS * np.exp(1j * np.linspace(0, 2 * np.pi, 12)))
     reach = np.abs(outline - start.shift).max()

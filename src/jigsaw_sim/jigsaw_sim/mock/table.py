@@ -10,14 +10,16 @@ import numpy as np
 
 from jigsaw_core.area import Area
 from jigsaw_core.geometry import Pose, wrap_angle
-from jigsaw_core.machine import Machine
+from jigsaw_core.machine import Machine, trapezoid_seconds
 from jigsaw_core.pieces import Image
 from jigsaw_sim.drawing.film import Film
+from jigsaw_sim.drawing.look import look_of
 from jigsaw_sim.drawing.overview import draw_overview
 from jigsaw_sim.drawing.scene import Scene
 from jigsaw_sim.mock.chance import Chance
-from jigsaw_sim.mock.clock import COMMAND_SECONDS, MockClock
+from jigsaw_sim.mock.clock import MockClock
 from jigsaw_sim.mock.cup import Cup
+from jigsaw_sim.mock.heap import boxed_pieces, tumble
 from jigsaw_sim.mock.hidden import hidden_machine
 from jigsaw_sim.mock.scatter import scatter, slide_into_contact
 from jigsaw_sim.mock.state import TableState
@@ -25,7 +27,6 @@ from jigsaw_sim.mock.strips import TrueStrips
 from jigsaw_sim.mock.surface import Surface
 from jigsaw_sim.mock.sweep import first_struck, path
 from jigsaw_sim.mock.verdict import Verdict, judge
-from jigsaw_sim.puzzles.cutter import puzzle_for
 from jigsaw_sim.puzzles.puzzle import NO_PIECE, Puzzle
 
 _HOMING_SPEED = 31.15  # mm/s, one axis at a time, as on the reference robot
@@ -34,6 +35,8 @@ _ENCODER_NOISE = 0.01
 _WIGGLE = 5.0  # mm that a held piece may move over its neighbours to find its seat
 _TRANSIT = 20.0  # mm; a shorter move shakes no piece off
 _SHOVE = 2.0  # mm that a dragged piece is pushed
+_SECONDS_TO_TURN_OVER = 4.0
+_LONGEST_VENT = 60.0
 _SHAKE = (1.5, 4.0)  # mm of blur
 
 
@@ -47,9 +50,11 @@ class MockTable:
         strips = None
         if machine.strips:
             corner = machine.strips.point + machine.strips.accuracy * self._hidden.strips_error
-            strips = TrueStrips(corner, machine.assembly)
-        self.surface = Surface(puzzle, state.pieces, strips, machine.mock.seed)
+            strips = TrueStrips(corner + self._hidden.gantry_error(corner), machine.assembly)
         self.chance = Chance(machine.mock, state)
+        self.surface = Surface(
+            puzzle, state.pieces, strips, machine.mock.seed, self._hidden.roughness, self.chance.offset
+        )
         self._cup = Cup(machine, self._hidden, self._head, self.surface, self.chance)
         self.clock = MockClock(state, machine.mock)
 
@@ -62,17 +67,20 @@ class MockTable:
         poses: Sequence[Pose] | None = None,
     ) -> "MockTable":
         """Lay a puzzle out, by default the machine file's and at random. A table in a folder outlives us."""
-        puzzle = puzzle or puzzle_for(machine.mock)
-        poses = poses or scatter(puzzle, machine.staging, np.random.default_rng([machine.mock.seed, 7]))
+        puzzle = puzzle or boxed_pieces(machine.mock)
+        rng = np.random.default_rng([machine.mock.seed, 7])
+        poses = poses or scatter(puzzle, machine.staging, rng, machine.assembly)
         state = TableState.fresh(machine.travel, poses)
         table = cls(machine, puzzle, state)
         for piece in range(len(puzzle)):
             state.pieces["damaged"][piece] = table.chance.strikes("damaged")
             if table.chance.strikes("touching"):
                 slide_into_contact(table.surface, piece)
+        tumble(table.surface, machine.mock)
         if folder is not None:
             state.keep_in(folder, puzzle)
-        return cls(machine, puzzle, state)
+        table.clock = MockClock(state, machine.mock)  # laying the table takes none of the machine's time
+        return table
 
     @classmethod
     def open(cls, machine: Machine, folder: Path) -> "MockTable":
@@ -95,6 +103,15 @@ class MockTable:
             end = travel.low + (start - travel.low) * (1 - share)
             self._move(start, travel.z[1])
             self._move(end, travel.z[1], seconds=self.homing_seconds() * share)
+            self._head.origin = self.chance.offset(self._hidden.roughness.homing)
+
+    def turn_over(self, spots: Sequence[complex]) -> None:
+        """Do as a person would, who is asked to turn over the face-down pieces at these spots."""
+        with self.clock.running(_SECONDS_TO_TURN_OVER * len(spots)):
+            for spot in spots:
+                piece = self.surface.top_piece(spot, 0.0)
+                if piece != NO_PIECE and self.surface.pieces["face_down"][piece]:
+                    self.surface.turn_over(piece)
 
     def count_crash(self) -> None:
         """Note that an axis was driven into its hard stop."""
@@ -129,6 +146,8 @@ class MockTable:
 
     def power_cut(self) -> None:
         self.set_vacuum(False)
+        with self._command():
+            self._cup.finish_venting(within=_LONGEST_VENT)
 
     def cup_lift(self) -> float:
         with self._command():
@@ -138,7 +157,8 @@ class MockTable:
 
     def sealed(self) -> bool:
         with self._command():
-            return self._head.vacuum and self._head.held != NO_PIECE
+            head = self._head
+            return head.held != NO_PIECE and (head.vacuum or head.vent_time < np.inf)
 
     def surface_height(self) -> float:
         """Return the z at which the cup, or its piece, touches down here."""
@@ -151,9 +171,7 @@ class MockTable:
             self.clock.advance(mock.photo_seconds)
             head.photos += 1
             shake = self.chance.rng.uniform(*_SHAKE) if self.chance.strikes("blurred_photo") else 0.0
-            return self._film.develop(
-                self._scene.render(head.carriage + head.jitter, head.z), shake * mock.pixels_per_mm
-            )
+            return self._film.develop(self._scene.render(self._cup.axis, head.z), shake * mock.pixels_per_mm)
 
     def cup_position(self) -> complex:
         """Return where the cup's centre truly is."""
@@ -166,7 +184,7 @@ class MockTable:
 
     def overview(self) -> Image:
         with self.clock.running(0):
-            return draw_overview(self.surface)
+            return draw_overview(self.surface, look_of(self.machine.mock).table)
 
     @cached_property
     def _scene(self) -> Scene:
@@ -183,9 +201,10 @@ class MockTable:
 
     @contextmanager
     def _command(self) -> Iterator[None]:
-        with self.clock.running(COMMAND_SECONDS):
+        with self.clock.running(self.machine.mock.command_seconds):
             self._head.commands += 1
             self._cup.finish_sealing()
+            self._cup.finish_venting()
             before = self._cup.pose
             if self._keep_turning():
                 self._cup.follow(before)
@@ -205,6 +224,8 @@ class MockTable:
     def _move(self, xy: complex, z: float, seconds: float | None = None) -> None:
         head, before = self._head, self._cup.pose
         across, rise = xy - head.commanded, z - head.z
+        if rise > 0 and head.vent_time < np.inf and not self._cup.carrying:
+            self._cup.finish_venting(within=self._seconds_to_lift_off(rise))
         self._check_drag(across, rise)
         if head.slipping and self._cup.carrying and abs(across) > _TRANSIT:
             self._drop_on_the_way(across, rise)
@@ -220,6 +241,12 @@ class MockTable:
         head.commanded, head.z = xy, z
         self._keep_turning()
         self._cup.follow(before)
+        self._cup.finish_venting()
+
+    def _seconds_to_lift_off(self, rise: float) -> float:
+        """The spring keeps a piece down for the first part of a rise, while the head still speeds up."""
+        speeds, pressed = self.machine.speeds, max(self._cup.contact_height() - self._head.z, 0.0)
+        return trapezoid_seconds(min(2 * pressed, rise), speeds.z_speed, speeds.z_acceleration) / 2
 
     def _check_drag(self, across: complex, rise: float) -> None:
         head = self._head

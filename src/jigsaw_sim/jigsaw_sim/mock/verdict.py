@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 from jigsaw_core.geometry import Indices
 from jigsaw_sim.mock.state import FAULTS, TableState
@@ -27,22 +29,34 @@ class Verdict:
     simulated: bool = True
 
 
-def _seated_pieces(surface: Surface, held: int) -> Indices:
-    """List the largest interlocked group, and any piece that lies within snapping distance of its frame."""
-    flat = np.flatnonzero(surface.levels == 0)
-    flat = flat[flat != held]
-    placed = flat[surface.pieces["placed"][flat]]
-    if not len(placed):
-        return placed
-    [(frame, _)] = Counter(map(surface.pose, placed)).most_common(1)
-    corners, pieces = surface.puzzle.sides[flat, :, 0], surface.pieces[flat, None]
-    errors = np.abs(corners * np.exp(1j * pieces["angle"]) + pieces["shift"] - frame.apply(corners))
-    return flat[errors.max(axis=1) <= surface.tolerances[flat].min(axis=1)]
+def seated_pieces(surface: Surface, held: int = NO_PIECE) -> Indices:
+    """List each puzzle's largest interlocked group, and any piece within snapping distance of its frame."""
+    flat = (surface.levels == 0) & ~surface.pieces["face_down"] & (np.arange(len(surface.puzzle)) != held)
+    seated = np.zeros_like(flat)
+    for box in _boxes(surface):
+        lying = box[flat[box]]
+        if len(placed := lying[surface.pieces["placed"][lying]]):
+            [(group, _)] = Counter(surface.groups[placed].tolist()).most_common(1)
+            members = lying[surface.groups[lying] == group]
+            back = surface.pose(members[0]).inverse()
+            for piece in lying:
+                misfits = (seam.misfit(surface.pose(piece).then(back)) for seam in surface.seams[piece])
+                seated[piece] = surface.groups[piece] == group or max(misfits) <= 1
+    return np.flatnonzero(seated)
+
+
+def _boxes(surface: Surface) -> list[Indices]:
+    """List the pieces of each puzzle that the table holds."""
+    pairs = [(piece, seam.other) for piece, seams in enumerate(surface.seams) for seam in seams]
+    first, second = np.array(pairs, int).reshape(-1, 2).T
+    links = coo_matrix((np.ones(len(pairs)), (first, second)), (len(surface.seams),) * 2)
+    count, labels = connected_components(links)
+    return [np.flatnonzero(labels == label) for label in range(count)]
 
 
 def judge(surface: Surface, state: TableState) -> Verdict:
     head = state.head
-    seated = _seated_pieces(surface, head.held)
+    seated = seated_pieces(surface, head.held)
     return Verdict(
         pieces=len(surface.puzzle),
         seated=len(seated),

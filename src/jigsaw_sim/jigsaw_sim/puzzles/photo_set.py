@@ -11,8 +11,8 @@ from jigsaw_core.geometry import Points, Pose, as_pairs
 from jigsaw_core.images import encode_image
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_sim.drawing.film import Film
+from jigsaw_sim.drawing.look import BACKDROP
 from jigsaw_sim.drawing.paint import blank, coverage, draw_face, face_paint
-from jigsaw_sim.drawing.scene import BACKDROP
 from jigsaw_sim.mock.scatter import pack, staging_side
 from jigsaw_sim.puzzles.decoys import Decoy
 from jigsaw_sim.puzzles.puzzle import Puzzle
