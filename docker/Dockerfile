@@ -11,6 +11,7 @@ COPY src/jigsaw_msgs/package.xml src/jigsaw_msgs/
 COPY src/jigsaw_sim/package.xml src/jigsaw_sim/
 COPY src/jigsaw_solver/package.xml src/jigsaw_solver/
 COPY src/jigsaw_vision/package.xml src/jigsaw_vision/
+COPY src/jigsaw_web/package.xml src/jigsaw_web/
 
 # adb has no rosdep key. Ubuntu and ROS keep only a package's newest version, so none is pinned.
 # hadolint ignore=DL3008

@@ -14,10 +14,10 @@
   <exec_depend>jigsaw_sim</exec_depend>
   <exec_depend>jigsaw_solver</exec_depend>
   <exec_depend>jigsaw_vision</exec_depend>
+  <exec_depend>jigsaw_web</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-click</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-scipy</exec_depend>

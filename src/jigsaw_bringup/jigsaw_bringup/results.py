@@ -3,26 +3,30 @@
 import math
 from pathlib import Path
 
-from jigsaw_bringup.report.drawing import draw_solution
-from jigsaw_bringup.report.page import render_report
 from jigsaw_core.images import encode_image
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import save_solution
 from jigsaw_core.storage import write_atomically
 from jigsaw_motion.plan import list_moves
+from jigsaw_web.document import describe
+from jigsaw_web.drawing import captioned, draw_solution
+from jigsaw_web.page import render_report
 
 MOVES_NAME = "moves.csv"
 PICTURE_NAME = "assembled.jpg"
 REPORT_NAME = "report.html"
 
 
-def write_results(solution: Solution, folder: Path) -> None:
-    """Write the solution, its picture, its moves and its report into an existing folder."""
+def write_results(solution: Solution, folder: Path, by_robot: bool = False) -> None:
+    """Write the solution, its picture, its moves and its report into an existing folder.
+
+    With `by_robot`, the report leaves the largest assembly to the robot.
+    """
     save_solution(solution, folder)
     write_atomically(folder / MOVES_NAME, _moves_table(solution).encode())
     drawing = draw_solution(solution)
-    write_atomically(folder / PICTURE_NAME, encode_image(drawing.canvas.image, ".jpg"))
-    write_atomically(folder / REPORT_NAME, render_report(solution, drawing))
+    write_atomically(folder / PICTURE_NAME, encode_image(captioned(drawing, solution), ".jpg"))
+    write_atomically(folder / REPORT_NAME, render_report(describe(solution, drawing, by_robot)))
 
 
 def _moves_table(solution: Solution) -> str:

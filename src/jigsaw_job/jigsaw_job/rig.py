@@ -59,7 +59,7 @@ class Rig:
     stop: StopLatch
     new_finder: Callable[[], Finder]  # a job uses one finder at a time
     solve: Solver
-    write_results: Callable[[Solution, Path], None]  # the solution and its report, into a folder
+    write_results: Callable[[Solution, Path, bool], None]  # into a folder; true if the robot will assemble
 
     def reaches(self, point: complex) -> bool:
         """Say whether the cup can be brought to a point."""

@@ -34,7 +34,7 @@ def scan_and_solve(station: Station, scan: Scan) -> Solution:
         doubted = _doubted(solution)
         if not doubted or station.state.rescans >= MAX_SECOND_LOOKS:
             break
-    station.rig.write_results(solution, station.folder)
+    station.rig.write_results(solution, station.folder, station.machine.controller.can_turn)
     for spot in list(station.state.parked):
         journal.append(Recognised(spot))
     journal.append(Solved(tuple(clutter)))

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.report.diagnosis import notices, summarise
-from jigsaw_bringup.report.page import render_report
 from jigsaw_bringup.results import REPORT_NAME, write_results
 from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.errors import EXIT_PARTIAL, InputError, NoPiecesFound
 from jigsaw_core.images import list_images
-from jigsaw_core.pieces import Findings, SkippedPhoto
-from jigsaw_core.solution import Solution, SolveOptions
+from jigsaw_core.solution import SolveOptions
 from jigsaw_core.storage import write_atomically
 from jigsaw_solver.solve import solve as solve_findings
 from jigsaw_vision.inputs import read_inputs
+from jigsaw_web.diagnosis import notices, summarise
+from jigsaw_web.document import describe_failure
+from jigsaw_web.page import render_report
 
 
 @click.command()
@@ -45,7 +45,7 @@ def solve(
         try:
             findings = read_inputs(inputs, tile_size, progress, backs)
         except NoPiecesFound as error:
-            _report_no_pieces(inputs, folder)
+            write_atomically(folder / REPORT_NAME, render_report(describe_failure(list_images(inputs))))
             raise InputError(f"{error} (see {folder / REPORT_NAME})") from error
         solution = solve_findings(findings, options, progress)
         progress("Writing the report", 0, 1)
@@ -57,9 +57,3 @@ def solve(
     click.echo(f"{summarise(solution)}. See {folder / REPORT_NAME}")
     if not solution.complete:
         raise SystemExit(EXIT_PARTIAL)
-
-
-def _report_no_pieces(inputs: tuple[Path, ...], folder: Path) -> None:
-    skipped = tuple(SkippedPhoto(str(path), "no piece was found in it") for path in list_images(inputs))
-    nothing = Solution(Findings((), "px", skipped=skipped), ())
-    write_atomically(folder / REPORT_NAME, render_report(nothing, None))

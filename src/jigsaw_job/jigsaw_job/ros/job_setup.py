@@ -15,7 +15,7 @@ class JobSetup:
     machine_file: str
     machine_to_resume: Callable[[Path], Machine]  # a mock job's folder keeps its own
     wrapped_devices: tuple[str, ...]  # our own device nodes that run behind a lab's
-    write_results: Callable[[Solution, Path], None]
+    write_results: Callable[[Solution, Path, bool], None]
     install_calibration: Callable[[Machine, CalibrationReport, Path], Path]
     out: str
     resume: bool

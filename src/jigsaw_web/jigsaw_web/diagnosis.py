@@ -10,6 +10,7 @@ from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import Solution
 
 FEW_PIXELS_A_SIDE = 70
+SURE = 0.9  # a join with less confidence is worth a person's check
 BACKDROP_ADVICE = (
     "Lay the pieces face up and apart on a plain, matt backdrop whose colour is not in the puzzle, "
     "and photograph them from straight above in even light."
@@ -25,7 +26,7 @@ class Stage:
 
 def diagnose(solution: Solution) -> list[Stage]:
     if not solution.findings.pieces:
-        return [Stage("Finding pieces", "No shape in the photos has a piece's outline.", BACKDROP_ADVICE)]
+        return [Stage("Finding pieces", "No photo gave a piece.", BACKDROP_ADVICE)]
     return [_reading(solution.findings), _finding(solution.findings), _joining(solution)]
 
 
@@ -37,12 +38,14 @@ def summarise(solution: Solution) -> str:
         return f"No join is sure among {count(len(solution.loose), 'piece')}"
     largest = solution.assemblies[0]
     joined = sum(len(assembly.placements) for assembly in solution.assemblies)
-    shape = f"{largest.rows}×{largest.cols}"
+    shape = f"{largest.rows}×{largest.cols}" if largest.has_grid else "one group"
     if len(solution.assemblies) > 1:
-        shape = f"{len(solution.assemblies)} assemblies, the largest {shape}"
+        size = shape if largest.has_grid else f"of {len(largest.placements)}"
+        shape = f"{len(solution.assemblies)} groups, the largest {size}"
     holes = f" with {count(len(largest.holes), 'hole')}" if largest.holes else ""
     loose = f", {len(solution.loose)} loose" if solution.loose else ""
-    return f"{'Solved' if solution.complete else 'Partly solved'}: {joined} pieces in {shape}{holes}{loose}"
+    verdict = "Solved" if solution.complete else "Best guess" if _is_guess(solution) else "Partly solved"
+    return f"{verdict}: {joined} pieces in {shape}{holes}{loose}"
 
 
 def notices(findings: Findings) -> list[str]:
@@ -57,11 +60,28 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def _is_guess(solution: Solution) -> bool:
+    """Say whether unsure joins are more than a stray few."""
+    unsure = [join.confidence < SURE for assembly in solution.assemblies for join in assembly.joins]
+    return sum(unsure) > 0.02 * len(unsure)
+
+
+def _lacks_pieces(solution: Solution) -> bool:
+    """Say whether the pieces found are too few for the puzzle that they belong to."""
+    pieces = solution.findings.pieces
+    largest = solution.assemblies[0] if solution.assemblies else None
+    if largest and largest.rows * largest.cols > len(pieces):
+        return True
+    # A whole rectangle of n pieces has at least 4√n straight sides. A share of its pieces has fewer.
+    straight = sum(sum(piece.straight) for piece in pieces)
+    return all(piece.four_sided for piece in pieces) and straight < 0.9 * 4 * len(pieces) ** 0.5
+
+
 def _reading(findings: Findings) -> Stage:
     if not findings.skipped:
         return Stage("Reading photos", "Every photo was read.")
     outcome = f"{count(len(findings.skipped), 'photo')} left out."
-    return Stage("Reading photos", outcome, "Copy or take the photos listed under Left out again.")
+    return Stage("Reading photos", outcome, "Copy or take the photos listed below again.")
 
 
 def _finding(findings: Findings) -> Stage:
@@ -78,15 +98,22 @@ def _joining(solution: Solution) -> Stage:
     side = median(np.abs(np.diff(piece.photo_corners)).mean() for piece in pieces)
     if solution.complete:
         advice = ""
+    elif _is_guess(solution):
+        advice = "The joins marked in amber are guesses. Check them by eye."
+    elif pieces[0].is_tile:
+        advice = "The tiles' edges do not decide their places. Give the puzzle's size with --grid."
     elif len(solution.assemblies) == 1 and not solution.loose:
+        advice = "Every piece found has a place. Add photos of the missing ones."
+    elif _lacks_pieces(solution):
         advice = (
-            "Every piece found has a place. Photograph the missing ones, and solve again with all photos."
+            "The photos show only part of the puzzle, so some pieces have no neighbour here to join. "
+            "Add photos of the other pieces."
         )
     elif side < FEW_PIXELS_A_SIDE:
         advice = f"A side is only {side:.0f} pixels long. Take closer photos, with fewer pieces in each."
     else:
         advice = (
-            "Groups stay apart when the pieces between them are missing, and a piece stays loose when it is "
-            f"a stray or its outline is unclear. Photograph the loose ones again. {BACKDROP_ADVICE}"
+            "First add photos of any pieces that are in none yet. If there are none, the loose ones are "
+            f"strays or have unclear outlines, and new photos of them may help. {BACKDROP_ADVICE}"
         )
     return Stage("Joining pieces", outcome, advice)

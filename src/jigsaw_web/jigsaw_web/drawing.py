@@ -10,13 +10,15 @@ import numpy as np
 
 from jigsaw_core.geometry import Points, Pose, bounds
 from jigsaw_core.images import as_bgr
-from jigsaw_core.pieces import Face, Piece
+from jigsaw_core.pieces import Face, Image, Piece
 from jigsaw_core.raster import fill, stroke
 from jigsaw_core.solution import Solution
 
 BACKDROP = (52, 46, 42)
 PLAIN_FACE = (228, 234, 236)
 SEAM = (24, 22, 20)
+CAPTION = (200, 200, 200)
+LOOSE_TITLE = "Loose: no place yet"
 MAX_PIXELS = 12_000_000
 MAX_LENGTH = 16_000
 PIECE_PIXELS = 200  # across a piece, where the picture has the room
@@ -34,11 +36,41 @@ class Drawing:
         return self.canvas.to_pixels(self.poses[piece.id].apply(points))
 
 
+def assembly_title(index: int) -> str:
+    """Letter the assemblies, so that none is mistaken for a piece's number."""
+    letters = ""
+    while index >= 0:
+        index, letters = index // 26 - 1, chr(ord("A") + index % 26) + letters
+    return f"Group {letters}"
+
+
 def draw_solution(solution: Solution) -> Drawing:
-    """Draw the assemblies in rows, largest first, and the loose pieces after them."""
+    """Draw the assemblies in rows, largest first, and the loose pieces apart in a last block."""
     groups = [[(placed.piece, placed.pose) for placed in each.placements] for each in solution.assemblies]
-    groups += [[(each.piece, _squared_up(each.piece))] for each in solution.loose]
-    return _draw(_shelve(groups))
+    if solution.loose:
+        groups.append(_shelve([[(each.piece, _squared_up(each.piece))] for each in solution.loose], 0.3))
+    return _draw(_shelve(groups, 1.0))
+
+
+def captioned(drawing: Drawing, solution: Solution) -> Image:
+    """Return the picture with a title under each block, unless it is one assembly."""
+    blocks = {
+        assembly_title(index): [placed.piece for placed in assembly.placements]
+        for index, assembly in enumerate(solution.assemblies)
+    }
+    if solution.loose:
+        blocks[LOOSE_TITLE] = [each.piece for each in solution.loose]
+    elif len(blocks) == 1:
+        return drawing.canvas.image
+    height = max(round(solution.findings.pieces[0].size / abs(drawing.canvas.step) / 5), 6)
+    image = cv2.copyMakeBorder(drawing.canvas.image, 0, 2 * height, 0, 0, cv2.BORDER_CONSTANT, value=BACKDROP)
+    font, thickness = cv2.FONT_HERSHEY_SIMPLEX, max(height // 12, 1)
+    scale = cv2.getFontScaleFromHeight(font, height, thickness)
+    for title, pieces in blocks.items():
+        low, high = bounds(np.concatenate([drawing.pixels(piece, piece.outline) for piece in pieces]))
+        start = round(low.real), round(high.imag + 1.3 * height)
+        cv2.putText(image, title, start, font, scale, CAPTION, thickness, cv2.LINE_AA)
+    return image
 
 
 def draw_table(pieces: Sequence[Piece]) -> Drawing:
@@ -55,8 +87,9 @@ def _extent(group: Sequence[Laid]) -> tuple[complex, complex]:
     return complex(low.real, high.imag), high - low
 
 
-def _shelve(groups: Sequence[Sequence[Laid]]) -> list[Laid]:
-    spacing = groups[0][0][0].size / 2 * (1 + 1j)
+def _shelve(groups: Sequence[Sequence[Laid]], gap: float) -> list[Laid]:
+    """Lay groups in rows, `gap` piece sizes apart."""
+    spacing = gap * groups[0][0][0].size * (1 + 1j)
     boxes = [(corner, extent + spacing) for corner, extent in map(_extent, groups)]
     area = sum(extent.real * extent.imag for _, extent in boxes)
     width = max(1.1 * math.sqrt(area), *(extent.real for _, extent in boxes))

@@ -1,0 +1,1 @@
+"""One page for puzzlers and operators: as `report.html`, and served by `jigsaw serve`."""
