@@ -81,6 +81,21 @@ def test_a_figure_is_a_closed_outline_with_its_own_corner_candidates():
     assert np.median(np.abs(distances(piece.to_photo(piece.outline), star))) < 0.3
 
 
+def test_a_free_form_cut_keeps_every_outline_as_seen():
+    turn = np.linspace(0, 2 * np.pi, 600, endpoint=False)
+    star = (60 + 70 * np.abs((turn * 7 / np.pi) % 2 - 1) ** 3) * np.exp(1j * turn)
+    clovers = [(70 + (18 + at) * np.cos(4 * turn)) * np.exp(1j * turn) for at in range(8)]
+    shapes = [*clovers, *((star.real * (1.2 + at / 20) + 0.45j * star.imag) for at in range(4))]
+    outlines = np.array(
+        [each + complex(at % 4 * 400 + 200, at // 4 * 250 + 125) for at, each in enumerate(shapes)]
+    )
+    pieces = find_in(np.uint8(255 * coverage(outlines, 1600, 750)), suffix=".png").pieces
+    assert [piece.four_sided for piece in pieces] == [False] * 12
+    seen = np.array([piece.to_photo(piece.outline) for piece in pieces])
+    for clover in outlines[:8]:  # their lobes pass for corners
+        assert np.abs(distances(seen[np.abs(seen.mean(axis=1) - clover.mean()).argmin()], clover)).max() < 0.5
+
+
 @pytest.fixture
 def scans(tmp_path):
     """Fronts of which one has a corner as dark as the lid, and the same pieces turned over in place."""

@@ -10,7 +10,7 @@ from jigsaw_core.pieces import Findings
 from jigsaw_vision.merging.faces_down import with_faces_down
 from jigsaw_vision.merging.frames import calibrated_frame, pixel_frames
 from jigsaw_vision.merging.mending import with_mended_corners, with_true_borders
-from jigsaw_vision.merging.outliers import are_sound
+from jigsaw_vision.merging.outliers import are_sound, is_free_form
 from jigsaw_vision.merging.rejects import photo_rejects, table_rejects
 from jigsaw_vision.merging.repeats import best_of_each, find_repeats
 from jigsaw_vision.merging.scan_map import fit_scan_frames
@@ -37,7 +37,8 @@ def merge_surveys(surveys: Sequence[Survey], calibration: Calibration | None) ->
     believed = are_sound(views, breadths / (usual or 1), for_robot=calibration is not None)
     sound = {views[index]: centres[index] for index in np.flatnonzero(believed)}
     best = _best_in_each_place(sound, _SAME_PLACE * usual) if on_table else best_of_each(list(sound), repeats)
-    pieces = [view.as_piece(number, frames[view.survey]) for number, view in enumerate(best)]
+    free_form = is_free_form(best)
+    pieces = [view.as_piece(number, frames[view.survey], free_form) for number, view in enumerate(best)]
     pieces = with_faces_down(with_true_borders(with_mended_corners(pieces)))
 
     others = [(survey, shape) for survey in surveys for shape in survey.others]

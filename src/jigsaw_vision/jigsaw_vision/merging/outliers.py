@@ -19,6 +19,11 @@ _OUTSIZED, _LEAST_SPREAD = 6.0, 0.025  # median absolute deviations of log bread
 _LEAST_PLAIN = 5  # shapes with no tabs, for a puzzle to be cut into them
 
 
+def is_free_form(views: Sequence[View]) -> bool:
+    """Say whether so many pieces lack four corners that those of the others are chance."""
+    return len(views) >= _MANY and sum(bool(view.shape.corners) for view in views) < GRID_SHARE * len(views)
+
+
 def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
     """Mark the views to believe, given their breadths relative to the usual one.
 
@@ -45,5 +50,6 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
             overlapped = (np.log(sizes) > _OUTSIZED * spread) & (sizes**2 < 2)
             sound &= ~overlapped | (costs < np.median(costs) - _DOUBTFUL_SPLIT / 2)
     if for_robot:  # it can pull pieces apart and look again, so a doubtful outline is not worth keeping
-        sound &= cornered & (~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT))
+        sound &= cornered | np.array([view.shape.is_well_formed for view in views])
+        sound &= ~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT)
     return sound

@@ -44,9 +44,11 @@ class View:
         """Least for the best view: one with four corners that touches nothing, where the walls show least."""
         return not self.shape.corners, self.shape.touching, abs(self.centre - self.survey.centre)
 
-    def as_piece(self, number: int, frame: Frame) -> Piece:
+    def as_piece(self, number: int, frame: Frame, free_form: bool = False) -> Piece:
+        """Only a four-sided piece has its worn corners restored. Any other keeps its outline as seen."""
         shape = self.shape
-        if shape.corners:
+        four_sided = shape.corners is not None and not free_form
+        if four_sided:
             sides, straight = trace_sides(shape.outline, shape.quarters)
         else:
             sides = np.array(
@@ -63,7 +65,7 @@ class View:
             straight,
             find_grip(outline),
             lay_face(self.cutting, sides[:, :-1].ravel(), outline) if self.cutting else None,
-            four_sided=shape.corners is not None,
+            four_sided=four_sided,
             corner_candidates=frame(shape.outline[corner_candidates(shape.outline)]),
         )
 
