@@ -1,6 +1,8 @@
 """Whole jobs on the mock table. Every figure but the CPU time is simulated.
 
-python benchmarks/job.py [seeds] [rehearsal] [faults] [kills]
+python benchmarks/job.py [NAME[:FIRST_SEED:COUNT]]...
+
+The names are tables, faults, blind, doubled, heaps, beds, rehearsals, speed, reference and kills.
 """
 
 import json
@@ -9,111 +11,189 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+
+import numpy as np
 
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_bringup.mock.files import TABLE_FOLDER, VERDICT_NAME
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import fit_machine, open_mock
+from jigsaw_bringup.mock.table import Mock, fit_machine, open_mock
+from jigsaw_core.area import Area
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.machine import Machine, load_machine, save_machine
-from jigsaw_core.mock_settings import FaultRates
+from jigsaw_core.mock_settings import FaultRates, Heap
 from jigsaw_core.solution_file import load_solution
-from jigsaw_job.journal import JOURNAL_NAME
-from jigsaw_job.outcome import OUTCOME_NAME
+from jigsaw_job.events import Event
+from jigsaw_job.journal import JOURNAL_NAME, Journal
+from jigsaw_job.outcome import OUTCOME_NAME, Outcome
 from jigsaw_sim.mock.table import MockTable
-from measure import SHARED, Cost, measure_call, measure_jigsaw, print_table
+from jigsaw_sim.mock.verdict import seated_pieces
+from measure import SHARED, measure_call, measure_jigsaw, print_table
 from reference_strategy import run_reference
 
-WHITE_1000 = SHARED / "data" / "white-1000" / "scan"
-CAMPAIGN = 50
+REAL_SETS = ("flatbed-48", "blue-card-54", "owl-300", "white-1000")
+BEDS = ((300 + 180j, (5, 7)), (800 + 800j, (15, 20)), (800 + 800j, (20, 25)))
 FAULT_RATE = 0.02
+RIDERS, RIDING_OFFSETS = 5, (0.3, 0.6, 1.0)  # mm
+KILLS = 50
 KILLED_GRID = (3, 4)
 KILLED_SPEED = 40  # simulated seconds a real one, so that a kill can fall inside a move
 LONGEST_JOURNAL = 45  # records of such a job
 STEP_SECONDS = 4.0  # from one record to the next
 
 Row = dict[str, object]
+Figures = dict[str, float]
 
 
 def mock_machine(**settings: object) -> Machine:
+    """Computing takes no time, so that a seed gives one result."""
     machine = load_machine(MOCK_MACHINE)
-    return replace(machine, mock=replace(machine.mock, **settings))
+    return replace(machine, mock=replace(machine.mock, **({"computing": "none"} | settings)))
 
 
-def run_in_process(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Cost:
-    def run() -> None:
-        with open_mock(machine, puzzle, folder) as mock:
-            simulate_job(mock, folder)
+def hundred(seed: int, **settings: object) -> Machine:
+    """Printed and white puzzles take turns."""
+    return mock_machine(**({"grid": (10, 10), "seed": seed, "printed": seed % 2 == 0} | settings))
 
-    folder.mkdir()
-    return measure_call(run)[1]
+
+def run(
+    machine: Machine,
+    folder: Path,
+    puzzle: MockPuzzle | None = None,
+    spoil: Callable[[Mock], None] | None = None,
+) -> Figures:
+    """Run a job, or with `spoil` resume a finished one after that has changed its table."""
+    events: list[Event] = []
+    folder.mkdir(exist_ok=True)
+    with open_mock(machine, puzzle or MockPuzzle(), folder, resume=bool(spoil)) as mock:
+        if spoil:
+            spoil(mock)
+        outcome, cost = measure_call(
+            partial(simulate_job, mock, folder, resume=bool(spoil), watch=events.append)
+        )
+        verdict, false_claims = mock.table.verdict(), count_false_claims(mock, folder, outcome)
+    kinds = Counter(type(event).__name__ for event in events)
+    return {
+        "pieces": verdict.pieces,
+        "seated": verdict.seated,
+        "claimed falsely": false_claims,
+        "unconfirmed": verdict.seated - outcome.seated + false_claims,
+        "drags and breaches": verdict.drags + verdict.limit_breaches,
+        "faults": sum(verdict.faults.values()),
+        "requests": kinds["TurnOver"] + kinds["Refill"],
+        "photos": verdict.photos,
+        "minutes": verdict.machine_seconds / 60,
+        "CPU s": cost.cpu,
+    }
+
+
+def count_false_claims(mock: Mock, folder: Path, outcome: Outcome) -> int:
+    """Each piece that the job claims must have a truly seated one of its own at its seat."""
+    records, surface = Journal(folder, resume=True).state.pieces, mock.table.surface
+    claimed = [piece for piece in load_solution(folder).findings.pieces if piece.id not in outcome.left]
+    seats = [records[piece.id].seat.apply(complex(piece.outline.mean())) for piece in claimed]
+    middles = np.array([surface.outline(piece).mean() for piece in range(len(surface.puzzle))])
+    truly = set(seated_pieces(surface).tolist())
+    near = [np.abs(middles - seat) for seat in seats]
+    found = {int(apart.argmin()) for apart in near if apart.min() < mock.machine.piece_size / 4}
+    return outcome.seated - len(found & truly)
+
+
+def leave_riding(seed: int, mock: Mock) -> None:
+    dice, surface = np.random.default_rng(seed), mock.table.surface
+    for piece in dice.choice(seated_pieces(surface), RIDERS, replace=False):
+        offset = RIDING_OFFSETS[seed % len(RIDING_OFFSETS)] * np.exp(2j * np.pi * dice.random())
+        surface.unseat(int(piece), complex(offset))
+
+
+def campaign(seeds: range, **trials: Callable[[int], Figures]) -> Iterator[Row]:
+    totals = {name: Counter[str]() for name in trials}
+    for seed in seeds:
+        for name, trial in trials.items():
+            totals[name].update(figures := trial(seed))
+            yield {"job": name, "seed": seed} | figures
+    for name, total in totals.items():
+        yield {"job": name, "seed": "all"} | dict(total)
+
+
+def tables(scratch: Path, seeds: range = range(100, 130)) -> Iterator[Row]:
+    return campaign(
+        seeds,
+        rough=lambda seed: run(hundred(seed), scratch / f"rough-{seed}"),
+        riding=lambda seed: run(hundred(seed), scratch / f"rough-{seed}", spoil=partial(leave_riding, seed)),
+        ideal=lambda seed: run(hundred(seed, table="ideal"), scratch / f"ideal-{seed}"),
+    )
+
+
+def faults(scratch: Path, seeds: range = range(100, 130)) -> Iterator[Row]:
+    rates = FaultRates.every(FAULT_RATE)
+    return campaign(seeds, faults=lambda seed: run(hundred(seed, faults=rates), scratch / str(seed)))
+
+
+def blind(scratch: Path, seeds: range = range(100, 110)) -> Iterator[Row]:
+    return campaign(seeds, blind=lambda seed: run(hundred(seed, seat_sensor=False), scratch / str(seed)))
+
+
+def doubled(scratch: Path, seeds: range = range(100, 104)) -> Iterator[Row]:
+    return campaign(seeds, doubled=lambda seed: run(hundred(seed, roughness=2), scratch / str(seed)))
+
+
+def heaps(scratch: Path, seeds: range = range(100, 103)) -> Iterator[Row]:
+    heap = Heap(puzzles=2, overlapping=0.1, face_down=0.05)
+    return campaign(seeds, heap=lambda seed: run(mock_machine(seed=seed, heap=heap), scratch / str(seed)))
+
+
+def beds(scratch: Path, seeds: range = range(100, 101)) -> Iterator[Row]:
+    def on_bed(size: complex, grid: tuple[int, int], seed: int) -> Figures:
+        bed, machine = Area.between(300 + 300j, 300 + 300j + size), mock_machine(seed=seed, grid=grid)
+        return run(replace(machine, staging=bed, assembly=bed), scratch / f"{grid[0]}-{seed}")
+
+    trials = {f"{size.real:g}×{size.imag:g} mm, {grid}": partial(on_bed, size, grid) for size, grid in BEDS}
+    return campaign(seeds, **trials)
+
+
+@cache
+def solved(scratch: Path, name: str) -> Path:
+    measure_jigsaw("solve", SHARED / "data" / name / "scan", "--out", scratch / name)
+    return scratch / name
+
+
+def rehearsals(scratch: Path, seeds: range = range(100, 101)) -> Iterator[Row]:
+    def rehearse(name: str, seed: int) -> Figures:
+        puzzle = MockPuzzle(pieces_from=solved(scratch, name))
+        return run(mock_machine(seed=seed), scratch / f"{name}-{seed}", puzzle)
+
+    return campaign(seeds, **{name: partial(rehearse, name) for name in REAL_SETS})
+
+
+def speed(scratch: Path) -> Iterator[Row]:
+    """The machine waits for the computing here, as it would for real."""
+    for layout, as_scanned in (("all round", False), ("as scanned", True)):
+        puzzle = MockPuzzle(pieces_from=solved(scratch, "white-1000"), as_scanned=as_scanned)
+        yield {"layout": layout} | run(mock_machine(table="ideal", computing="cpu"), scratch / layout, puzzle)
+
+
+def reference(scratch: Path) -> Iterator[Row]:
+    machine, ours, theirs = mock_machine(table="ideal"), scratch / "ours", scratch / "theirs"
+    puzzle = MockPuzzle(pieces_from=solved(scratch, "white-1000"), as_scanned=True)
+    positions = read_batch(SHARED / "data" / "white-1000" / "scan" / BATCH_NAME).values()
+    ours.mkdir(), theirs.mkdir()
+    with open_mock(machine, puzzle, ours) as mock:
+        simulate_job(mock, ours, dry_run=True)
+    with open_mock(machine, puzzle, theirs) as mock:
+        run_reference(mock, load_solution(ours), positions)
+        verdict = mock.table.verdict()
+    yield {"seated": verdict.seated, "photos": len(positions), "minutes": verdict.machine_seconds / 60}
 
 
 def read_result(folder: Path, name: str = VERDICT_NAME) -> dict:
     return json.loads((folder / name).read_text())
-
-
-def describe(name: str, folder: Path, cost: Cost, photos: int = 0) -> Row:
-    verdict = read_result(folder)
-    return {
-        "job": name,
-        "seated": f"{verdict['seated']} of {verdict['pieces']}",
-        "first try": verdict["first_try"],
-        "photos": verdict["photos"] + photos,
-        "minutes": verdict["machine_seconds"] / 60,
-        "CPU s": cost.cpu,
-        "wall s": cost.wall,
-    }
-
-
-def seeds(scratch: Path) -> Iterator[Row]:
-    yield describe("demo", scratch / "demo", measure_jigsaw("demo", "--out", scratch / "demo"))
-    for seed in range(10):
-        folder = scratch / str(seed)
-        cost = measure_jigsaw("demo", "--grid", "10x10", "--seed", seed, "--out", folder)
-        yield describe(f"10x10, seed {seed}", folder, cost)
-
-
-def rehearsal(scratch: Path) -> Iterator[Row]:
-    solved, ours, sensing, theirs = (scratch / name for name in ("solved", "ours", "sensing", "theirs"))
-    measure_jigsaw("solve", WHITE_1000, "--out", solved)
-    yield describe("ours", ours, measure_jigsaw("demo", "--pieces-from", solved, "--out", ours))
-    puzzle = MockPuzzle(pieces_from=solved)
-    cost = run_in_process(mock_machine(vacuum_sensor=True), puzzle, sensing)
-    yield describe("ours, with a vacuum sensor", sensing, cost)
-    positions = read_batch(WHITE_1000 / BATCH_NAME).values()
-    theirs.mkdir()
-    with open_mock(mock_machine(computing="none"), puzzle, theirs) as mock:
-        _, cost = measure_call(partial(run_reference, mock, load_solution(ours), positions))
-    yield describe("the reference's strategy", theirs, cost, len(positions))
-
-
-def faults(scratch: Path) -> Iterator[Row]:
-    machine = mock_machine(faults=FaultRates.every(FAULT_RATE), computing="none")
-    rows = []
-    for seed in range(CAMPAIGN):
-        folder = scratch / str(seed)
-        run_in_process(machine, MockPuzzle((10, 10), seed), folder)
-        verdict, own = read_result(folder), read_result(folder, OUTCOME_NAME)
-        unseated = verdict["pieces"] - verdict["seated"]
-        rows.append(
-            {
-                "pieces": verdict["pieces"],
-                "seated": verdict["seated"],
-                "unreported": max(0, unseated - len(own["left"]) - len(own["problems"])),
-                "overclaimed": max(0, own["seated"] - verdict["seated"]),
-                "limit breaches": verdict["limit_breaches"],
-                "drags": verdict["drags"],
-                "faults": sum(verdict["faults"].values()),
-            }
-        )
-        yield {"seed": seed} | rows[-1]
-    yield {"seed": "all"} | _totals(rows)
 
 
 def kills(scratch: Path) -> Iterator[Row]:
@@ -121,7 +201,7 @@ def kills(scratch: Path) -> Iterator[Row]:
     dice, slow, fast = random.Random(0), scratch / "slow.yaml", scratch / "fast.yaml"
     save_machine(mock_machine(), fast)
     rows: list[dict[str, int]] = []
-    while len(rows) < CAMPAIGN:
+    while len(rows) < KILLS:
         machine = mock_machine(grid=KILLED_GRID, seed=dice.randrange(10**6), speed=KILLED_SPEED)
         folder = scratch / str(machine.mock.seed)
         save_machine(machine, slow)
@@ -171,8 +251,11 @@ def _totals(rows: list[dict[str, int]]) -> Row:
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (seeds, rehearsal, faults, kills)}
+    every = tables, faults, blind, doubled, heaps, beds, rehearsals, speed, reference, kills
+    benchmarks = {benchmark.__name__: benchmark for benchmark in every}
     for chosen in sys.argv[1:] or benchmarks:
+        name, *numbers = chosen.split(":")
+        seeds = [range(int(numbers[0]), sum(map(int, numbers)))] if numbers else []
         with tempfile.TemporaryDirectory() as temporary:
-            print(f"\n## {chosen}\n")
-            print_table(benchmarks[chosen](Path(temporary)))
+            print(f"\n## {name}\n")
+            print_table(benchmarks[name](Path(temporary), *seeds))

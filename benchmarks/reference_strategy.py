@@ -16,17 +16,22 @@ from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.geometry import Points, fit_pose, wrap_angle
 from jigsaw_core.machine import Strips
 from jigsaw_core.solution import Solution
-from jigsaw_motion.hand import Hand, Touch
+from jigsaw_motion.hand import Approach, Hand, Touch
 from jigsaw_motion.plan import plan_assembly
 
 ORIGIN = Strips((78285 / REFERENCE_COUNTS_PER_MM, 308000 / REFERENCE_COUNTS_PER_MM))
+TRAVEL_HEIGHT = 10.35
 RING_RADII = [counts / REFERENCE_COUNTS_PER_MM for counts in range(50, 401, 25)]
 RING = (-1j, -1 - 1j, -1, -1 + 1j, 1j, 1 + 1j, 1, 1 - 1j)
 
 
 def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[complex]) -> None:
     """Time the photos without rendering them, then assemble `solution` from the reference's origin."""
-    machine = mock.machine
+    heights, speeds = (
+        replace(mock.machine.heights, travel=TRAVEL_HEIGHT),
+        replace(mock.machine.speeds, vent_dwell=0),
+    )
+    machine = replace(mock.machine, heights=heights, speeds=speeds)
     hand = Hand(machine, load_calibration(machine), mock.devices)
     hand.head.home()
     for position in photo_positions:
@@ -39,13 +44,13 @@ def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[comp
     order = sorted(
         placements, key=lambda p: (abs(p.row - first.row) + abs(p.col - first.col), abs(p.col - first.col))
     )
-    targets = np.array([placed.pose.then(plan.frame).apply(placed.piece.grip) for placed in order])
+    targets = np.array([placed.pose.then(plan.frames[0]).apply(placed.piece.grip) for placed in order])
     surface = mock.table.surface
     true_pieces = [int(abs(surface.centres - placed.piece.grip).argmin()) for placed in order]
     true_grips = np.array(
         [surface.pose(true).inverse().apply(p.piece.grip) for true, p in zip(true_pieces, order, strict=True)]
     )
-    frame_angle = plan.frame.angle
+    frame_angle = plan.frames[0].angle
     for number, placed in enumerate(order):
         if number == 1:
             true_targets = surface.pose(true_pieces[0]).apply(true_grips)
@@ -55,7 +60,8 @@ def run_reference(mock: Mock, solution: Solution, photo_positions: Iterable[comp
         hand.head.travel(hand.head.xy, angle=0.0)  # it turns first, and travels afterwards
         hand.pick(placed.piece.grip)
         hand.head.travel(hand.head.xy, angle=turn)
-        touches = (hand.place(target + offset, turn, hop=offset != 0) for offset in (0j, *_rings()))
+        tries = [(0j, Approach.TRAVEL), *((offset, Approach.HOP) for offset in _rings())]
+        touches = (hand.place(target + offset, turn, approach) for offset, approach in tries)
         if all(touch is Touch.STACK for touch in touches):
             hand.press(placed.piece.grip)
             hand.set_vacuum(False)

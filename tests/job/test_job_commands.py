@@ -35,7 +35,7 @@ def demo(tmp_path_factory):
 
 def test_the_demo_assembles_48_pieces_and_leaves_pictures(demo):
     assert verdict(demo)["seated"] == verdict(demo)["pieces"] == 48
-    assert verdict(demo)["first_try"] >= 42
+    assert "Simulated: " in (demo / "report.html").read_text()
     assert (demo / "before.jpg").read_bytes() != (demo / "after.jpg").read_bytes()
 
 

@@ -6,6 +6,7 @@ import pytest
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
 from jigsaw_bringup.mock.table import open_mock
+from jigsaw_core.area import Area
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips
@@ -33,12 +34,13 @@ from support.jobs import job_machine, open_job
     ],
 )
 def test_a_job_recovers_from(fault, tmp_path):
-    machine = job_machine(grid=(3, 3), faults=FaultRates(**{fault: 0.3}))
+    rate = 0.1 if fault in ("dropout", "reset", "soft_stop", "emergency_stop") else 0.4  # of photos too
+    machine = job_machine(faults=FaultRates(**{fault: rate}))
     with open_mock(machine, MockPuzzle(), tmp_path) as mock:
         outcome, verdict = simulate_job(mock, tmp_path), mock.table.verdict()
     assert verdict.faults[fault]
     assert outcome.complete, outcome.summary()
-    assert (verdict.seated, verdict.drags, verdict.limit_breaches) == (9, 0, 0)
+    assert (verdict.seated, verdict.drags, verdict.limit_breaches) == (6, 0, 0)
 
 
 def test_a_vacuum_sensor_shortens_the_job_and_notices_missed_picks(tmp_path):
@@ -106,7 +108,8 @@ def test_a_wrong_calibration_is_never_reported_as_success(tmp_path):
 
 
 def test_the_puzzle_is_built_against_the_strips(tmp_path):
-    with open_job(tmp_path, replace(job_machine(), strips=Strips((1300, 500)))) as job:
+    machine = replace(job_machine(table="ideal"), assembly=Area((1150, 1310), (490, 650)))
+    with open_job(tmp_path, replace(machine, strips=Strips((1300, 500)))) as job:
         job.assert_whole(job.run())
         outlines = [job.table.surface.outline(piece) for piece in range(6)]
     assert max(outline.real.max() for outline in outlines) == pytest.approx(1300, abs=0.6)

@@ -140,7 +140,7 @@ def test_a_journal_cut_anywhere_keeps_its_whole_records(tmp_path_factory, spots,
 @pytest.mark.parametrize(
     ("content", "resume", "message"),
     [
-        ('{"kind": "journal", "format": 2}\n', True, "format 2"),
+        ('{"kind": "journal", "format": 3}\n', True, "format 3"),
         ('{"kind": "journal", "format": 1}\nnoise\n{"kind": "plan"}\n', True, "damaged"),
         ("", True, "damaged"),
         ('{"kind": "journal", "format": 1}\n', False, "already holds a job"),

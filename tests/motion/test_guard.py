@@ -69,7 +69,15 @@ def test_the_head_does_not_travel_low(low, distance):
     assert refusal(gantry.move_to, distance + 0j, 20) is Fault.UNSAFE_MOVE
 
 
-def test_a_piece_may_slide_only_at_the_strips():
+def test_a_piece_may_slide_a_millimetre_in_the_assembly_area():
+    gantry, recorder = homed()
+    for xy, z in ((300 + 700j, 20), (300 + 700j, 0.3), (300.9 + 700j, 0.3)):
+        gantry.move_to(xy, z)
+    assert recorder.position() == (300.9 + 700j, 0.3)
+    assert refusal(gantry.move_to, 302 + 700j, 0.3) is Fault.UNSAFE_MOVE
+
+
+def test_a_piece_may_slide_farther_only_at_the_strips():
     gantry, recorder = homed(replace(MACHINE, strips=Strips((100, 500))))
     for z in (20, 0.3):
         gantry.move_to(115 + 515j, z)

@@ -28,7 +28,7 @@ def solution():
 
 def footprint(solution, plan):
     return Area.around(
-        plan.frame.apply(np.array([p.layout_sides for p in solution.assemblies[0].placements]))
+        plan.frames[0].apply(np.array([p.layout_sides for p in solution.assemblies[0].placements]))
     )
 
 

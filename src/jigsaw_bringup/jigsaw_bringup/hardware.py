@@ -57,6 +57,5 @@ def open_camera(machine: Machine, node: Any = None) -> AbstractContextManager[Ca
 def local_rig(machine: Machine, devices: Devices) -> Rig:
     calibration = load_calibration(machine)
     hand, finder = Hand(machine, calibration, devices), partial(PieceFinder, calibration)
-    return Rig(
-        machine, calibration, hand, devices.camera, devices.clock, devices.stop, finder, solve, write_results
-    )
+    write = partial(write_results, simulated=machine.is_simulated)
+    return Rig(machine, calibration, hand, devices.camera, devices.clock, devices.stop, finder, solve, write)

@@ -17,7 +17,7 @@ PICTURE_NAME = "assembled.jpg"
 REPORT_NAME = "report.html"
 
 
-def write_results(solution: Solution, folder: Path, by_robot: bool = False) -> None:
+def write_results(solution: Solution, folder: Path, by_robot: bool = False, simulated: bool = False) -> None:
     """Write the solution, its picture, its moves and its report into an existing folder.
 
     With `by_robot`, the report leaves the largest assembly to the robot.
@@ -26,7 +26,9 @@ def write_results(solution: Solution, folder: Path, by_robot: bool = False) -> N
     write_atomically(folder / MOVES_NAME, _moves_table(solution).encode())
     drawing = draw_solution(solution)
     write_atomically(folder / PICTURE_NAME, encode_image(captioned(drawing, solution), ".jpg"))
-    write_atomically(folder / REPORT_NAME, render_report(describe(solution, drawing, by_robot)))
+    document = describe(solution, drawing, by_robot)
+    document["summary"] = "Simulated: " * simulated + document["summary"]
+    write_atomically(folder / REPORT_NAME, render_report(document))
 
 
 def _moves_table(solution: Solution) -> str:

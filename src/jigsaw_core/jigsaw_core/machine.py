@@ -41,6 +41,7 @@ class Speeds:
     z_acceleration: float = setting("mm/s²", 300.0, low=0.1)
     turn_degrees_per_second: float = setting("of the cup", 180.0, low=0.1)
     vacuum_dwell: float = setting("seconds for the cup to seal", 1.0, low=0, high=30)
+    vent_dwell: float = setting("seconds for the cup to let go", 0.5, low=0, high=30)
 
     def move_seconds(self, across: complex, rise: float = 0.0) -> float:
         """Time one move in which each axis speeds up and slows down on its own."""
@@ -66,7 +67,7 @@ class Strips:
 @dataclass(frozen=True, kw_only=True)
 class Machine:
     travel: Travel = setting("where the gantry may go")
-    staging: Area = setting("the part of the table where loose pieces lie")
+    staging: Area = setting("the part of the table where loose pieces lie, outside assembly")
     assembly: Area = setting("the part of the table where the puzzle is built")
     strips: Strips | None = setting("registration strips to build the puzzle against", None)
     heights: Heights = setting("working heights of the cup")
@@ -92,6 +93,10 @@ class Machine:
     @property
     def is_simulated(self) -> bool:
         return self.is_mock or self.controller.emulated
+
+    @property
+    def has_seat_sensor(self) -> bool:
+        return self.mock.seat_sensor
 
     @property
     def building_area(self) -> Area:
@@ -124,8 +129,11 @@ class Machine:
                     raise InputError(f"{name}.{axis.name} must be [least, greatest]")
             if not (self.travel.contains(area.low) and self.travel.contains(area.high)):
                 raise InputError(f"{name} must lie within travel")
-        if self.staging.grown(-1e-6).contains(self.assembly.clamp(self.staging.centre)):
-            raise InputError("staging and assembly must not overlap")
+        overlaps = self.staging.grown(-1e-6).contains(self.assembly.clamp(self.staging.centre))
+        if overlaps and (self.strips or not self.staging.encloses(self.assembly.corners).all()):
+            raise InputError(
+                "staging and assembly must not overlap, unless staging lies all round it, with no strips"
+            )
         if self.strips and not self.assembly.contains(self.strips.point):
             raise InputError("strips.corner must lie within assembly")
 

@@ -64,7 +64,7 @@ class Heap:
 
 @dataclass(frozen=True)
 class MockSettings:
-    table: TableKind = setting("ideal leaves out the rough table's troubles, to compare strategies", "ideal")
+    table: TableKind = setting("ideal leaves out the rough table's troubles, to compare strategies", "rough")
     roughness: float = setting("multiplies the sizes of those troubles", 1.0, low=0, high=5)
     seed: int = setting("of the puzzle, its scatter, the noise and the faults", 0, low=0)
     machine_seed: int = setting("of the hidden machine, to which a calibration belongs", 0, low=0)
@@ -78,6 +78,7 @@ class MockSettings:
     photo_seconds: float = setting("simulated time for one photo", 2.7, low=0)
     command_seconds: float = setting("simulated time for the controller to answer", 0.02, low=0, high=10)
     vacuum_sensor: bool = setting("whether the cup can tell that it has sealed", False)
+    seat_sensor: bool = setting("whether the cup can tell how high it rides", True)
     seal_seconds: float = setting("the cup seals in 0.5 to 1.5 times this", 0.4, low=0)
     speed: float = setting("simulated seconds a real second, for watching; 0 is flat out", 0.0, low=0)
     computing: Literal["wall", "cpu", "none"] = setting("which clock times the work between commands", "wall")

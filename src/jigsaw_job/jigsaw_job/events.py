@@ -14,6 +14,7 @@ class Phase(StrEnum):
     INSPECTING = "inspecting"
     SCANNING = "scanning"
     SOLVING = "solving"
+    MEASURING = "measuring"
     ASSEMBLING = "assembling"
     CHECKING = "checking"
     RECOVERING = "recovering"
@@ -63,7 +64,14 @@ class Notice:
     text: str
 
 
-Event = Status | PiecesFound | Planned | PieceChanged | Notice
+@dataclass(frozen=True)
+class TurnOver:
+    """The job waits for a person to turn over the pieces at these spots, and to resume it."""
+
+    spots: tuple[complex, ...]
+
+
+Event = Status | PiecesFound | Planned | PieceChanged | Notice | TurnOver
 Watcher = Callable[[Event], None]
 
 

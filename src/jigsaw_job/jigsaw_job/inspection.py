@@ -35,7 +35,8 @@ def require_bare_table(station: Station) -> None:
             f"the assembly area is not bare at {_place(covered)}; "
             "resume the job that left a puzzle there, or clear it"
         )
-    _require_table_height(station)
+    if station.machine.has_seat_sensor:
+        _require_table_height(station)
     station.journal.append(FoundBare(backdrop))
 
 
@@ -46,8 +47,12 @@ def require_same_scan(station: Station, scan: Scan) -> None:
     stored, viewer = list(scan.list_photos()[1].values()), station.photographer.viewer
     for path, gantry in stored[:: max(1, len(stored) // SAMPLE_PHOTOS)]:
         then, now = (Coverage(viewer.area_seen_from(gantry), station.machine.piece_size) for _ in range(2))
-        then.add(viewer.view(Photo(str(path), read_bytes(path), gantry)))
-        now.add(station.photographer.look(gantry + viewer.field.centre))
+        views = (
+            viewer.view(Photo(str(path), read_bytes(path), gantry)),
+            station.photographer.look(gantry + viewer.field.centre),
+        )
+        for coverage, view in zip((then, now), views, strict=True):
+            coverage.add(view, station.find_in(view))
         if len(changed := now.changed(then)):
             raise _mismatch(f"the loose pieces at {_place(changed)} are not as {path} shows them")
 
@@ -57,12 +62,9 @@ def require_same_build(station: Station, build: Build) -> None:
     ledger, site, evidence = build.ledger, build.site, Evidence(station.backdrop)
 
     def compare(view: TableView) -> None:
-        site.measure(view)
-        evidence.add(view, site.expected(site.seated_in(view.area)))
+        evidence.add(view, site.measure(view))
 
     seated, lying = ledger.having(PieceState.SEATED), ledger.having(PieceState.LOOSE, PieceState.SET_ASIDE)
-    if seated:
-        site.tracker.allow_nudge(site.grips[seated[0]])
     coverage, sampled = _survey_assembly_area(station, compare), set()
     for chosen in lying[:: max(1, len(lying) // SAMPLE_PHOTOS)]:
         if chosen not in sampled:
@@ -90,7 +92,7 @@ def _survey_assembly_area(
     )
     station.report(Phase.INSPECTING, 0, len(spots), PHOTO_SECONDS)
     for done, view in enumerate(station.photographer.look_at_each(spots), 1):
-        coverage.add(view)
+        coverage.add(view, station.find_in(view))
         study(view)
         station.report(Phase.INSPECTING, done, len(spots), PHOTO_SECONDS)
     return coverage

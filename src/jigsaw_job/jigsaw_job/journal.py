@@ -16,21 +16,29 @@ from jigsaw_job.events import PieceState
 from jigsaw_job.records import Record
 from jigsaw_job.state import JobState
 
-FORMAT = 1
+FORMAT = 2
 JOURNAL_NAME = "journal.jsonl"
 
 _KINDS = {record.kind: record for record in get_args(Record)}
+_RETIRED = {"drift"}  # of format 1; the seats of pieces say as much
 # Points are stored as [x, y] and poses as [x, y, angle].
 _READERS: dict[object, Callable[[Any], object]] = {
     int: int,
+    float: float,
+    float | None: lambda number: number and float(number),
     str: str,
     PieceState: PieceState,
     Floats: lambda numbers: np.array(numbers, float),
     complex: lambda pair: complex(*pair),
+    complex | None: lambda pair: pair and complex(*pair),
     Pose: Pose.from_numbers,
     Pose | None: lambda numbers: numbers and Pose.from_numbers(numbers),
     tuple[int, ...]: lambda numbers: tuple(map(int, numbers)),
     tuple[complex, ...]: lambda pairs: tuple(complex(*pair) for pair in pairs),
+    tuple[tuple[complex, ...], ...]: lambda rows: tuple(
+        tuple(complex(*pair) for pair in row) for row in rows
+    ),
+    tuple[Pose, ...]: lambda poses: tuple(map(Pose.from_numbers, poses)),
 }
 
 
@@ -48,8 +56,9 @@ class Journal:
         try:
             header, *lines = data[: self._length].splitlines()
             check_format(json.loads(header)["format"], FORMAT, self._path)
-            for line in lines:
-                self.state.apply(_decode(line))
+            for values in map(json.loads, lines):
+                if values["kind"] not in _RETIRED:
+                    self.state.apply(_decode(values))
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{self._path} is damaged; start a new job with the pieces loose") from error
 
@@ -74,7 +83,9 @@ def _as_numbers(value: Any) -> list:
     return [value.real, value.imag] if isinstance(value, complex) else value.tolist()
 
 
-def _decode(line: bytes) -> Record:
-    values = json.loads(line)
+def _decode(values: dict[str, Any]) -> Record:
+    """A field that a later format added has a default."""
     kind = _KINDS[values["kind"]]
-    return kind(*(_READERS[field.type](values[field.name]) for field in fields(kind)))
+    return kind(
+        **{each.name: _READERS[each.type](values[each.name]) for each in fields(kind) if each.name in values}
+    )

@@ -13,11 +13,12 @@ OUTCOME_NAME = "job.json"
 @dataclass(frozen=True)
 class Outcome:
     pieces: int
-    seated: int  # as seen in the final photos
+    seated: int  # as the check confirmed
     left: dict[int, str]  # why each other piece is not
     problems: tuple[str, ...]  # that are about no known piece
     seconds: float  # by the machine's clock, since the job was started or last resumed
     simulated: bool
+    measured: dict[str, float]  # of the machine and the puzzle, in seconds and millimetres
 
     @property
     def complete(self) -> bool:
@@ -31,8 +32,7 @@ class Outcome:
             f"Piece{'s' * (len(ids) > 1)} {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()
         )
         headline = (
-            "Simulated: " * self.simulated
-            + f"{self.seated} of {self.pieces} pieces are seated, as checked by camera."
+            "Simulated: " * self.simulated + f"{self.seated} of {self.pieces} pieces are seated, as checked."
         )
         return "\n".join([headline, *left, *self.problems])
 
@@ -46,5 +46,6 @@ class Outcome:
             "left": [{"id": piece, "reason": reason} for piece, reason in sorted(self.left.items())],
             "problems": self.problems,
             "seconds": round(self.seconds, 1),
+            "measured": {name: round(value, 3) for name, value in self.measured.items()},
         }
         write_atomically(folder / OUTCOME_NAME, json.dumps(document, indent=1).encode())

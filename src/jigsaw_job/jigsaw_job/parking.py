@@ -1,12 +1,13 @@
 """Setting down whatever is on the cup, on bare table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from jigsaw_core.area import Area
 from jigsaw_core.errors import Fault, InputError, MachineFault
 from jigsaw_core.geometry import Points
+from jigsaw_job.dwells import Dwells
 from jigsaw_job.journal import Journal
 from jigsaw_job.records import Parked
 from jigsaw_job.rig import Rig
@@ -18,41 +19,44 @@ REACH, SPACING = 0.8, 1.3
 
 
 class Parking:
-    def __init__(self, rig: Rig, journal: Journal) -> None:
+    def __init__(self, rig: Rig, journal: Journal, dwells: Dwells) -> None:
+        self._dwells = dwells
         self._machine, self._hand, self._clock, self._journal = rig.machine, rig.hand, rig.clock, journal
 
-    def empty_cup(self, taken: Points, puzzle: Area | None = None) -> None:
-        """Press on bare spots until the cup feels nothing, which needs no vacuum sensor."""
+    def empty_cup(self, taken: Points, puzzles: Sequence[Area] = ()) -> None:
+        """Press on bare spots until the cup feels nothing. One that cannot feel presses once."""
         for _ in range(MAX_PRESSES):
-            spot = self.choose(self._hand.position[0], taken, puzzle)
-            touch = self._hand.press(spot)
+            spot = self.choose(self._hand.position[0], taken, puzzles)
+            touch = Touch.of(self._hand.press(spot))
             if touch is Touch.NOTHING:
                 self._hand.set_vacuum(False)
                 return
             self._journal.append(Parked(spot))
             if touch is Touch.ONE_PIECE:
                 self._shake_off()
+            if not self._machine.has_seat_sensor:
+                return
         raise MachineFault(
             Fault.UNSAFE_MOVE, "the cup feels a piece wherever it presses; clear it, or run jigsaw check"
         )
 
-    def choose(self, near: complex, taken: Points, puzzle: Area | None = None) -> complex:
-        """Return the nearest spot clear of `taken` points and the puzzle, in the staging area if one is."""
+    def choose(self, near: complex, taken: Points, puzzles: Sequence[Area] = ()) -> complex:
+        """Return the nearest spot clear of `taken` points and the puzzles, in the staging area if one is."""
         size = self._machine.piece_size
         taken = np.concatenate([taken, self._journal.state.parked])
-        for spot in self._candidates(near):
-            if (
-                not (puzzle and puzzle.grown(size).contains(spot))
-                and (abs(taken - spot) > SPACING * size).all()
-            ):
-                return spot
+        # With loose pieces all round, the only bare table may be where a puzzle is yet to grow.
+        for kept_clear in (puzzles, ()):
+            for spot in self._candidates(near):
+                in_the_way = any(puzzle.grown(size).contains(spot) for puzzle in kept_clear)
+                if not in_the_way and (abs(taken - spot) > SPACING * size).all():
+                    return spot
         raise InputError("the table has no bare spot on which to set a piece down; clear one, then resume")
 
     def _shake_off(self) -> None:
         """Release with a pulse of vacuum first, which frees a piece that clings to the cup."""
         self._hand.set_vacuum(True)
         self._clock.sleep(self._machine.speeds.vacuum_dwell)
-        self._hand.set_vacuum(False)
+        self._dwells.let_go(max(self._dwells.vent, self._machine.speeds.vent_dwell))
 
     def _candidates(self, near: complex) -> Iterator[complex]:
         size = self._machine.piece_size
@@ -60,4 +64,6 @@ class Parking:
             room = area.grown(-REACH * size)
             x, y = (np.arange(*span, size / 3) for span in (room.x, room.y))
             spots = (x + 1j * y[:, None]).ravel()
+            if area is self._machine.staging:  # it may lie all round the assembly area
+                spots = spots[~self._machine.assembly.grown(REACH * size).encloses(spots)]
             yield from spots[np.argsort(abs(spots - near))].tolist()

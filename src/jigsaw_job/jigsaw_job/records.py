@@ -39,6 +39,12 @@ class Lifted:
 
 
 @dataclass(frozen=True)
+class AskedToTurnOver:
+    kind: ClassVar = "turn over"
+    spots: tuple[complex, ...]
+
+
+@dataclass(frozen=True)
 class Parked:
     kind: ClassVar = "parked"
     at: complex
@@ -63,6 +69,7 @@ class Rescanned:
 class Solved:
     kind: ClassVar = "solved"
     clutter: tuple[complex, ...]  # where things lie that are no usable piece
+    overlaps: tuple[tuple[complex, ...], ...] = ()  # two gantry positions, and how far their photos disagree
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,7 @@ class PlanChosen:
     kind: ClassVar = "plan"
     frame: Pose
     order: tuple[int, ...]
+    other_frames: tuple[Pose, ...] = ()  # of further puzzles
 
 
 @dataclass(frozen=True)
@@ -82,14 +90,15 @@ class PieceRecord:
     pose: Pose  # where it last lay loose
     seat: Pose | None = None  # where it was seated
     reason: str = ""  # why it is set aside
+    seen_from: complex | None = None  # where the gantry stood for `pose`, if not for the scan
+    height: float | None = None  # that the cup felt as it was seated, in thicknesses
 
 
 @dataclass(frozen=True)
-class DriftMeasured:
-    kind: ClassVar = "drift"
-    at: complex
-    offset: Floats
-    covariance: Floats
+class DwellsMeasured:
+    kind: ClassVar = "dwells"
+    least_seal: float = 0.0  # seconds
+    vent: float | None = None
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,14 @@ class SeenSeated:
 
 
 @dataclass(frozen=True)
+class Disturbed:
+    """Something is lifted beside these pieces, so they must be checked again."""
+
+    kind: ClassVar = "disturbed"
+    pieces: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Finished:
     kind: ClassVar = "finished"
 
@@ -116,7 +133,7 @@ class Reopened:
     kind: ClassVar = "reopened"
 
 
-ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | Parked
+ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | AskedToTurnOver | Parked
 Record = (
     FoundBare
     | ScanRecord
@@ -125,9 +142,10 @@ Record = (
     | Solved
     | PlanChosen
     | PieceRecord
-    | DriftMeasured
+    | DwellsMeasured
     | Searched
     | SeenSeated
+    | Disturbed
     | Finished
     | Reopened
 )

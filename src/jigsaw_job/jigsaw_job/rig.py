@@ -1,18 +1,19 @@
 """All that a job works with, whether local objects or clients of ROS nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Camera, Clock, Photo, Position
+from jigsaw_core.geometry import Points
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Findings
 from jigsaw_core.progress import Progress
 from jigsaw_core.solution import Solution
 from jigsaw_core.stop import StopLatch
-from jigsaw_motion.hand import Touch
+from jigsaw_motion.hand import Approach, Touch
 
 
 class PickAndPlace(Protocol):
@@ -25,21 +26,26 @@ class PickAndPlace(Protocol):
 
     def travel(self, xy: complex, z: float) -> None: ...
 
-    def press(self, point: complex) -> Touch: ...
+    def press(self, point: complex, angle: float = 0.0, approach: Approach = Approach.TRAVEL) -> float: ...
 
-    def pick(self, point: complex) -> Touch: ...
+    def pick(self, point: complex, dwell: float | None = None) -> Touch: ...
 
-    def place(
-        self, point: complex, angle: float, *, hop: bool = False, into_strips: bool = False
-    ) -> Touch: ...
+    def place(self, point: complex, angle: float, approach: Approach = Approach.TRAVEL) -> Touch: ...
+
+    def holding(self) -> bool | None: ...
 
     def set_vacuum(self, on: bool) -> None: ...
 
     def cup_lift(self) -> float: ...
 
 
+class Outlined(Protocol):
+    @property
+    def outline(self) -> Points: ...
+
+
 class Finder(Protocol):
-    def add(self, photo: Photo) -> object:
+    def add(self, photo: Photo) -> Sequence[Outlined]:
         """Look at one more photo. A job calls this from a worker thread, one photo at a time."""
 
     def finish(self) -> Findings: ...

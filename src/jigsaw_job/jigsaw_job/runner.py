@@ -26,10 +26,10 @@ def next_step(job: Steps) -> Callable[[], None]:
     if build:
         transitions += [
             (lambda: job.interrupted, job.recover),
+            (build.should_measure, build.measure),
             (build.assembler.has_work, build.assemble),
-            (lambda: build.ledger.count(PieceState.LOST), build.searcher.find_all),
+            (lambda: build.ledger.count(PieceState.LOST), build.search),
             (lambda: not build.checked, build.check),
-            (build.may_repair, build.repair),
         ]
     return next((step for condition, step in transitions if condition()), job.finish)
 

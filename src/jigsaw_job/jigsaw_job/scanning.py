@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.batch import BATCH_NAME, encode_batch
 from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points, signed_area
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.storage import read_bytes, write_atomically
 from jigsaw_job.events import Phase
-from jigsaw_job.records import CloserPhotoWanted, Lifted, ScanPhoto
+from jigsaw_job.records import AskedToTurnOver, CloserPhotoWanted, Lifted, ScanPhoto
 from jigsaw_job.rig import Finder
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
-from jigsaw_motion.scan import serpentine
-from jigsaw_vision.table.strays import strays_in_view
+from jigsaw_motion.scan import serpentine_around
+from jigsaw_vision.table.overlaps import disagreements
+from jigsaw_vision.table.strays import strays_in
 
 SCAN_FOLDER = "scan"
 MAX_ROUNDS = 10
@@ -37,6 +40,7 @@ class Scan:
         self._folder.mkdir(exist_ok=True)
         self._finder: Finder | None = None
         self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
+        self._outlines: dict[str, list[Points]] = {}  # that each of those files shows
         self._found: Findings | None = None
 
     def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
@@ -58,17 +62,24 @@ class Scan:
                 return findings, strays
             for stray in unseen:
                 self._journal.append(CloserPhotoWanted(stray))
-            for stray in tangled:
-                self._move_away(stray, findings, strays)
+            for number, stray in enumerate(tangled):  # one lift may free all that lies near
+                if all(abs(stray - earlier) > self._machine.piece_size for earlier in tangled[:number]):
+                    self._move_away(stray, findings, strays)
         return self._survey()
+
+    def overlaps(self) -> tuple[tuple[complex, ...], ...]:
+        photos = [(gantry, self._outlines[file]) for file, gantry in self._studied.values()]
+        return tuple(disagreements(photos, self._photographer.viewer.field))
 
     def _move_away(self, spot: complex, findings: Findings, strays: list[complex]) -> None:
         """Lift a piece out of what lies at a spot, such as two that touch, and set it down by itself."""
         station, size = self._station, self._machine.piece_size
         station.obey()
         station.notice(f"no piece is clear at x = {spot.real:.0f}, y = {spot.imag:.0f}; moving what is there")
+        near = Area.between(spot, spot).grown(size)
         others = (piece.outline for piece in findings.pieces if size / 4 < abs(piece.grip - spot) < 3 * size)
-        grips = strays_in_view(self._photographer.look(spot), station.backdrop, others, size)
+        pieces = tuple(piece for piece in findings.pieces if abs(piece.grip - spot) < 3 * size)
+        grips = strays_in(near, replace(findings, pieces=pieces), others, size)
         grip = min(grips, key=lambda grip: abs(grip - spot), default=None)
         if grip is None or abs(grip - spot) > size or not station.rig.reaches(grip):
             self._journal.append(Lifted(spot, (spot,)))
@@ -103,11 +114,11 @@ class Scan:
             self._finder, self._studied = self._station.rig.new_finder(), {}
         for number in sorted(stored.keys() - self._studied.keys()):
             path, gantry = stored[number]
-            self._finder.add(Photo(str(path), read_bytes(path), gantry))
+            self._study(Photo(str(path), read_bytes(path), gantry))
             self._studied[number] = path.name, gantry
         shots = {(spot, self._folder / f"{n:05d}"): n for n, spot in enumerate(spots) if n not in stored}
         self._station.report(Phase.SCANNING, len(stored), len(spots), PHOTO_SECONDS)
-        for shot, view in self._photographer.take(list(shots), self._finder.add):
+        for shot, view in self._photographer.take(list(shots), self._study):
             file, gantry = self._studied[shots[shot]] = Path(view.photo.name).name, view.gantry
             self._journal.append(ScanPhoto(shots[shot], file, gantry))
             self._station.report(Phase.SCANNING, len(self._studied), len(spots), PHOTO_SECONDS)
@@ -115,10 +126,16 @@ class Scan:
         write_atomically(self._folder / BATCH_NAME, encode_batch(positions))
         return self._finder.finish()
 
+    def _study(self, photo: Photo) -> None:
+        assert self._finder
+        self._outlines[Path(photo.name).name] = [seen.outline for seen in self._finder.add(photo)]
+
     def list_photos(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
         viewer, size = self._photographer.viewer, self._machine.piece_size
-        spots = serpentine(self._machine.staging.grown(EDGE_MARGIN), viewer.field, size)
+        spots = serpentine_around(
+            self._machine.staging.grown(EDGE_MARGIN), self._machine.assembly, viewer.field, size
+        )
         stored = {}
         for record in self._journal.state.scan:
             if isinstance(record, ScanPhoto):
@@ -127,7 +144,10 @@ class Scan:
             if isinstance(record, CloserPhotoWanted):
                 spots.append(record.at)
                 continue
-            changed = record.way if isinstance(record, Lifted) else (record.at,)
+            if isinstance(record, AskedToTurnOver):
+                changed = record.spots
+            else:
+                changed = record.way if isinstance(record, Lifted) else (record.at,)
             well_covered = self._machine.staging.grown(-size)
             for point in changed:
                 if not well_covered.contains(point) and abs(np.array(spots) - point).min() > size / 2:

@@ -14,11 +14,11 @@ class JobState:
     rescans: int = 0
     solved: records.Solved | None = None
     plan: records.PlanChosen | None = None
-    pieces: dict[int, records.PieceRecord] = field(default_factory=dict)  # those that have changed
-    drift: list[records.DriftMeasured] = field(default_factory=list)
+    pieces: dict[int, records.PieceRecord] = field(default_factory=dict)  # changed ones, latest last
+    dwells: records.DwellsMeasured = field(default_factory=records.DwellsMeasured)
     searched: list[complex] = field(default_factory=list)
     searched_before: dict[int, int] = field(default_factory=dict)  # how many of those, as each piece changed
-    seen: set[int] = field(default_factory=set)  # seated in the final photos, and untouched since
+    seen: set[int] = field(default_factory=set)  # confirmed as seated, and untouched since
     finished: bool = False
 
     def apply(self, record: records.Record) -> None:  # noqa: C901
@@ -38,14 +38,17 @@ class JobState:
             case records.PlanChosen():
                 self.plan = record
             case records.PieceRecord(piece):
+                self.pieces.pop(piece, None)
                 self.pieces[piece], self.searched_before[piece] = record, len(self.searched)
                 self.seen.discard(piece)
-            case records.DriftMeasured():
-                self.drift.append(record)
+            case records.DwellsMeasured():
+                self.dwells = record
             case records.Searched(at):
                 self.searched.append(at)
             case records.SeenSeated(pieces):
                 self.seen.update(pieces)
+            case records.Disturbed(pieces):
+                self.seen.difference_update(pieces)
             case records.Finished():
                 self.finished = True
             case records.Reopened():

@@ -4,12 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from jigsaw_core.geometry import Floats
+from jigsaw_core.pieces import Findings
 from jigsaw_job.controls import Controls
+from jigsaw_job.dwells import Dwells
 from jigsaw_job.events import Notice, Phase, Status, Watcher
 from jigsaw_job.journal import Journal
 from jigsaw_job.parking import Parking
 from jigsaw_job.photographer import Photographer
 from jigsaw_job.rig import Rig
+from jigsaw_vision.table.view import TableView
 
 GUESS_WEIGHT = 3  # steps, after which the measured pace counts for more than the guessed one
 
@@ -19,7 +22,8 @@ class Station:
         self.rig, self.machine, self.hand, self.folder = rig, rig.machine, rig.hand, folder
         self.journal, self.state, self.controls, self.watch = journal, journal.state, controls, watch
         self.photographer = Photographer(rig, folder, watch)
-        self.parking = Parking(rig, journal)
+        self.dwells = Dwells(rig, journal)
+        self.parking = Parking(rig, journal, self.dwells)
         self.home: complex | None = None  # where homing ended; None until then, and after a stop
         self._status = Status(Phase.HOMING)
         self._pace_since = 0.0, 0  # the time and the steps done when the phase began or went on
@@ -28,6 +32,12 @@ class Station:
     def backdrop(self) -> Floats:
         assert self.state.backdrop is not None
         return self.state.backdrop
+
+    def find_in(self, view: TableView) -> Findings:
+        """Run the piece finder on one photo. That ends any scan that it was part of."""
+        finder = self.rig.new_finder()
+        finder.add(view.photo)
+        return finder.finish()
 
     def notice(self, text: str) -> None:
         self.watch(Notice(text))

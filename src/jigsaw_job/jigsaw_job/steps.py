@@ -66,7 +66,7 @@ class Steps:
 
     def plan(self) -> None:
         plan = plan_assembly(self.solution, self._station.machine)
-        self._station.journal.append(PlanChosen(plan.frame, plan.order))
+        self._station.journal.append(PlanChosen(plan.frames[0], plan.order, plan.frames[1:]))
         self.build = Build(self._station, self.solution)
 
     def recover(self) -> None:
@@ -78,9 +78,10 @@ class Steps:
         station, count = self._station, len(self.solution.findings.pieces)
         station.park()
         station.journal.append(Finished())
-        left, seconds = unplaced(self.solution) | self._unbuilt(), station.rig.clock.now() - self._start
+        left = unplaced(self.solution, self.build.site.order if self.build else ()) | self._unbuilt()
+        seconds, measured = station.rig.clock.now() - self._start, self.build.measured() if self.build else {}
         outcome = Outcome(
-            count, count - len(left), left, self._problems(), seconds, station.machine.is_simulated
+            count, count - len(left), left, self._problems(), seconds, station.machine.is_simulated, measured
         )
         outcome.save(station.folder)
         station.watch(Status(Phase.DONE, outcome.seated, count))
@@ -100,7 +101,7 @@ class Steps:
         if self.homed and not station.rig.stop.cause:
             with suppress(JigsawError):
                 if station.hand.position[1] < station.machine.heights.hop:
-                    station.hand.set_vacuum(False)
+                    station.dwells.let_go()
                 station.park()
 
     def _adopt(self, solution: Solution) -> None:
@@ -111,9 +112,7 @@ class Steps:
         if self.build:
             return self.build.left()
         reason = "this machine cannot turn a piece; assemble it by hand from report.html"
-        return {
-            placed.piece.id: reason for each in self.solution.assemblies[:1] for placed in each.placements
-        }
+        return {placed.piece.id: reason for each in self.solution.assemblies for placed in each.placements}
 
     def _problems(self) -> tuple[str, ...]:
         assert self.state.solved

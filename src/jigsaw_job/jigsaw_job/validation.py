@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from jigsaw_core.contacts import find_contacts
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.geometry import contains, signed_area
 from jigsaw_core.machine import Machine
@@ -39,7 +40,8 @@ def check_solution(solution: Solution) -> None:
     if any(max(join.pieces) >= len(counts) or max(join.sides) > 3 for join in joins):
         raise bad_result("solver", "a join names a piece or a side that does not exist")
     for assembly in solution.assemblies:
-        _check_cells(assembly)
+        if assembly.has_grid or not assembly.placements:
+            _check_cells(assembly)
         _check_seams(assembly)
     if solution.complete and (not solution.assemblies or any(each.holes for each in solution.assemblies)):
         raise bad_result("solver", "it is called complete, but has holes")
@@ -57,10 +59,12 @@ def _check_cells(assembly: Assembly) -> None:
 
 
 def _check_seams(assembly: Assembly) -> None:
+    """Pieces in neighbouring cells must lie together. With no grid, each must touch another."""
+    for placed in assembly.placements:
+        if not np.isfinite(placed.layout_outline).all():
+            raise bad_result("solver", f"the pose of piece {placed.piece.id} is not finite")
     cells = assembly.by_cell
     for (row, col), placed in cells.items():
-        if not np.isfinite(placed.layout_sides).all():
-            raise bad_result("solver", f"the pose of piece {placed.piece.id} is not finite")
         for side, cell in list(enumerate(neighbours(row, col)))[1:3]:  # right and below
             if (other := cells.get(cell)) is None:
                 continue
@@ -70,3 +74,8 @@ def _check_seams(assembly: Assembly) -> None:
                 raise bad_result(
                     "solver", f"{pair} are neighbours, but their sides lie {misfit:.1f} mm apart"
                 )
+    if not assembly.has_grid and len(assembly.placements) > 1:
+        contacts = find_contacts([placed.layout_outline for placed in assembly.placements])
+        for placed, touched in zip(assembly.placements, contacts.neighbours, strict=True):
+            if not touched:
+                raise bad_result("solver", f"piece {placed.piece.id} touches no other in its assembly")

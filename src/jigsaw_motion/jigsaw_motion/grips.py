@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from jigsaw_core.contacts import find_contacts
 from jigsaw_core.geometry import contains
-from jigsaw_core.solution import Assembly, Placement, neighbours
+from jigsaw_core.solution import Assembly, Placement
 
 ROOM_KEPT = 0.85  # of the room around a grip point, that its neighbours must leave it
 CANDIDATES = np.add.outer(np.linspace(-0.35, 0.35, 21), np.linspace(-0.35j, 0.35j, 21)).ravel()  # piece sizes
@@ -16,17 +17,18 @@ def with_firm_grips(assembly: Assembly) -> Assembly:
 
     A hair across a hole makes a piece look solid there, and the cup would never seal.
     """
-    at_cell = assembly.by_cell
-    placements = (
-        _firmly_gripped(placed, [at_cell[cell] for cell in neighbours(*own) if cell in at_cell])
-        for own, placed in at_cell.items()
+    placements = assembly.placements
+    neighbours = find_contacts([placed.layout_outline for placed in placements]).neighbours
+    gripped = (
+        _firmly_gripped(placed, [placements[other] for other in around])
+        for placed, around in zip(placements, neighbours, strict=True)
     )
-    return replace(assembly, placements=tuple(placements))
+    return replace(assembly, placements=tuple(gripped))
 
 
 def _firmly_gripped(placed: Placement, around: list[Placement]) -> Placement:
     piece, back = placed.piece, placed.pose.inverse()
-    edges = np.concatenate([piece.outline, *(back.apply(other.layout_sides.ravel()) for other in around)])
+    edges = np.concatenate([piece.outline, *(back.apply(other.layout_outline) for other in around)])
     if abs(edges - piece.grip).min() > ROOM_KEPT * abs(piece.outline - piece.grip).min():
         return placed
     candidates = piece.grip + CANDIDATES * piece.size

@@ -1,5 +1,6 @@
 """The one place that refuses unsafe moves: stopped, unhomed, out of range, or sideways while low."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -9,7 +10,13 @@ from jigsaw_core.machine import Machine
 from jigsaw_core.stop import StopLatch
 
 MAX_HOP = 5.0  # mm sideways at hop height, to seat a piece
+MAX_SLIDE = 1.0  # mm sideways while pressing, likewise
 SAME_PLACE = 1e-6  # mm; what a position may change by on its way through metres and back
+
+
+def check_turn(angle: float) -> None:
+    if not abs(angle) <= math.tau:
+        raise MachineFault(Fault.OUT_OF_RANGE, f"a yaw of {angle:g} rad is more than a whole turn")
 
 
 class GuardedGantry:
@@ -70,10 +77,12 @@ class GuardedGantry:
                 )
 
     def _clearance(self, start: complex, end: complex) -> float:
-        """Return the lowest z for a sideways move. Only the strips' corner takes a piece that is slid in."""
+        """Return the lowest z for a sideways move. A piece may be slid only into its seat or the strips."""
         machine = self._machine
         if abs(end - start) > MAX_HOP:
             return machine.heights.travel
         if machine.strips and abs(end - machine.strips.point) < machine.piece_size:
+            return machine.travel.z[0]
+        if abs(end - start) <= MAX_SLIDE and machine.assembly.contains(end):
             return machine.travel.z[0]
         return machine.heights.hop

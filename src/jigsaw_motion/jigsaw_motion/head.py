@@ -4,7 +4,7 @@ import math
 
 from jigsaw_core.devices import Axes
 from jigsaw_core.machine import Machine
-from jigsaw_motion.guard import SAME_PLACE, GuardedGantry
+from jigsaw_motion.guard import SAME_PLACE, GuardedGantry, check_turn
 
 
 class Head:
@@ -48,8 +48,10 @@ class Head:
         """Shift a little between tries at seating a piece, lifting only to hop height or to `above`."""
         self._cross(xy, z, angle, max(self._heights.hop, above))
 
-    def slide(self, xy: complex) -> None:
-        self._move(xy, self.z)
+    def slide(self, xy: complex, angle: float | None = None) -> None:
+        self._gantry.check_path([(xy, self.z)])
+        check_turn(angle or 0.0)
+        self._move_and_turn(xy, self.z, angle)
 
     def move_z(self, z: float) -> None:
         self._move(self.xy, z)
@@ -63,15 +65,19 @@ class Head:
 
     def _cross(self, xy: complex, z: float, angle: float | None, clearance: float) -> None:
         self._gantry.check_reach(xy, z)
+        check_turn(angle or 0.0)
         self.move_z(max(self.z, clearance))
+        self._move_and_turn(xy, max(z, clearance), angle)
+        self.move_z(z)
+
+    def _move_and_turn(self, xy: complex, z: float, angle: float | None) -> None:
         if angle is None or angle == self.angle:
-            self._move(xy, max(z, clearance))
+            self._move(xy, z)
         else:
             self._gripper.start_turn(angle)
-            self._move(xy, max(z, clearance))
+            self._move(xy, z)
             self._gripper.finish_turn()
             self.angle = angle
-        self.move_z(z)
 
     def _move(self, xy: complex, z: float) -> None:
         commanded, _ = self._gantry.position()

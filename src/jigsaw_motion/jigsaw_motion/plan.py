@@ -1,21 +1,30 @@
-"""Where on the table the puzzle is built, and in what order."""
+"""Where on the table each puzzle is built, and in what order."""
 
 import cmath
-from collections.abc import Iterator, Sequence
+import heapq
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
+import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from jigsaw_core.area import Area, diagonal
+from jigsaw_core.contacts import find_contacts
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points, Pose, wrap_angle
+from jigsaw_core.geometry import Points, Pose, as_pairs, as_points, resample_closed, signed_area, wrap_angle
 from jigsaw_core.machine import Machine, Speeds
-from jigsaw_core.solution import Assembly, Cell, Placement, Solution, neighbours
+from jigsaw_core.solution import Assembly, Placement, Solution
 
 CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7
 SAMPLED_PIECES = 60  # enough to compare the travel to two sites
+SMOOTH_RIM = 0.85  # of a whole puzzle's convex hull runs along its pieces; a part's rests on tabs
+SWEEP_SECONDS = 0.02  # that fetching a piece may take longer, if it lies one piece nearer to the first
+
+Site = tuple[Pose, Area]  # an assembly's frame, and the table that it then covers
 
 
 @dataclass(frozen=True)
@@ -31,8 +40,13 @@ class Move:
 
 @dataclass(frozen=True)
 class Plan:
-    frame: Pose  # from the assembly's frame to the table
+    frames: tuple[Pose, ...]  # from each built assembly's frame to the table, in the solution's order
     order: tuple[int, ...]  # of piece ids
+
+    def assemblies(self, solution: Solution) -> list[tuple[Assembly, Pose]]:
+        planned = set(self.order)
+        built = (each for each in solution.assemblies if each.placements[0].piece.id in planned)
+        return list(zip(built, self.frames, strict=True))
 
 
 def list_moves(solution: Solution) -> list[Move]:
@@ -45,41 +59,71 @@ def list_moves(solution: Solution) -> list[Move]:
 
 
 def plan_assembly(solution: Solution, machine: Machine) -> Plan:
-    """Plan the largest assembly: clear of everything loose, and with the least travel."""
-    assembly, findings = solution.assemblies[0], solution.findings
-    layout = np.concatenate([placed.layout_sides.ravel() for placed in assembly.placements])
+    """Plan the largest assembly and every other puzzle that fits, clear of all else, for least travel."""
+    findings, largest = solution.findings, solution.assemblies[0]
     loose = np.concatenate([p.outline[::4] for p in findings.pieces] + [r.outline for r in findings.rejects])
     loose = loose[machine.assembly.grown(2 * CLEARANCE).encloses(loose)]
-    level = _levelling_turn(assembly)
-    extent = Area.around(level.apply(layout))
-    if machine.strips:
-        sites = _against_strips(assembly, level, solution.gap, machine)
-    else:
-        sites = _in_the_open(extent, machine)
-    frames = [
-        level.then(site) for site in sites if _is_free(_footprint(extent, site), machine.assembly, loose)
-    ]
-    if not frames:
+    puzzles = [largest, *filter(is_own_puzzle, solution.assemblies[1:])]
+    choices = [_free_sites(each, solution.gap, machine, loose, each is largest) for each in puzzles]
+    if not choices[0]:
+        size = _levelled(largest)[1].size
         raise InputError(
-            f"the assembly area has no clear {extent.size.real:.0f}×{extent.size.imag:.0f} mm for the puzzle"
+            f"the assembly area has no clear {size.real:.0f}×{size.imag:.0f} mm for the puzzle"
             + (" with a corner piece against the strips" if machine.strips else "")
             + "; enlarge it or clear it"
         )
-    frame = min(frames, key=lambda frame: _carrying_seconds(assembly, frame, machine.speeds))
-    return Plan(frame, _order(assembly, frame, machine))
+
+    def with_the_others(first: Site) -> dict[int, Site]:
+        taken = {0: first}
+        for number, sites in enumerate(choices[1:], 1):
+            apart = (site for site in sites if all(_are_apart(site[1], other) for _, other in taken.values()))
+            if site := next(apart, None):
+                taken[number] = site
+        return taken
+
+    chosen = max(map(with_the_others, choices[0]), key=len)
+    orders = (_order(puzzles[number], frame, machine, not number) for number, (frame, _) in chosen.items())
+    return Plan(tuple(frame for frame, _ in chosen.values()), sum(orders, ()))
+
+
+def is_own_puzzle(assembly: Assembly) -> bool:
+    """Say whether an assembly has a border nearly all round, so that it is no part of another."""
+    points = np.concatenate([placed.layout_outline for placed in assembly.placements])
+    hull = as_points(cv2.convexHull(as_pairs(points).astype(np.float32)))[:, 0]
+    probes = resample_closed(hull, 200)
+    near = points[np.abs(points - points.mean()) > np.abs(probes - points.mean()).min() / 2]
+    distances, _ = KDTree(as_pairs(near)).query(as_pairs(probes))
+    return bool(np.mean(distances < 0.04 * _pitch(assembly)) > SMOOTH_RIM)
+
+
+def _pitch(assembly: Assembly) -> float:
+    return float(np.median([abs(signed_area(placed.piece.outline)) for placed in assembly.placements])) ** 0.5
+
+
+def _free_sites(
+    assembly: Assembly, gap: float, machine: Machine, loose: Points, is_first: bool
+) -> list[Site]:
+    """List where an assembly may go, from the least travel to the most."""
+    level, extent = _levelled(assembly)
+    if machine.strips and is_first:
+        poses = _against_strips(assembly, level, extent, gap, machine)
+    else:
+        poses = _in_the_open(extent, machine)
+    sites = ((level.then(pose), _footprint(extent, pose)) for pose in poses)
+    free = (site for site in sites if _is_free(site[1], machine.assembly, loose))
+    return sorted(free, key=lambda site: _carrying_seconds(assembly, site[0], machine.speeds))
 
 
 def _grip(placed: Placement, frame: Pose) -> complex:
     return frame.apply(placed.pose.apply(placed.piece.grip))
 
 
-def _levelling_turn(assembly: Assembly) -> Pose:
-    """Return the small turn that lays the puzzle's straight borders along the axes."""
-    borders = [
-        side for p in assembly.placements for side in p.pose.apply(p.piece.sides[list(p.piece.straight)])
-    ]
-    tilts = [cmath.phase((side[-1] - side[0]) ** 4) / 4 for side in borders]
-    return Pose(0j, -float(np.median(tilts or [0])))
+def _levelled(assembly: Assembly) -> tuple[Pose, Area]:
+    """Return the small turn that lays an assembly's tightest box along the axes, and that box."""
+    points = np.concatenate([placed.layout_outline for placed in assembly.placements])
+    degrees = cv2.minAreaRect(as_pairs(points).astype(np.float32))[2]
+    level = Pose(0j, -math.radians(math.remainder(degrees, 90)))
+    return level, Area.around(level.apply(points))
 
 
 def _quarter_turns() -> list[Pose]:
@@ -91,7 +135,7 @@ def _footprint(extent: Area, frame: Pose) -> Area:
 
 
 def _in_the_open(extent: Area, machine: Machine) -> Iterator[Pose]:
-    room = machine.assembly.grown(-CLEARANCE)
+    room = machine.building_area.grown(-CLEARANCE)
     for turn in _quarter_turns():
         turned = _footprint(extent, turn)
         first, last = room.low - turned.low, room.high - turned.high
@@ -99,15 +143,24 @@ def _in_the_open(extent: Area, machine: Machine) -> Iterator[Pose]:
         yield from (Pose(complex(x, y), turn.angle) for x, y in product(shifts.real, shifts.imag))
 
 
-def _against_strips(assembly: Assembly, level: Pose, gap: float, machine: Machine) -> Iterator[Pose]:
+def _against_strips(
+    assembly: Assembly, level: Pose, extent: Area, gap: float, machine: Machine
+) -> Iterator[Pose]:
+    """Put each corner of the box that a piece fills against the strips."""
     assert machine.strips
     inwards = diagonal(machine.assembly.centre - machine.strips.point)
-    for placed in assembly.placements:
-        straight = placed.straight
-        for corner in level.apply(placed.layout_sides[straight & np.roll(straight, 1), 0]):
-            body = _grip(placed, level) - corner
+    points = level.apply(np.concatenate([placed.layout_outline for placed in assembly.placements]))
+    for corner in extent.corners:
+        own = complex(points[np.abs(points - corner).argmin()])
+        if abs(own - corner) < 0.1 * _pitch(assembly):
+            body = diagonal(extent.centre - corner)
             turn = max(_quarter_turns(), key=lambda turn: (turn.apply(body) / inwards).real)
-            yield Pose(machine.strips.point + inwards * gap / 2 - turn.apply(complex(corner)), turn.angle)
+            yield Pose(machine.strips.point + inwards * gap / 2 - turn.apply(own), turn.angle)
+
+
+def _are_apart(first: Area, second: Area) -> bool:
+    gaps = np.abs(as_pairs(first.centre - second.centre)) - as_pairs(first.size + second.size) / 2
+    return bool(gaps.max() > 2 * CLEARANCE)
 
 
 def _is_free(footprint: Area, assembly_area: Area, loose: Points) -> bool:
@@ -121,31 +174,51 @@ def _carrying_seconds(assembly: Assembly, frame: Pose, speeds: Speeds) -> float:
     return sum(speeds.move_seconds(_grip(placed, frame) - placed.piece.grip) for placed in sample)
 
 
-def _order(assembly: Assembly, frame: Pose, machine: Machine) -> tuple[int, ...]:
-    """Grow by diagonals from one corner, so that each piece meets two neighbours at most."""
-    waiting = assembly.by_cell
-    first = _first_piece(assembly.placements, frame, machine)
-    depth = {(row, col): abs(row - first.row) + abs(col - first.col) for row, col in waiting}
-    middle = complex(np.mean([_grip(placed, frame) for placed in assembly.placements]))
-    front = {(first.row, first.col)}
-    order, head = [], middle
+def _order(assembly: Assembly, frame: Pose, machine: Machine, is_first: bool) -> tuple[int, ...]:
+    """Sweep from one corner, so that each piece is open on its far side. Within that, travel the least."""
+    placements = assembly.placements
+    contacts = find_contacts([frame.apply(placed.layout_outline) for placed in placements])
+    centres = contacts.points.mean(axis=1)
+    box = Area.around(contacts.points)
+    # Start at the strips, or else far from the loose pieces, so that few are carried over the puzzle.
+    outwards = (
+        machine.strips.point - box.centre
+        if machine.strips and is_first
+        else box.centre - machine.staging.centre
+    )
+    depths = -(centres * diagonal(outwards).conjugate()).real / _pitch(assembly)
+    ranks = _growth_ranks(contacts.neighbours, depths.tolist())
+    waits_for = {
+        own: {other for other in contacts.neighbours[own] if ranks[other] < rank}
+        for own, rank in ranks.items()
+    }
+    front, order, head = {own for own, earlier in waits_for.items() if not earlier}, [], box.centre
+    picks = [placed.piece.grip for placed in placements]
 
-    def detour(cell: Cell) -> float:
+    def cost(own: int) -> float:
         # Every piece must be fetched some time, so what counts is how much nearer than usual it is now.
-        pick = waiting[cell].piece.grip
-        return machine.speeds.move_seconds(pick - head) - machine.speeds.move_seconds(pick - middle)
+        seconds = machine.speeds.move_seconds
+        return seconds(picks[own] - head) - seconds(picks[own] - box.centre) + SWEEP_SECONDS * depths[own]
 
     while front:
-        cell = min(front, key=lambda cell: (depth[cell], detour(cell), cell))
-        placed = waiting.pop(cell)
-        front = (front - {cell}) | (waiting.keys() & neighbours(*cell))
-        order.append(placed.piece.id)
-        head = _grip(placed, frame)
+        front.remove(own := min(sorted(front), key=cost))
+        order.append(placements[own].piece.id)
+        head = centres[own]
+        for other in contacts.neighbours[own]:
+            if own in waits_for[other]:
+                waits_for[other].remove(own)
+                front |= set() if waits_for[other] else {other}
     return tuple(order)
 
 
-def _first_piece(placements: Sequence[Placement], frame: Pose, machine: Machine) -> Placement:
-    """Start at the strips, or else far from the loose pieces, so that few are carried over the puzzle."""
-    if strips := machine.strips:
-        return min(placements, key=lambda placed: abs(_grip(placed, frame) - strips.point))
-    return max(placements, key=lambda placed: abs(_grip(placed, frame) - machine.staging.centre))
+def _growth_ranks(neighbours: list[list[int]], depths: list[float]) -> dict[int, int]:
+    """Number the pieces by depth, but each after one of its neighbours. Any that touch none come last."""
+    ranks: dict[int, int] = {}
+    queue = [(True, depth, own) for own, depth in enumerate(depths)]
+    heapq.heapify(queue)
+    while queue:
+        if (own := heapq.heappop(queue)[2]) not in ranks:
+            ranks[own] = len(ranks)
+            for other in neighbours[own]:
+                heapq.heappush(queue, (False, depths[other], other))
+    return ranks

@@ -20,6 +20,14 @@ def serpentine(area: Area, view: Area, overlap: float) -> list[complex]:
     return [complex(x, y) for row, y in enumerate(rows) for x in columns[:: -1 if row % 2 else 1]]
 
 
+def serpentine_around(area: Area, bare: Area, view: Area, overlap: float) -> list[complex]:
+    """Leave out the photos that are the best view only of things whose middle would be in the `bare` area."""
+    half = (view.size - overlap * (1 + 1j)) / 2
+    empty = bare.grown(overlap / 4)
+    spots = serpentine(area, view, overlap)
+    return [spot for spot in spots if not (empty.contains(spot - half) and empty.contains(spot + half))]
+
+
 def along_move(start: complex, end: complex, view: Area, overlap: float) -> list[complex]:
     """Return the middles of photos that follow a move from its start, by either way that a gantry goes.
 

@@ -1,78 +1,177 @@
-"""Finding a piece's seat by likelihood: each try is the one most likely to work, given those that failed."""
+"""Finding a piece's seat with a particle filter.
 
+The piece is pressed down at its likeliest place. If it rides high it is slid, still pressed, along whichever
+short stroke is likeliest to drop it in, given the heights felt so far.
+"""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cache
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.geometry import Floats, Indices, Points
 from jigsaw_core.offset import Offset
 
-GUESSES = 1024
-CANDIDATES = 48
-CENTRING_STEPS = 5  # each moves a try to the middle of the guesses that it would seat
+PARTICLES = 2048
+CANDIDATES = 20
+STROKE = 0.5  # mm at most
+LEAST_TURN = 0.002  # radians; a smaller one is not worth its commands
+TRY_ERROR = 0.03  # mm between two visits to one place
+SNAG = 0.01  # the chance that a piece rides at a height that its place does not explain
+HOMEWARD = 0.15  # how much a stroke is preferred that would drag the puzzle back towards its planned place
+BLIND_STROKES = 40
 
-PIECE_ERROR = np.array([0.055, 0.055, 0.0025])  # mm, mm and radians, from vision and the pick's slip
-ERROR_SCALES, ERROR_SHARES = (1.0, 2.5, 6.0), (0.92, 0.06, 0.02)  # now and then a piece is much further off
-SNAP_TOLERANCE = (0.13, 0.38)  # mm; each seam has its own
-TRY_ERROR = 0.02  # mm between two tries at one place
-SNAG_CHANCE = 0.01  # of a well-placed piece riding high all the same
+
+class Fit(IntEnum):
+    SEATED = 0
+    PARTLY = 1  # it has sunk part of the way
+    HIGH = 2
+
+
+@dataclass
+class Estimate:
+    """A distribution over a few values, which starts broad and follows what each search shows."""
+
+    values: Floats
+    counts: Floats  # at first, the worth of the prior in searches
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.counts))
+
+    def draw(self, ranks: Floats) -> Indices:
+        shares = self.counts / self.counts.sum() + 0.02  # no value is ever ruled out
+        return np.searchsorted(shares.cumsum() / shares.sum(), ranks)
+
+    def learn(self, drawn: Indices, weights: Floats) -> None:
+        shares = self.counts / self.counts.sum()
+        odds = np.bincount(drawn, weights, len(shares)) / np.bincount(drawn, None, len(shares)).clip(1)
+        self.counts += shares * odds / (shares @ odds)
+
+
+def _estimate(*pairs: tuple[float, float]) -> Estimate:
+    return Estimate(*np.array(pairs, float).T.copy())
+
+
+@dataclass
+class SeatModel:
+    """What is known of how this puzzle seats on this machine. Lengths are millimetres."""
+
+    tolerance: Estimate = field(default_factory=lambda: Estimate(np.geomspace(0.07, 0.6, 8), np.full(8, 0.4)))
+    # σ of a piece's own error, from vision and the pick
+    error: Estimate = field(default_factory=lambda: _estimate((0.04, 1), (0.08, 1), (0.16, 0.4), (0.4, 0.1)))
+    # σ of what a failed touchdown does to the puzzle
+    shove: Estimate = field(default_factory=lambda: _estimate((0, 0.4), (0.12, 0.4), (0.25, 0.4), (0.5, 0.2)))
+    # tolerances within which a piece sinks part of the way
+    funnel: Estimate = field(default_factory=lambda: _estimate((1, 0.4), (1.6, 0.4), (2.4, 0.4), (4, 0.2)))
 
 
 class SeatSearch:
-    """Weighs many guesses at the true seat. `corners` are the ends of its seams, from the cup."""
+    """Places are the x, y and angle to add to the planned pose. `reach` is from the cup to the seams.
 
-    def __init__(self, aim: Offset, corners: Points, seams: int) -> None:
-        drift, own, self._weights, luck = _standard_guesses()
-        self._aim, self._corners = aim, corners
-        self._drifts = aim.mean + drift @ np.linalg.cholesky(aim.covariance).T
-        self._seats = self._drifts + own * PIECE_ERROR
-        tightest = 1 - luck ** (1 / max(seams, 1))
-        self._tolerances = SNAP_TOLERANCE[0] + tightest * (SNAP_TOLERANCE[1] - SNAP_TOLERANCE[0])
-        self.tries = 0
+    `own_error` replaces the model's σ for a piece that is known to be an outlier, as a badly seen one is.
+    """
 
-    def next_try(self) -> Floats:
-        """Return the x, y and angle to add to the planned pose."""
-        if self.tries == 0:
+    def __init__(self, model: SeatModel, aim: Offset, reach: float, own_error: float | None = None) -> None:
+        normal, ranks = _standard_particles()
+        self._estimates: tuple[Estimate, ...] = model.tolerance, model.error, model.shove, model.funnel
+        self._drawn = [each.draw(rank) for each, rank in zip(self._estimates, ranks, strict=True)]
+        self._tolerances, errors, shoves, self._funnels = (
+            each.values[drawn] for each, drawn in zip(self._estimates, self._drawn, strict=True)
+        )
+        self._aim, self._reach = aim, reach
+        self._drifts = aim.mean + normal[:, :3] @ np.linalg.cholesky(aim.covariance).T
+        spreads = errors[:, None] * [1, 1, 0.7 / reach]
+        if own_error:
+            spreads, self._estimates, self._drawn = own_error * np.array([1, 1, 1.2 / reach]), (), []
+        x, y, angle = (self._drifts + normal[:, 3:6] * spreads).T
+        self._seats, self._angles = x + 1j * y, angle
+        self._shoves = shoves * (normal[:, 6] + 1j * normal[:, 7])
+        self._moved: Points = np.zeros(PARTICLES, complex)  # how far this search has moved the puzzle
+        self._weights = np.full(PARTICLES, 1 / PARTICLES)
+        self._at: Floats | None = None
+
+    def next_place(self) -> Floats:
+        """Return where to touch down, and from then on where to slide."""
+        if (at := self._at) is None:
             return self._aim.mean
-        ranks = (np.arange(CANDIDATES) + 0.5) / CANDIDATES
-        candidates = self._seats[np.searchsorted(self._weights.cumsum(), ranks)]
-        best = candidates[np.argmax(self._chances(candidates) @ self._weights)]
-        for _ in range(CENTRING_STEPS):
-            best = np.average(self._seats, axis=0, weights=self._chances(best[None])[0] * self._weights)
-        return best
+        chosen = np.searchsorted(self._weights.cumsum(), (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
+        start, turns = complex(*at[:2]), (self._angles[chosen] - at[2]) * 0.7
+        strokes = self._seats[chosen] + self._moved[chosen] - start
+        strokes *= STROKE / np.abs(strokes).clip(STROKE / 1.5)  # on past the seat, as it is only a guess
+        angles = at[2] + np.where(np.abs(turns) < LEAST_TURN, 0, turns)
+        misfits, _ = self._pass(start, strokes[:, None], angles[:, None])
+        drift = complex(*self._aim.mean[:2])
+        outward = (strokes * drift.conjugate()).real / STROKE / max(abs(drift), 1.0)
+        # A seat that is still out of reach counts a little, so that the piece heads for it.
+        gains = (_below(misfits, self._tolerances) + 0.02 / (1 + misfits / STROKE)) @ self._weights
+        best = int(np.argmax(gains * (1 - HOMEWARD * outward)))
+        end = start + strokes[best]
+        return np.array([end.real, end.imag, angles[best]])
 
-    def record(self, tried: Floats, seated: bool) -> None:
-        chances = self._chances(tried[None])[0]
-        weights = self._weights * (chances if seated else 1 - chances)
+    def record(self, place: Floats, fit: Fit | None) -> None:
+        """Take in what was felt at the end of a touchdown or a stroke. None is not seated, at some height."""
+        end = complex(*place[:2])
+        start = end if self._at is None else complex(*self._at[:2])
+        nearest, share = self._pass(start, np.array(end - start), np.array(place[2]))
+        seated = _below(nearest, self._tolerances)
+        sunk = _below(self._pass(end, np.array(0j), np.array(place[2]))[0], self._tolerances * self._funnels)
+        chances = {Fit.SEATED: seated, Fit.PARTLY: (1 - seated) * sunk, Fit.HIGH: (1 - seated) * (1 - sunk)}
+        chance = 1 - seated if fit is None else chances[fit]
+        weights = self._weights * (chance + SNAG * (1e-3 if fit is Fit.SEATED else 1))
         self._weights = weights / weights.sum()
-        self.tries += 1
+        if self._at is None:
+            self._moved += self._shoves * (fit is not Fit.SEATED)
+        elif fit is Fit.SEATED:  # from where it dropped in, the piece drags the puzzle along
+            early = np.sqrt((self._tolerances**2 - nearest**2).clip(0)) / max(abs(end - start), 1e-9)
+            self._moved += (end - start) * (1 - (share - early).clip(0, 1))
+        self._at = place
 
-    def learnt_aim(self) -> Offset:
-        """Return what the tries say about the puzzle's drift, leaving out this one piece's error."""
-        mean = self._weights @ self._drifts
-        apart = self._drifts - mean
-        # Few guesses survive a long search, and they alone would claim too much certainty.
+    def conclude(self) -> Offset:
+        """Teach the model. Return the x, y and angle of the puzzle's drift, and the x and y of its move."""
+        for estimate, drawn in zip(self._estimates, self._drawn, strict=True):
+            estimate.learn(drawn, self._weights)
+        particles = np.column_stack([self._drifts, self._moved.real, self._moved.imag])
+        mean = self._weights @ particles
+        covariance = ((particles - mean).T * self._weights) @ (particles - mean)
+        # Few particles survive a long search, and they alone would claim too much certainty.
         doubt = min(1.0, 4 * float(self._weights @ self._weights))
-        covariance = (1 - doubt) * (apart.T * self._weights) @ apart + doubt * self._aim.covariance
+        covariance[:3, :3] += doubt * self._aim.covariance
         return Offset(mean, covariance)
 
-    def _chances(self, tries: Floats) -> Floats:
-        x, y, angle = np.moveaxis(self._seats - tries[:, None], -1, 0)
-        misfit = np.abs(x + 1j * (y + angle * self._corners[:, None, None])).max(axis=0)
-        fits = 0.5 + 0.5 * np.tanh((self._tolerances - misfit) / (1.5 * TRY_ERROR))
-        return (1 - SNAG_CHANCE) * fits + 1e-9
+    def _pass(self, start: complex, strokes: Points, angles: Floats) -> tuple[Floats, Floats]:
+        """Return each seat's least misfit along strokes, and the share of each stroke at which it comes."""
+        seats = self._seats + self._moved - start
+        share = (seats * strokes.conj()).real / (np.abs(strokes) ** 2 + 1e-12)
+        apart = np.abs(seats - share.clip(0, 1) * strokes)
+        return apart + 0.7 * self._reach * np.abs(self._angles - angles), share
 
 
 @cache
-def _standard_guesses() -> tuple[Floats, Floats, Floats, Floats]:
+def blind_path(reach: float) -> tuple[Floats, ...]:
+    """Return strokes that pass over nearly every seat and end where they began, for a cup that feels nothing.
+
+    Once the piece drops in it takes the puzzle along, so the puzzle ends up at the place aimed for.
+    """
+    aim = Offset(np.zeros(3), np.diag(np.square([0.15, 0.15, 0.002])))
+    search, path = SeatSearch(SeatModel(), aim, reach), []
+    for _ in range(BLIND_STROKES):
+        path.append(search.next_place())
+        search.record(path[-1], None)
+    back = np.linspace(path[-1], 0, int(np.hypot(*path[-1][:2]) / STROKE) + 2)
+    return (*path[1:], *back[1:])
+
+
+def _below(misfits: Floats, limits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh((limits - misfits) / (1.5 * TRY_ERROR))
+
+
+@cache
+def _standard_particles() -> tuple[Floats, Floats]:
     """Draw once, in mirrored pairs with exact moments, so that a try which says nothing changes nothing."""
     random = np.random.default_rng(0)
-    half = GUESSES // 2
-    kinds = np.arange(half) % len(ERROR_SCALES)
-    weights = np.tile(np.take(ERROR_SHARES, kinds), 2)
-    weights /= weights.sum()
-    normal: Floats = random.standard_normal((half, 6))
+    normal: Floats = random.standard_normal((PARTICLES // 2, 8))
     normal = np.concatenate([normal, -normal])
-    normal = np.linalg.solve(np.linalg.cholesky((normal.T * weights) @ normal), normal.T).T
-    own = normal[:, 3:] * np.tile(np.take(ERROR_SCALES, kinds), 2)[:, None]
-    return normal[:, :3], own, weights, np.tile(random.random(half), 2)
+    normal = np.linalg.solve(np.linalg.cholesky(normal.T @ normal / PARTICLES), normal.T).T
+    return normal, np.tile(random.random((4, PARTICLES // 2)), 2)

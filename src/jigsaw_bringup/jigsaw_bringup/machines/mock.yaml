@@ -16,7 +16,7 @@ assembly:
 
 heights:
   photo: 161.5
-  travel: 10.3
+  travel: 6.3  # carries a piece over two others
   hop: 4.1
   press: 0.3
 

@@ -12,10 +12,10 @@ from jigsaw_core.solution_file import load_solution
 from jigsaw_sim.mock.heap import boxed_pieces
 from jigsaw_sim.mock.scatter import staging_side
 from jigsaw_sim.puzzles.puzzle import Puzzle
-from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
+from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle, scanned_poses
 
 MARGIN = 10.0  # mm between the pieces and the edge of their area
-PARKING_ROOM = 2  # piece sizes round the puzzle
+PARKING_ROOM = 1  # piece sizes round the puzzle
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class MockPuzzle:
     seed: int | None = None
     picture: Path | None = None
     pieces_from: Path | None = None  # a solved scan, whose pieces replace the cut ones
+    as_scanned: bool = False  # lay those as they lay, and not round the assembly area
 
 
 def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list[Pose] | None]:
@@ -33,18 +34,19 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
         name: value for name in ("grid", "seed", "picture") if (value := getattr(puzzle, name)) is not None
     }
     machine = replace(machine, mock=replace(machine.mock, **given))
-    if puzzle.pieces_from:
-        pieces, poses = rehearsal_puzzle(load_solution(puzzle.pieces_from), machine.staging)
-    else:
-        pieces, poses = boxed_pieces(machine.mock), None
+    solution = load_solution(puzzle.pieces_from) if puzzle.pieces_from else None
+    pieces = rehearsal_puzzle(solution, machine.mock) if solution else boxed_pieces(machine.mock)
     machine = replace(machine, piece_size=max(machine.piece_size, 2 * float(np.median(pieces.radii))))
-    if poses:
+    if solution and puzzle.as_scanned:
+        poses = scanned_poses(solution, pieces, machine.staging)
         lying = Area.around(
             np.array([pose.apply(sides) for pose, sides in zip(poses, pieces.sides, strict=True)])
         )
         staging = Area.between(*map(machine.staging.clamp, (lying.grown(1).low, lying.grown(1).high)))
         return replace(machine, staging=staging), pieces, poses
     needed = staging_side(pieces) ** 2
+    if machine.staging.contains(machine.assembly.centre) or (solution and not machine.strips):
+        return _around(machine, needed, Area.around(pieces.sides).grown(MARGIN)), pieces, None
     machine = _enlarged(machine, needed, Area.around(pieces.sides).grown(MARGIN))
     staging, assembly = _nearest_part(machine.staging, needed, machine.assembly.centre), machine.assembly
     if not machine.strips:  # a job photographs all of the assembly area
@@ -53,12 +55,41 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
     return replace(machine, staging=staging, assembly=assembly), pieces, None
 
 
+def _around(machine: Machine, staging_area: float, puzzle: Area) -> Machine:
+    """Put the loose pieces all round an assembly area that just holds the puzzle."""
+    whole = Area.enclosing(machine.staging, machine.assembly)
+    half = puzzle.size / 2
+    if (half.real - half.imag) * (whole.size.real - whole.size.imag) < 0 and not whole.contains(
+        whole.centre + half
+    ):
+        half = complex(half.imag, half.real)
+    band = 2 * machine.piece_size  # the least that holds a row of pieces and a spot to park one
+    least = Area.between(-half, half).grown(band).size
+    area = max(staging_area + 4 * half.real * half.imag, least.real * least.imag)
+    scale = max(
+        1,
+        least.real / whole.size.real,
+        least.imag / whole.size.imag,
+        (area / whole.size.real / whole.size.imag) ** 0.5,
+    )
+    machine = _scaled(machine, scale)
+    whole = Area.enclosing(machine.staging, machine.assembly)
+    width = min(max(area**0.5, least.real, area / whole.size.imag), area / least.imag, whole.size.real)
+    reach = complex(width, area / width) / 2
+    staging = Area.between(whole.clamp(whole.centre - reach), whole.clamp(whole.centre + reach))
+    return replace(machine, staging=staging, assembly=Area.between(whole.centre - half, whole.centre + half))
+
+
 def _enlarged(machine: Machine, staging_area: float, puzzle: Area) -> Machine:
     """Scale the whole table up, if that is what it takes to hold the loose pieces and the puzzle."""
     staging = machine.staging.size
     needed, room = (np.sort([size.real, size.imag]) for size in (puzzle.size, machine.assembly.size))
-    scale = float(max(1, *(needed / room), (staging_area / (staging.real * staging.imag)) ** 0.5))
+    return _scaled(
+        machine, float(max(1, *(needed / room), (staging_area / (staging.real * staging.imag)) ** 0.5))
+    )
 
+
+def _scaled(machine: Machine, scale: float) -> Machine:
     def scaled(pair: tuple[float, float]) -> tuple[float, float]:
         return pair[0] * scale, pair[1] * scale
 

@@ -6,7 +6,7 @@ from jigsaw_bringup.hardware import local_rig
 from jigsaw_bringup.mock.table import Mock
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_job.controls import MACHINE_STOPS, Controls
-from jigsaw_job.events import Event, Notice, Phase, Status, Watcher, ignore
+from jigsaw_job.events import Event, Notice, Phase, Status, TurnOver, Watcher, ignore
 from jigsaw_job.outcome import Outcome
 from jigsaw_job.runner import run_job
 
@@ -22,7 +22,7 @@ def simulate_job(
     controls: Controls | None = None,
     watch: Watcher = ignore,
 ) -> Outcome:
-    """Run a job, and play the operator who resumes it after each of the mock's own faults."""
+    """Run a job, and play the operator who turns pieces over and resumes it after the mock's faults."""
     latch = mock.devices.stop
     operator, resumes = controls or Controls(latch), 0
     operator.waits_after = {*operator.waits_after, *MACHINE_STOPS - {Fault.STOPPED}}
@@ -30,7 +30,11 @@ def simulate_job(
     def attend(event: Event) -> None:
         nonlocal resumes
         cause = latch.cause
-        if not (
+        if isinstance(event, TurnOver):
+            watch(Notice("the simulated operator turns them over"))
+            mock.table.turn_over(event.spots)
+            operator.resume()
+        elif not (
             isinstance(event, Status) and event.phase is Phase.STOPPED and isinstance(cause, MachineFault)
         ):
             resumes *= not (isinstance(event, Status) and event.done)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from jigsaw_bringup.mock.files import AFTER_NAME, BEFORE_NAME, SAVED_MACHINE, TABLE_FOLDER, VERDICT_NAME
 from jigsaw_bringup.mock.layout import MockPuzzle, lay_out
+from jigsaw_core.calibration_file import save_calibration
+from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.devices import Devices
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import encode_image
@@ -15,8 +17,11 @@ from jigsaw_core.machine import Machine, load_machine, save_machine
 from jigsaw_core.settings import read_yaml
 from jigsaw_core.stop import StopLatch
 from jigsaw_core.storage import write_atomically
+from jigsaw_sim.calibration.careful import careful_calibration
 from jigsaw_sim.mock.devices import mock_devices
 from jigsaw_sim.mock.table import MockTable
+
+GCODE_SYNC_SECONDS = 0.05  # for a G-code board to report that it is idle
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,29 @@ class Mock:
 def fit_machine(machine: Machine, puzzle: MockPuzzle, resumed: Path | None = None) -> Machine:
     """Return the machine that `open_mock` would give, for a new job or the one in the folder `resumed`."""
     return (resumed and _saved_machine(machine, resumed)) or lay_out(machine, puzzle)[0]
+
+
+def stand_in(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
+    """Return a mock with a real machine's table, speeds and sensors, and keep its calibration in `folder`."""
+    if not machine.controller.can_turn:
+        raise InputError("this machine cannot turn a piece, so it has no assembly to estimate")
+    mock = replace(
+        machine.mock,
+        seat_sensor=machine.has_seat_sensor,
+        command_seconds=machine.mock.command_seconds
+        if machine.controller.driver == "clearcore"
+        else GCODE_SYNC_SECONDS,
+        seal_seconds=min(machine.mock.seal_seconds, machine.speeds.vacuum_dwell / 1.5),
+    )
+    calibration = folder.absolute() / TABLE_FOLDER / "calibration.yaml"
+    twin = replace(
+        machine, controller=ControllerSettings(), camera=CameraSettings(), mock=mock, calibration=calibration
+    )
+    if fit_machine(twin, puzzle, folder).travel != twin.travel:
+        raise InputError("that puzzle does not fit this machine's staging and assembly areas")
+    calibration.parent.mkdir(exist_ok=True)
+    save_calibration(careful_calibration(twin), twin, calibration)
+    return twin
 
 
 @contextmanager

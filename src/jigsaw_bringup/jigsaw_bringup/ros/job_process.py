@@ -1,6 +1,7 @@
 """The job node's process."""
 
 from dataclasses import replace
+from functools import partial
 
 from jigsaw_bringup.calibration_install import install_calibration
 from jigsaw_bringup.results import write_results
@@ -24,7 +25,7 @@ def _read_setup(node: RobotNode) -> JobSetup:
         machine_file=settings.machine,
         machine_to_resume=lambda folder: replace(settings, out=str(folder), resume=True).working_machine(),
         wrapped_devices=tuple(name for role, name in settings.device_names(machine).items() if name != role),
-        write_results=write_results,
+        write_results=partial(write_results, simulated=machine.is_simulated),
         install_calibration=install_calibration,
         out=settings.out,
         resume=settings.resume,

@@ -1,5 +1,7 @@
 """The steps from a solution to a checked puzzle on the table."""
 
+import numpy as np
+
 from jigsaw_core.solution import Solution
 from jigsaw_job.assembly.assembling import MAX_FAILURES_IN_A_ROW, Assembler
 from jigsaw_job.assembly.checking import Checker
@@ -7,37 +9,34 @@ from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.searching import Searcher
 from jigsaw_job.assembly.site import Site
+from jigsaw_job.assembly.venting import is_worth_measuring, measure_venting
 from jigsaw_job.events import Phase, PieceState, Planned
 from jigsaw_job.records import Reopened
 from jigsaw_job.station import Station
 from jigsaw_motion.grips import with_firm_grips
 from jigsaw_motion.plan import Plan
 
-MAX_REPAIR_ROUNDS = 2
-
 
 class Build:
-    """Builds the solution's largest assembly, by the plan in the journal."""
+    """Builds the assemblies that the journal's plan names."""
 
     def __init__(self, station: Station, solution: Solution) -> None:
         self._station, state = station, station.state
         assert state.plan and state.solved
-        plan = Plan(state.plan.frame, state.plan.order)
-        targets = {
-            placed.piece.id: placed.pose.then(plan.frame) for placed in solution.assemblies[0].placements
-        }
-        station.watch(Planned(solution, targets))
-        assembly = with_firm_grips(solution.assemblies[0])
-        gripped = {placed.piece.id: placed.piece for placed in assembly.placements}
+        plan = Plan((state.plan.frame, *state.plan.other_frames), state.plan.order)
+        puzzles = [(with_firm_grips(assembly), frame) for assembly, frame in plan.assemblies(solution)]
+        gripped = {placed.piece.id: placed.piece for each, _ in puzzles for placed in each.placements}
         pieces = [gripped.get(piece.id, piece) for piece in solution.findings.pieces]
+        station.watch(
+            Planned(solution, {p.piece.id: p.pose.then(f) for each, f in puzzles for p in each.placements})
+        )
         self.ledger = Ledger(pieces, station.journal, station.watch)
-        self.site = Site(assembly, plan, self.ledger, station.journal)
-        recovery = Recovery(station, self.ledger, self.site, list(state.solved.clutter))
+        self.site = Site(station, puzzles, plan.order, self.ledger)
+        self._recovery = recovery = Recovery(station, self.ledger, self.site, list(state.solved.clutter))
         self.searcher = Searcher(station, self.ledger, self.site, recovery)
-        self.assembler = Assembler(station, self.ledger, self.site, recovery, self.searcher)
         self._checker = Checker(station, self.ledger, self.site, recovery)
+        self.assembler = Assembler(station, self.ledger, self.site, recovery, self.searcher, self._checker)
         self.checked = False  # since a piece last moved
-        self._repair_rounds = 0
 
     def recover(self) -> None:
         """Account for the piece in hand. In a finished job, try the set-aside pieces again."""
@@ -49,25 +48,42 @@ class Build:
                 self.ledger.mark_lost(piece)
         self.searcher.after_interruption()
 
+    def should_measure(self) -> bool:
+        unbuilt = len(self.site.order) - self.ledger.count(PieceState.SEATED)
+        return is_worth_measuring(self._station, unbuilt)
+
+    def measure(self) -> None:
+        measure_venting(self._station, self.ledger, self._recovery)
+        for piece in self.ledger.having(PieceState.LOST):
+            self.searcher.find(piece)
+
     def assemble(self) -> None:
         self.checked = False
         self.assembler.run()
 
-    def check(self) -> None:
-        self._checker.photograph()
-        self.checked = True
-
-    def may_repair(self) -> bool:
-        rounds_left = self._repair_rounds < MAX_REPAIR_ROUNDS and not self.assembler.gave_up
-        return rounds_left and bool(self._checker.unseen())
-
-    def repair(self) -> None:
+    def search(self) -> None:
         self.checked = False
-        self._checker.repair()
-        self._repair_rounds += 1
+        self.searcher.find_all()
+
+    def check(self) -> None:
+        self.checked = not self._checker.check_all()
+
+    def measured(self) -> dict[str, float]:
+        """Return what the job has learnt of the machine and the puzzle, in seconds and millimetres."""
+        dwells, machine = self._station.dwells, self._station.machine
+        grips = np.array([self.ledger.grip(piece) for piece in self.site.order])
+        errors = np.array([self.site.tracker.axis_error(grip) for grip in grips])
+        found = {
+            "seal_seconds": dwells.seal,
+            "vent_seconds": dwells.vent,
+            "gantry_error": float(errors.std()),
+        }
+        return found | (
+            {"snap_tolerance": self.assembler.seater.model.tolerance.mean} if machine.has_seat_sensor else {}
+        )
 
     def left(self) -> dict[int, str]:
-        """Say why each of the assembly's pieces that is not seen to be seated is not."""
+        """Say why each planned piece that is not seen to be seated is not."""
         return {
             piece: self._reason(piece) for piece in self.site.order if piece not in self._station.state.seen
         }
@@ -75,7 +91,7 @@ class Build:
     def _reason(self, piece: int) -> str:
         entry = self.ledger[piece]
         if entry.state is PieceState.SEATED:
-            return "it was placed, but the photos do not show it in its seat"
+            return "it was placed, but the check could not confirm that it is seated"
         if entry.state is PieceState.SET_ASIDE:
             return entry.reason
         if self.assembler.gave_up:

@@ -1,10 +1,13 @@
-"""The final check: a piece counts as seated only once a photo shows it so."""
+"""The check: a piece counts as seated only if a photo shows it or, where that leaves doubt, touch."""
+
+from collections import Counter
 
 import numpy as np
 
 from jigsaw_core.area import Area
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
+from jigsaw_job.assembly.seating import fit_of
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import Phase, PieceState
 from jigsaw_job.records import SeenSeated
@@ -12,55 +15,106 @@ from jigsaw_job.scanning import PHOTO_SECONDS
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
-from jigsaw_vision.table.evidence import Evidence
+from jigsaw_motion.search import Fit
+from jigsaw_vision.table.evidence import Evidence, outline_arcs
+from jigsaw_vision.table.gaps import Gaps
 
 OVERLAP = 3.0  # mm, as seams cannot be judged at a photo's very edge
-MAX_REPAIRS = 10  # a round; more than that is no accident, and is left to the operator
+MAX_REPAIRS = 3  # of one piece
 
 
 class Checker:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
+        self._repairs = Counter[int]()
 
-    def unseen(self) -> list[int]:
-        return sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
-
-    def photograph(self) -> None:
-        """Look at every seated piece that no photo has confirmed yet."""
-        self._recovery.empty_cup()
-        frames = self._cover(self.unseen())
-        last_frame = {piece: number for number, (_, pieces) in enumerate(frames) for piece in pieces}
-        evidence = Evidence(self._station.backdrop)
-        for number, (spot, pieces) in enumerate(frames):
-            self._station.report(Phase.CHECKING, number, len(frames), PHOTO_SECONDS)
-            evidence.add(self._recovery.survey(spot), self._site.expected(pieces))
-            judged = [piece for piece in pieces if last_frame[piece] == number]
-            if seated := list(filter(evidence.shows_in_place, judged)):
-                self._station.journal.append(SeenSeated(tuple(seated)))
-
-    def repair(self) -> None:
-        """Feel the seats that look wrong: note a piece that is missing, and lift off one that is askew."""
-        for piece in self.unseen()[:MAX_REPAIRS]:
+    def check_all(self) -> bool:
+        """Confirm or take out each placed piece that is not yet confirmed. Say whether any was taken out."""
+        self._recovery.review_parked()
+        before = self._repairs.total()
+        unseen = sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
+        evidence, gaps = self._photograph(unseen)
+        if snug := [piece for piece in unseen if gaps.is_snug(piece) and evidence.shows_face(piece)]:
+            self._station.journal.append(SeenSeated(tuple(snug)))
+        doubtful = [piece for piece in unseen if piece not in snug]
+        if not self._station.machine.has_seat_sensor:
+            self._take_out_askew(doubtful, evidence, gaps)
+            return self._repairs.total() > before
+        level = []
+        while doubtful:
+            head = self._station.hand.position[0]
+            doubtful.remove(piece := min(doubtful, key=lambda piece: abs(self._site.grips[piece] - head)))
             self._station.obey()
-            self._station.notice(f"the photos do not show piece {piece} in its seat; checking it by touch")
-            grip = self._site.target_grip(piece)
-            evidence = Evidence(self._station.backdrop)
-            evidence.add(self._recovery.tidy(grip), self._site.expected([piece]))
-            if self._ledger[piece].state is PieceState.SEATED:
-                touch = self._station.hand.press(grip)
-                if touch is Touch.STACK:
-                    self._recovery.lift_away(grip)
-                elif touch is Touch.NOTHING or not evidence.shows_face(piece):
-                    self._ledger.mark_lost(piece)
+            if self.feel(piece) and evidence.shows_face(piece):
+                level.append(piece)
+        while sure := [piece for piece in level if self._is_in_place(piece, evidence)]:
+            self._station.journal.append(SeenSeated(tuple(sure)))
+        return self._repairs.total() > before
 
-    def _cover(self, pieces: list[int]) -> list[tuple[complex, list[int]]]:
-        """Return the middle of each photo to take, and the pieces that it shows all or part of."""
-        if not pieces:
-            return []
-        field, sides = self._station.photographer.viewer.field, self._site.target_sides(pieces)
-        frames = []
-        for spot in serpentine(Area.around(sides).grown(OVERLAP / 2), field, OVERLAP):
-            shown = field.encloses(sides - spot + field.centre).any(axis=(1, 2))
-            if shown.any():
-                frames.append((spot, np.compress(shown, pieces).tolist()))
-        return frames
+    def check_latest(self, pieces: list[int]) -> None:
+        """With no seat sensor, find the pieces that failed before more is built on them."""
+        pieces = [piece for piece in pieces if self._ledger[piece].state is PieceState.SEATED]
+        self._take_out_askew(pieces, *self._photograph(pieces))
+
+    def feel(self, piece: int) -> bool:
+        """Say whether a placed piece is still level. Take it out if it rides, or note that it is gone."""
+        if self._ledger[piece].state is not PieceState.SEATED:
+            return False
+        height = self._station.hand.press(self._site.target_grip(piece))
+        if Touch.of(height) is Touch.NOTHING:
+            self._repairs[piece] += 1
+            self._station.notice(f"piece {piece} is not in its seat; looking for it")
+            self._ledger.mark_lost(piece)
+            return False
+        fit = fit_of(height, self._ledger[piece].height or self._site.level(piece) or 1.0)
+        if fit is not Fit.SEATED:
+            self._take_out(piece, surely_its_own=fit is Fit.PARTLY)
+        return fit is Fit.SEATED
+
+    def _is_in_place(self, piece: int, evidence: Evidence) -> bool:
+        """Where print hides a level piece's seams, it is enough that confirmed neighbours hem it in."""
+        seen = self._station.state.seen
+        if piece in seen or self._ledger[piece].state is not PieceState.SEATED:
+            return False
+        return evidence.shows_in_place(piece) or len(seen.intersection(self._site.neighbours[piece])) >= 2
+
+    def _photograph(self, pieces: list[int]) -> tuple[Evidence, Gaps]:
+        station, site = self._station, self._site
+        evidence, gaps, spots = Evidence(station.backdrop), Gaps(), self._cover(pieces)
+        station.report(Phase.CHECKING, 0, len(spots) or 1, PHOTO_SECONDS)
+        for done, view in enumerate(station.photographer.look_at_each(spots), 1):
+            if shown := site.measure(view):
+                evidence.add(view, shown)
+                gaps.add(view, [piece.id for piece, _ in shown], *site.seams(shown))
+            station.report(Phase.CHECKING, done, len(spots), PHOTO_SECONDS)
+        return evidence, gaps
+
+    def _take_out_askew(self, pieces: list[int], evidence: Evidence, gaps: Gaps) -> None:
+        """A piece that is out of its seat makes its neighbours look askew too, so the worst goes alone."""
+        spared: set[int] = set()
+        wrong = (piece for piece in pieces if gaps.is_askew(piece) or not evidence.shows_face(piece))
+        for piece in sorted(wrong, key=lambda piece: (evidence.shows_face(piece), -gaps.misfit(piece)[0])):
+            if piece not in spared and self._ledger[piece].state is PieceState.SEATED:
+                spared.update(self._site.neighbours[piece])
+                self._take_out(piece, surely_its_own=True)
+
+    def _take_out(self, piece: int, surely_its_own: bool) -> None:
+        """Lift what lies at a piece's seat, which may be another piece that fell there."""
+        if self._repairs[piece] < MAX_REPAIRS:
+            self._repairs[piece] += 1
+            self._station.notice(f"piece {piece} does not lie flat in its seat; lifting what is there")
+            if surely_its_own:
+                self._ledger.mark_lost(piece)
+            self._recovery.lift_away(self._site.target_grip(piece))
+            if self._station.machine.has_seat_sensor and self._ledger[piece].state is PieceState.LOOSE:
+                self._station.dwells.release_failed()  # it was felt flat before the cup let go
+
+    def _cover(self, pieces: list[int]) -> list[complex]:
+        """Return the middles of few photos that between them show all of the pieces."""
+        field, spots = self._station.photographer.viewer.field, []
+        for number in sorted({self._site.puzzle_of[piece] for piece in pieces}):
+            own = [piece for piece in pieces if self._site.puzzle_of[piece] == number]
+            points = outline_arcs(self._site.expected(own)).ravel()
+            frames = serpentine(Area.around(points).grown(OVERLAP / 2), field, OVERLAP)
+            spots += [spot for spot in frames if np.any(field.encloses(points - spot + field.centre))]
+        return spots

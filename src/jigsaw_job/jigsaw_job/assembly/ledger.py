@@ -1,19 +1,27 @@
 """What the job believes about each piece, kept in step with the journal and the watcher."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+import numpy as np
 
 from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.pieces import Piece
 from jigsaw_job.events import PieceChanged, PieceState, Watcher
 from jigsaw_job.journal import Journal
-from jigsaw_job.records import PieceRecord
+from jigsaw_job.records import PieceRecord, ScanPhoto
 
 
 class Ledger:
     def __init__(self, pieces: Sequence[Piece], journal: Journal, watch: Watcher) -> None:
         self.pieces = pieces
         self._journal, self._watch = journal, watch
+        self._scanned_from = {
+            each.file: each.gantry for each in journal.state.scan if isinstance(each, ScanPhoto)
+        }
         self._by_state: dict[PieceState, set[int]] = {state: set() for state in PieceState}
+        self._grips = np.zeros(len(pieces), complex)
         for piece in range(len(pieces)):
             self._enter(self[piece])
 
@@ -29,23 +37,36 @@ class Ledger:
     def grip(self, piece: int) -> complex:
         return self[piece].pose.apply(self.pieces[piece].grip)
 
+    def lying_near(self, spot: complex, reach: float) -> list[int]:
+        """List the loose and the set-aside pieces whose grip is within `reach` of a spot."""
+        near = np.flatnonzero(np.abs(self._grips - spot) < reach).tolist()
+        return [piece for piece in near if self[piece].state in (PieceState.LOOSE, PieceState.SET_ASIDE)]
+
     def outline(self, piece: int) -> Points:
         return self[piece].pose.apply(self.pieces[piece].outline)
 
+    def seen_from(self, piece: int) -> complex:
+        """Return where the gantry stood for the photo that gave a piece's pose."""
+        scanned_from = self._scanned_from.get(PurePath(self.pieces[piece].photo).name, self.grip(piece))
+        return self[piece].seen_from or scanned_from
+
     def mark_held(self, piece: int) -> None:
-        self._record(PieceRecord(piece, PieceState.HELD, self[piece].pose))
+        self._record(self._in_state(piece, PieceState.HELD))
 
     def mark_lost(self, piece: int) -> None:
-        self._record(PieceRecord(piece, PieceState.LOST, self[piece].pose))
+        self._record(self._in_state(piece, PieceState.LOST))
 
-    def mark_loose(self, piece: int, pose: Pose) -> None:
-        self._record(PieceRecord(piece, PieceState.LOOSE, pose))
+    def mark_loose(self, piece: int, pose: Pose, seen_from: complex) -> None:
+        self._record(PieceRecord(piece, PieceState.LOOSE, pose, seen_from=seen_from))
 
-    def mark_seated(self, piece: int, seat: Pose) -> None:
-        self._record(PieceRecord(piece, PieceState.SEATED, self[piece].pose, seat))
+    def mark_seated(self, piece: int, seat: Pose, height: float | None) -> None:
+        self._record(replace(self._in_state(piece, PieceState.SEATED), seat=seat, height=height))
 
     def set_aside(self, piece: int, reason: str) -> None:
-        self._record(PieceRecord(piece, PieceState.SET_ASIDE, self[piece].pose, reason=reason))
+        self._record(replace(self._in_state(piece, PieceState.SET_ASIDE), reason=reason))
+
+    def _in_state(self, piece: int, state: PieceState) -> PieceRecord:
+        return PieceRecord(piece, state, self[piece].pose, seen_from=self[piece].seen_from)
 
     def _record(self, entry: PieceRecord) -> None:
         earlier = self[entry.id].state
@@ -55,5 +76,6 @@ class Ledger:
 
     def _enter(self, entry: PieceRecord) -> None:
         self._by_state[entry.state].add(entry.id)
+        self._grips[entry.id] = self.grip(entry.id)
         on_cup = entry.pose.then(Pose(-self.grip(entry.id))) if entry.state is PieceState.HELD else None
         self._watch(PieceChanged(entry.id, entry.state, on_cup or entry.seat or entry.pose))

@@ -4,16 +4,18 @@ import numpy as np
 
 from jigsaw_core.area import Area
 from jigsaw_core.geometry import Points, Pose
+from jigsaw_core.pieces import Findings
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
-from jigsaw_job.records import Recognised
+from jigsaw_job.records import Disturbed, Recognised
 from jigsaw_job.station import Station
 from jigsaw_vision.table.recognition import Recogniser
-from jigsaw_vision.table.strays import strays_in_view
+from jigsaw_vision.table.strays import strays_in
 from jigsaw_vision.table.view import TableView
 
-UNMOVED = 0.25  # mm; within it, the scan's best view of a piece is better than a new one
+UNMOVED = 0.35  # mm; within it, the scan's best view of a piece is better than a new one
+CLEAR_OF_SEAT = 2.0  # mm
 WHOLE_IN_VIEW = 0.7  # piece sizes from the edge of a photo
 RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)  # in piece sizes
 
@@ -32,27 +34,28 @@ class Recovery:
     def survey(self, spot: complex) -> TableView:
         """Photograph a spot, and correct the puzzle's drift if part of it is in view."""
         view = self._station.photographer.look(spot)
-        if self._site.measure(view):
-            self._station.notice("the placed pieces have shifted; following them")
+        self._site.measure(view)
         return view
 
-    def look(self, spot: complex) -> TableView:
-        """Survey a spot, and recognise the loose pieces in view if they may have moved."""
+    def look(self, spot: complex) -> tuple[TableView, list[complex]]:
+        """Survey a spot and recognise the loose pieces in view. Return a grip on whatever else is there."""
         view = self.survey(spot)
-        if self._strays(view) or self._lying_near(spot):
-            finder = self._station.rig.new_finder()
-            finder.add(view.photo)
-            findings = finder.finish()
-            for outline in [p.outline for p in findings.pieces] + [r.outline for r in findings.rejects]:
+        found = self._station.find_in(view)
+        if (
+            self._strays(view, found)
+            or self._ledger.lying_near(spot, self._size / 4)
+            or self._ledger.count(PieceState.LOST)
+        ):
+            for outline in [p.outline for p in found.pieces] + [r.outline for r in found.rejects]:
                 self._update(outline, view)
-        return view
+        return view, self._strays(view, found)
 
     def tidy(self, spot: complex) -> TableView:
         """Look at a spot, and lift away whatever lies in view that is not a known piece by itself."""
-        view = self.look(spot)
-        for stray in self._strays(view):
+        view, strays = self.look(spot)
+        for stray in strays:
             cut_off = not view.area.grown(-WHOLE_IN_VIEW * self._size).contains(stray)
-            left = self._strays(self.look(stray)) if cut_off else [stray]
+            left = self.look(stray)[1] if cut_off else [stray]
             if near := [other for other in left if abs(other - stray) < self._size / 2]:
                 self.lift_away(near[0])
         return view
@@ -65,6 +68,9 @@ class Recovery:
         rig = self._station.rig
         if lifts < len(RETRY_OFFSETS) and rig.machine.may_touch(grip) and rig.reaches(grip):
             self._lifted_at.append(spot)
+            near = Area.between(grip, grip)
+            if disturbed := self._station.state.seen.intersection(self._site.seated_in(near)):
+                self._station.journal.append(Disturbed(tuple(sorted(disturbed))))
             rig.hand.pick(grip)
             self._look_again_near(spot)
             self.empty_cup()
@@ -73,33 +79,53 @@ class Recovery:
         """Set down whatever is on the cup, and see which piece it is."""
         parking = self._station.parking
         lying = self._ledger.having(*_LYING, PieceState.LOST)
-        parking.empty_cup(np.array([*map(self._ledger.grip, lying), *self._clutter]), self._site.footprint)
+        unbuilt = [
+            self._site.grips[piece]
+            for piece in self._site.order
+            if self._ledger[piece].state is PieceState.LOOSE
+        ]
+        in_seats = self._ledger.having(PieceState.SEATED, PieceState.LOST)
+        seats = [self._site.grips[piece] for piece in in_seats if piece in self._site.grips] + unbuilt[:1]
+        parking.empty_cup(
+            np.array([*map(self._ledger.grip, lying), *self._clutter, *seats]), self._site.footprints
+        )
         for spot in [spot for spot in self._station.state.parked if spot not in self._puzzling]:
-            if all(abs(stray - spot) > self._size for stray in self._strays(self.look(spot))):
+            if all(abs(stray - spot) > self._size for stray in self.look(spot)[1]):
                 self._station.journal.append(Recognised(spot))
             else:
                 self._puzzling.add(spot)
 
+    def review_parked(self) -> None:
+        """Empty the cup, and look again wherever something was set down and not recognised."""
+        self._puzzling.clear()
+        self.empty_cup()
+
+    def clear_seat(self, piece: int) -> None:
+        """Move away any other loose piece that lies where this one goes."""
+        ledger, seat = self._ledger, self._site.target(piece).apply(self._ledger.pieces[piece].outline[::4])
+        for other in ledger.lying_near(self._site.target_grip(piece), self._size):
+            if other != piece and np.abs(ledger.outline(other)[::4, None] - seat).min() < CLEAR_OF_SEAT:
+                self.lift_away(ledger.grip(other))
+
     def _look_again_near(self, spot: complex) -> None:
         self._puzzling = {parked for parked in self._puzzling if abs(parked - spot) > self._size}
-
-    def _lying_near(self, spot: complex) -> list[int]:
-        return [p for p in self._ledger.having(*_LYING) if abs(self._ledger.grip(p) - spot) < self._size / 4]
 
     def _update(self, outline: Points, view: TableView) -> None:
         if not view.shows(outline, 0.0).all():
             return
-        likely = self._lying_near(complex(outline.mean())) + self._ledger.having(PieceState.LOST)
+        likely = self._ledger.lying_near(complex(outline.mean()), self._size / 4) + self._ledger.having(
+            PieceState.LOST
+        )
         match = self._recogniser.recognise(outline, view, likely)
         if match is None or self._is_in_a_seat(*match):
             return
         piece, pose = match
-        entry, corners = self._ledger[piece], self._ledger.pieces[piece].corners
-        moved = np.abs(pose.apply(corners) - entry.pose.apply(corners)).max() > UNMOVED
+        entry, own = self._ledger[piece], self._ledger.pieces[piece].outline
+        moved = np.abs(pose.apply(own) - entry.pose.apply(own)).max() > UNMOVED
         if entry.state is PieceState.SEATED:
             self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
         if moved or entry.state not in _LYING:
-            self._ledger.mark_loose(piece, pose)
+            self._ledger.mark_loose(piece, pose, view.gantry)
             self._look_again_near(self._ledger.grip(piece))
 
     def _is_in_a_seat(self, piece: int, pose: Pose) -> bool:
@@ -108,8 +134,8 @@ class Recovery:
         seated = self._site.seated_in(Area.between(grip, grip))
         return any(abs(self._site.target_grip(other) - grip) < self._site.pitch / 4 for other in seated)
 
-    def _strays(self, view: TableView) -> list[complex]:
-        return strays_in_view(view, self._station.backdrop, self._known_outlines(view.area), self._size)
+    def _strays(self, view: TableView, found: Findings) -> list[complex]:
+        return strays_in(view.area, found, self._known_outlines(view.area), self._size)
 
     def _known_outlines(self, area: Area) -> list[Points]:
         ledger, near = self._ledger, area.grown(self._size)

@@ -1,17 +1,20 @@
 """Finding lost pieces: missed, dropped, or in hand when the job was interrupted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from jigsaw_core.area import Area
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
+from jigsaw_job.assembly.seating import fit_of
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
 from jigsaw_job.records import Searched
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import along_move, serpentine
+from jigsaw_motion.search import Fit
 from jigsaw_vision.table.evidence import Evidence, covered_spots
+from jigsaw_vision.table.view import TableView
 
 SEARCH_OVERLAP = 0.25  # of a piece's size; a glimpse is enough to call for a closer look
 
@@ -31,10 +34,11 @@ class Searcher:
         for piece in self._ledger.having(PieceState.HELD):
             self._ledger.mark_lost(piece)
         self._recovery.empty_cup()
+        self._site.tracker.allow_homing()
         if seated := set(self._ledger.having(PieceState.SEATED)):
-            latest = self._site.grips[next(piece for piece in reversed(self._site.order) if piece in seated)]
-            self._site.tracker.allow_nudge(latest)
-            self._recovery.survey(latest)
+            self._recovery.survey(
+                self._site.grips[next(p for p in reversed(self._site.order) if p in seated)]
+            )
         for piece in self._ledger.having(PieceState.LOST):
             self._check_seat(piece)
             self.find(piece)
@@ -53,7 +57,9 @@ class Searcher:
         if not lost:
             return
         self._station.notice("searching the whole table for what is still lost")
-        box = Area.enclosing(machine.staging, self._site.footprint.grown(2 * machine.piece_size))
+        box = Area.enclosing(
+            machine.staging, *(each.grown(2 * machine.piece_size) for each in self._site.footprints)
+        )
         self._search(serpentine(box, self._field, self._overlap), lost)
         if (home := self._home) is not None:
             # A held piece rides along to the home position, over the assembly area, and to its parking spot.
@@ -76,21 +82,30 @@ class Searcher:
                 return
             if all(abs(spot - earlier) > self._overlap for earlier in searched):
                 self._station.obey()
-                view = self._recovery.tidy(spot)
-                for covered in covered_spots(view, self._site.expected(self._site.seated_in(view.area))):
-                    if not all_found() and self._station.hand.press(covered) is Touch.STACK:
-                        self._recovery.lift_away(covered)
+                self._feel_on_the_puzzle(self._recovery.tidy(spot), all_found)
                 self._station.journal.append(Searched(spot))
 
+    def _feel_on_the_puzzle(self, view: TableView, all_found: Callable[[], bool]) -> None:
+        if self._station.machine.has_seat_sensor and not all_found():
+            seated = self._site.expected(self._site.seated_in(view.area), view)
+            for spot in covered_spots(view, seated, self._site.pitch):
+                if not all_found() and Touch.of(self._station.hand.press(spot)) is Touch.STACK:
+                    self._recovery.lift_away(spot)
+
     def _check_seat(self, piece: int) -> None:
-        if piece not in self._site.planned or self._ledger[piece].state is not PieceState.LOST:
+        """The piece may have been seated just before the interruption. The final check judges it closely."""
+        site = self._site
+        if piece not in site.planned or self._ledger[piece].state is not PieceState.LOST:
             return
-        grip = self._site.target_grip(piece)
-        touch = self._station.hand.press(grip)
-        if touch is Touch.STACK:
-            self._recovery.lift_away(grip)
-        elif touch is Touch.ONE_PIECE:
-            evidence = Evidence(self._station.backdrop)
-            evidence.add(self._recovery.survey(grip), self._site.expected([piece]))
-            if evidence.shows_in_place(piece):
-                self._ledger.mark_seated(piece, self._site.target(piece))
+        grip, height = site.target_grip(piece), None
+        if self._station.machine.has_seat_sensor:
+            height = self._station.hand.press(grip)
+            if Touch.of(height) is Touch.NOTHING:
+                return
+            if fit_of(height, site.level(piece) or 1.0) is not Fit.SEATED:
+                self._recovery.lift_away(grip)
+                return
+        evidence, view = Evidence(self._station.backdrop), self._recovery.survey(grip)
+        evidence.add(view, site.expected([piece], view))
+        if evidence.shows_in_place(piece):
+            self._ledger.mark_seated(piece, site.target(piece), height)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from jigsaw_msgs.action import Solve
 from jigsaw_msgs.srv import AddPhoto, FinishScan
@@ -36,6 +36,10 @@ def _reading(node: str) -> Iterator[None]:
         raise bad_result(node, error) from error
 
 
+class _Seen(NamedTuple):
+    outline: Points
+
+
 class RemoteFinder:
     def __init__(
         self, piece_finder: Peer, machine: Machine, on_photo: Callable[[Photo, list[Points]], None]
@@ -49,13 +53,14 @@ class RemoteFinder:
         self._start_scan()
         return self
 
-    def add(self, photo: Photo) -> None:
+    def add(self, photo: Photo) -> list[_Seen]:
         assert photo.position is not None
         image = to_compressed_image(photo.data)
         seen = self._add_photo(name=photo.name, image=image, position=to_point(photo.position))
         with _reading("piece_finder"):
             outlines = [from_curve(outline) for outline in seen.outlines]
         self._on_photo(photo, outlines)
+        return list(map(_Seen, outlines))
 
     def finish(self) -> Findings:
         message = self._finish_scan().findings

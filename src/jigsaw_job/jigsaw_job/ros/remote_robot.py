@@ -61,7 +61,7 @@ class RemoteRobot:
         self.stop = StopLatch()
         axes = RemoteGantry(gantry, self.stop), RemoteGripper(gripper, self.stop)
         self.devices = Devices(*axes, RemoteClock(head), self.stop, RemoteCamera(camera))
-        self.hand = RemoteHand(head, self.devices.gripper, self.stop)
+        self.hand = RemoteHand(head, self.devices.gripper, self.stop, setup.machine.piece_thickness)
         self.finder = RemoteFinder(piece_finder, setup.machine, on_photo)
         self.solve = RemoteSolver(solver)
         self._lifecycles = [_Lifecycle(device) for device in (*wrapped, gantry, gripper, camera)]

@@ -10,12 +10,12 @@ from jigsaw_msgs.srv import GetLift, GetSeal
 from std_srvs.srv import SetBool
 
 from jigsaw_core.devices import Gripper
-from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import Machine
 from jigsaw_core.move_estimate import eased
 from jigsaw_core.ros.device_node import Opener
 from jigsaw_core.ros.messages import MM
 from jigsaw_core.stop import StopLatch
+from jigsaw_motion.guard import check_turn
 from jigsaw_motion.ros.axes_node import AxesNode
 
 
@@ -32,8 +32,7 @@ class TrackedGripper:
         self.angle = self._start = 0.0
 
     def start_turn(self, angle: float) -> None:
-        if not abs(angle) <= math.tau:
-            raise MachineFault(Fault.OUT_OF_RANGE, f"a yaw of {angle:g} rad is more than a whole turn")
+        check_turn(angle)
         self._gripper.start_turn(angle)
         self.angle, self._start, self._began = angle, self.angle, time.monotonic()
 

@@ -16,11 +16,11 @@ from jigsaw_core.devices import Axes, Clock
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
 from jigsaw_core.machine import Machine
 from jigsaw_core.ros.latched import LATCHED
-from jigsaw_core.ros.messages import from_point, to_error, to_point, to_position
+from jigsaw_core.ros.messages import MM, from_point, to_error, to_point, to_position
 from jigsaw_core.ros.peer import Peer
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_core.stop import StopLatch
-from jigsaw_motion.hand import Hand
+from jigsaw_motion.hand import Approach, Hand, Touch
 from jigsaw_motion.ros.gantry_node import GantryNode
 from jigsaw_motion.ros.gripper_node import GripperNode
 from jigsaw_motion.ros.motions import Motions
@@ -118,15 +118,24 @@ class HeadNode(RobotNode):
         self._current_hand(afresh=True).home()
 
     def _pick(self, goal: Pick.Goal, result: Pick.Result) -> None:
-        hand = self._ready_hand()
-        result.touch.value = int((hand.press if goal.feel_only else hand.pick)(from_point(goal.point)))
+        if not 0 <= goal.dwell <= MAX_DWELL:
+            raise InputError(f"a dwell lasts from 0 to {MAX_DWELL:g} seconds")
+        hand, point = self._ready_hand(), from_point(goal.point)
+        touch = Touch.of(hand.press(point)) if goal.feel_only else hand.pick(point, goal.dwell or None)
+        result.touch.value = int(touch)
 
     def _place(self, goal: Place.Goal, result: Place.Result) -> None:
-        if not abs(goal.yaw) <= math.tau:
-            raise MachineFault(Fault.OUT_OF_RANGE, f"a yaw of {goal.yaw:g} rad is more than a whole turn")
-        point = from_point(goal.point)
-        touch = self._ready_hand().place(point, goal.yaw, hop=goal.hop, into_strips=goal.into_strips)
-        result.touch.value = int(touch)
+        asked = {Approach.INTO_STRIPS: goal.into_strips, Approach.HOP: goal.hop, Approach.SLIDE: goal.slide}
+        approach = next((approach for approach, chosen in asked.items() if chosen), Approach.TRAVEL)
+        hand, point = self._ready_hand(), from_point(goal.point)
+        if goal.hold:
+            height = hand.press(point, goal.yaw, approach)
+            result.touch.value, result.height = (
+                int(Touch.of(height)),
+                height * self._machine.piece_thickness * MM,
+            )
+        else:
+            result.touch.value, result.height = int(hand.place(point, goal.yaw, approach)), math.nan
 
     def _get_position(self, request: GetPosition.Request, response: GetPosition.Response) -> None:
         response.position = to_point(*self._ready_hand().position)

@@ -4,26 +4,24 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
-from jigsaw_core.geometry import Points, outward_normals
-from jigsaw_sim.puzzles.puzzle import NO_PIECE, Puzzle
+from jigsaw_core.contacts import FREE, find_contacts
+from jigsaw_core.geometry import Points
+from jigsaw_sim.puzzles.puzzle import Puzzle
 
 _ROUNDS = 3
-_PROBES = slice(4, -4, 3)
 _DAMPING = 1e-3  # holds the whole puzzle still, and any side that is free to slide
 
 
 def close_seams(puzzle: Puzzle) -> Points:
     """Return the sides, each piece moved rigidly so that all seams are as even in width as they can be."""
-    piece, side = np.nonzero(puzzle.neighbours != NO_PIECE)
-    other = puzzle.neighbours[piece, side]
     centres, sides = puzzle.centres[:, None, None], puzzle.sides
-    for _ in range(_ROUNDS if len(piece) else 0):
-        probes, edges = sides[piece, side, _PROBES], sides[other, (side + 2) % 4]
-        nearest = np.array(
-            [np.abs(own[:, None] - edge).argmin(axis=1) for own, edge in zip(probes, edges, strict=True)]
-        )
-        normals = np.take_along_axis(outward_normals(edges), nearest, axis=1)
-        widths = ((probes - np.take_along_axis(edges, nearest, axis=1)) * normals.conj()).real
+    for _ in range(_ROUNDS):
+        contacts = find_contacts(sides[..., :-1].reshape(len(puzzle), -1))
+        if not (touching := contacts.across != FREE).any():
+            break
+        piece, other = np.nonzero(touching)[0], contacts.across[touching]
+        probes, widths = contacts.points[touching, None], contacts.widths[touching]
+        normals = -contacts.normals[touching, None]
         widening = _widening(puzzle, piece, probes, normals) - _widening(puzzle, other, probes, normals)
         effects = scipy.sparse.hstack(
             [widening, np.ones((widths.size, 1))], "csr"

@@ -15,7 +15,7 @@ from jigsaw_core.geometry import (
 )
 from jigsaw_core.offset import motion_about
 from jigsaw_core.pieces import Piece
-from jigsaw_vision.table.faces import body_points, face_colours
+from jigsaw_vision.table.faces import body_points, face_colours, in_same_light
 from jigsaw_vision.table.view import TableView
 
 RING_POINTS = 96
@@ -86,4 +86,7 @@ def _refine(piece: Piece, targets: Points, pose: Pose) -> tuple[Pose, float]:
 def _print_difference(piece: Piece, pose: Pose, view: TableView) -> float:
     points = body_points(piece)
     face = face_colours(piece, points)
-    return 0.0 if face is None else float(np.abs(face - view.read(view.image, pose.apply(points))).mean())
+    if face is None:
+        return 0.0
+    seen = view.read(view.image, pose.apply(points)).astype(np.float32)
+    return float(np.abs(np.subtract(*in_same_light(face, seen))).mean())

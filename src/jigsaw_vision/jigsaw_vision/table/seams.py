@@ -18,7 +18,7 @@ FIT_STEPS = 8
 FEWEST_POINTS = 60
 CLEAR_SEAM = 1.5  # how much steeper the picture is on an outline than beside it
 
-PHOTO_ERROR = 0.03  # mm, from the gantry's repeatability and the calibration
+PHOTO_ERROR = 0.05  # mm, from the gantry's repeatability, the calibration, shadows and the pieces' play
 
 
 def seam_strength(view: TableView, sides: Points) -> Floats:
@@ -47,7 +47,9 @@ def register(view: TableView, sides: Points) -> tuple[complex, Offset] | None:
     for _ in range(FIT_STEPS):
         offset += solver @ _distances_to_edges(view, motion_about(centre, offset), points, normals)
     fitted = motion_about(centre, offset).apply(sides)
-    if seam_clarity(seam_strength(view, fitted).sum(axis=0)) < CLEAR_SEAM:
+    # Over many points, even seams that are fainter than the print stand out.
+    needed = 1 + (CLEAR_SEAM - 1) * min(1, (4 * FEWEST_POINTS / len(points)) ** 0.5)
+    if seam_clarity(seam_strength(view, fitted).sum(axis=0)) < needed:
         return None
     radius = float(np.std(points))
     return centre, Offset(offset, np.diag(np.square([PHOTO_ERROR, PHOTO_ERROR, PHOTO_ERROR / radius])))

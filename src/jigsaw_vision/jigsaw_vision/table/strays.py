@@ -1,44 +1,37 @@
-"""Things on the table that the job cannot account for, and where to grip them."""
+"""Things that the piece finder sees and the job cannot account for, and where to grip them."""
 
 from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, as_pairs
-from jigsaw_vision.table.view import TableView
+from jigsaw_core import raster
+from jigsaw_core.area import Area
+from jigsaw_core.geometry import Floats, Points
+from jigsaw_core.pieces import Findings
 
-CELLS_PER_PIECE = 64  # things are found on a grid this coarse
-KNOWN_MARGIN = 2  # cells around a known outline, for its shadow and its side wall
+CELLS_PER_PIECE = 64  # things are compared on a grid this coarse
+KNOWN_MARGIN = np.ones((5, 5), np.uint8)  # round a known outline, for its shadow and its side wall
 THINNEST_STRAY = 3  # cells from its middle to its edge
 THICKEST_STRAY = CELLS_PER_PIECE / 2  # anything thicker is not made of loose pieces, and is left alone
-LIGHT_CHANGE, PLAIN_DIFFERENCE = 0.3, 22.0  # as a share of the expected brightness, plus grey levels
 
 
-def differs(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """Say where two sets of colours are further apart than uneven light explains."""
-    allowed = PLAIN_DIFFERENCE + LIGHT_CHANGE * expected.max(axis=-1)
-    return (
-        np.maximum.reduce([abs(expected[..., c] - colours[..., c].astype(np.float32)) for c in range(3)])
-        > allowed
-    )
-
-
-def strays_in_view(
-    view: TableView, backdrop: Floats, known: Iterable[Points], piece_size: float
-) -> list[complex]:
-    """Return a point to grip on each thing that is neither backdrop nor within a `known` outline."""
+def strays_in(area: Area, found: Findings, known: Iterable[Points], piece_size: float) -> list[complex]:
+    """Return a point to grip on each thing that was found in an area, and is not within a `known` outline."""
     cell = piece_size / CELLS_PER_PIECE
-    zoom = 1 / (cell * view.scale)
-    coarse = cv2.resize(cv2.blur(view.image, (3, 3)), None, fx=zoom, fy=zoom)
-    covered = cv2.morphologyEx(differs(coarse, backdrop).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3)))
-    origin = view.area.low + (1 + 1j) * (cell - 1 / view.scale) / 2
-    unknown = covered.copy()
+    covered = np.zeros((int(area.size.imag / cell) + 1, int(area.size.real / cell) + 1), np.uint8)
+    explained = covered.copy()
+    for reject in found.rejects:
+        raster.fill(covered, (reject.outline - area.low) / cell, 1)
+        for hole in reject.holes:
+            raster.fill(covered, (hole - area.low) / cell, 0)
+    for piece in found.pieces:
+        raster.fill(covered, (piece.outline - area.low) / cell, 1)
     for outline in known:
-        polygon = [as_pairs((outline - origin) / cell).round().astype(np.int32)]
-        cv2.fillPoly(unknown, polygon, 0)
-        cv2.polylines(unknown, polygon, True, 0, 2 * KNOWN_MARGIN + 1)
-    return [origin + spot * cell for spot in _grips(covered, unknown)]
+        raster.fill(explained, (outline - area.low) / cell, 1)
+    return [
+        area.low + spot * cell for spot in _grips(covered, covered & ~cv2.dilate(explained, KNOWN_MARGIN))
+    ]
 
 
 def _grips(covered: np.ndarray, unknown: np.ndarray) -> list[complex]:

@@ -1,0 +1,90 @@
+"""Bringing the held piece home in its seat, by touch if the cup can feel, and blind if not."""
+
+import math
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats
+from jigsaw_job.assembly.ledger import Ledger
+from jigsaw_job.assembly.recovery import Recovery
+from jigsaw_job.assembly.site import Site
+from jigsaw_job.station import Station
+from jigsaw_motion.hand import Approach, Touch
+from jigsaw_motion.search import Fit, SeatModel, SeatSearch, blind_path
+from jigsaw_motion.tracking import Carry
+
+# Strokes, and the σ in mm of the piece's own error if not the usual one. A photo follows each that fails.
+SEARCHES = ((24, None), (80, 0.3))
+# Heights above the seated pieces nearby, in thicknesses.
+LEVEL, ON_TOP = 0.05, 0.75
+THICK_PIECE, STEADY = 0.15, 0.03  # a piece that stays this near to level, this steadily, is only thick
+STEADY_STROKES = 6
+BLIND_SHIFT = 0.1  # σ in mm of where blind strokes leave the puzzle
+
+
+def fit_of(height: float, level: float) -> Fit:
+    return Fit.SEATED if height < level + LEVEL else Fit.PARTLY if height < level + ON_TOP else Fit.HIGH
+
+
+class Seater:
+    def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
+        self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
+        self.model = SeatModel()
+
+    def seat(self, piece: int) -> tuple[Touch, float]:
+        """Return ONE_PIECE if the piece lies flat, with the height last felt. It is still held."""
+        station, site = self._station, self._site
+        carry = site.carry(piece)
+        if station.machine.strips and piece == site.order[0]:
+            site.tracker.allow_nudge(carry.place)
+            height = station.hand.press(carry.place, carry.turn, Approach.INTO_STRIPS)
+        elif not site.seated_neighbours(piece):
+            height = self._press(carry, site.tracker.aim(carry).mean, Approach.TRAVEL)
+        elif not station.machine.has_seat_sensor:
+            height = self._slide_blind(carry)
+        else:
+            for strokes, own_error in SEARCHES:
+                touch, height = self._search(piece, carry, strokes, own_error)
+                if touch is not Touch.STACK or station.controls.skipping:
+                    break
+                site.tracker.allow_nudge(carry.place, 0.5, 0.001)
+                self._recovery.survey(carry.place)
+            return touch, height
+        return Touch.of(height), height
+
+    def _search(self, piece: int, carry: Carry, strokes: int, own_error: float | None) -> tuple[Touch, float]:
+        site, heights = self._site, []
+        search = SeatSearch(self.model, site.tracker.aim(carry), 0.7 * site.pitch, own_error)
+        level = site.level(piece) or 1.0
+        for stroke in range(strokes):
+            place = search.next_place()
+            heights.append(height := self._press(carry, place, Approach.SLIDE if stroke else Approach.TRAVEL))
+            if Touch.of(height) is Touch.NOTHING:
+                return Touch.NOTHING, height
+            search.record(place, fit := fit_of(height, level))
+            if fit is Fit.SEATED:
+                site.tracker.learn_from_seating(carry, search.conclude())
+                return Touch.ONE_PIECE, height
+            latest = heights[-STEADY_STROKES:]
+            if (
+                len(latest) == STEADY_STROKES
+                and max(latest) < level + THICK_PIECE
+                and np.ptp(latest) < STEADY
+            ):
+                site.tracker.allow_nudge(carry.place)  # it has dragged the puzzle about
+                return Touch.ONE_PIECE, height
+            if self._station.controls.skipping or height > level + 1 + ON_TOP:
+                break
+        return Touch.STACK, height
+
+    def _slide_blind(self, carry: Carry) -> float:
+        aim = self._site.tracker.aim(carry).mean
+        self._press(carry, aim, Approach.TRAVEL)
+        for offset in blind_path(round(0.7 * self._site.pitch)):
+            self._press(carry, aim + offset, Approach.SLIDE)
+        self._site.tracker.allow_nudge(carry.place, BLIND_SHIFT, 0.0)
+        return math.nan
+
+    def _press(self, carry: Carry, place: Floats, approach: Approach) -> float:
+        x, y, angle = map(float, place)
+        return self._station.hand.press(carry.place + complex(x, y), carry.turn + angle, approach)
