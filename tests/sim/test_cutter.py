@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose, fit_pose, signed_area
+from jigsaw_core.mock_settings import MockSettings
 from jigsaw_core.solution import Assembly, Placement, Solution
 from jigsaw_sim.drawing.paint import coverage
 from jigsaw_sim.mock.scatter import scatter, staging_side
@@ -15,7 +16,7 @@ from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import GAP, PITCH, cut_puzzle
 from jigsaw_sim.puzzles.findings import OUTLINE_NOISE, simulate_findings
 from jigsaw_sim.puzzles.puzzle import NO_PIECE
-from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle
+from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle, scanned_poses
 
 STYLES = ("curved", "ribbon", "straight", "square")
 
@@ -94,7 +95,9 @@ def test_a_rehearsal_closes_seams_that_the_layout_left_open_and_keeps_the_print(
     solution = true_solution(puzzle, replace(findings, on_table=True), truth)
     first, *others = solution.assemblies[0].placements
     assembly = Assembly(3, 4, (replace(first, pose=first.pose.then(Pose(0.3 + 0.2j))), *others))
-    rehearsed, poses = rehearsal_puzzle(replace(solution, assemblies=(assembly,)), Area((0, 500), (0, 500)))
+    solution = replace(solution, assemblies=(assembly,))
+    rehearsed = rehearsal_puzzle(solution, MockSettings(table="ideal"))
+    poses = scanned_poses(solution, rehearsed, Area((0, 500), (0, 500)))
 
     true = puzzle.sides[rehearsed.cells @ [4, 1]].ravel()
     assert np.abs(fit_pose(rehearsed.sides.ravel(), true).apply(rehearsed.sides.ravel()) - true).max() < 0.06

@@ -16,6 +16,7 @@ from jigsaw_core.settings import load_settings, setting
 from jigsaw_core.storage import write_atomically
 
 _PARKING_MARGIN = 1.0
+_UNSET = Area((0, 0), (0, 0))
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Strips:
 class Machine:
     travel: Travel = setting("where the gantry may go")
     staging: Area = setting("the part of the table where loose pieces lie, outside assembly")
-    assembly: Area = setting("the part of the table where the puzzle is built")
+    assembly: Area = setting("where the puzzle is built; left out, the job finds room within staging", _UNSET)
     strips: Strips | None = setting("registration strips to build the puzzle against", None)
     heights: Heights = setting("working heights of the cup")
     speeds: Speeds = setting("how fast the machine is", Speeds())
@@ -81,6 +82,8 @@ class Machine:
     mock: MockSettings = setting("the simulated table, for mock devices", MockSettings())
 
     def __post_init__(self) -> None:
+        if self.assembly is _UNSET:
+            object.__setattr__(self, "assembly", self.staging)
         self._check_areas()
         self._check_heights()
         if self.is_mock and self.camera.driver != "mock":
@@ -97,6 +100,11 @@ class Machine:
     @property
     def has_seat_sensor(self) -> bool:
         return self.mock.seat_sensor
+
+    @property
+    def shares_table(self) -> bool:
+        """Say whether the loose pieces and the puzzle have one area, which the job divides."""
+        return self.assembly == self.staging
 
     @property
     def building_area(self) -> Area:

@@ -82,6 +82,7 @@ class MockSettings:
     seal_seconds: float = setting("the cup seals in 0.5 to 1.5 times this", 0.4, low=0)
     speed: float = setting("simulated seconds a real second, for watching; 0 is flat out", 0.0, low=0)
     computing: Literal["wall", "cpu", "none"] = setting("which clock times the work between commands", "wall")
+    fit_areas: bool = setting("resize separate areas to suit the puzzle; false keeps the file's", True)
     heap: Heap = setting("what the box holds, and how it is laid out", Heap())
     errors: MockErrors = setting("how imperfect the machine is", MockErrors())
     faults: FaultRates = setting("how often things go wrong, from 0 to 1", FaultRates())

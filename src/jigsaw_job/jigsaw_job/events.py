@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from jigsaw_core.area import Area
 from jigsaw_core.geometry import Pose
 from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import Solution
@@ -29,6 +30,7 @@ class PieceState(StrEnum):
     SEATED = "seated"
     LOST = "lost"
     SET_ASIDE = "set aside"
+    OFF_TABLE = "off table"  # in a batch that a person keeps
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,16 @@ class TurnOver:
     spots: tuple[complex, ...]
 
 
-Event = Status | PiecesFound | Planned | PieceChanged | Notice | TurnOver
+@dataclass(frozen=True)
+class Refill:
+    """The job waits for a person to take the loose pieces off, lay others out, and resume it."""
+
+    batch: int  # the number that those will then have
+    reused: tuple[int, ...]  # the batches to lay out; with none, pieces that it has not seen
+    keep_clear: Area | None
+
+
+Event = Status | PiecesFound | Planned | PieceChanged | Notice | TurnOver | Refill
 Watcher = Callable[[Event], None]
 
 

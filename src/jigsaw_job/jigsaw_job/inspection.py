@@ -8,7 +8,8 @@ import numpy as np
 from jigsaw_core.area import Area
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, signed_area
+from jigsaw_core.pieces import Findings
 from jigsaw_core.storage import read_bytes
 from jigsaw_job.assembly.building import Build
 from jigsaw_job.events import Phase, PieceState
@@ -24,6 +25,7 @@ from jigsaw_vision.table.view import TableView
 OVERLAP = 0.1  # of a piece's size, between photos; also the rim of the area that is left out
 SAMPLE_PHOTOS = 3  # of the loose pieces
 HIDDEN_BY_A_PIECE = 2  # how many others a fallen piece can make unrecognisable
+LARGEST_TANGLE = 2.0  # piece sizes squared, or about seven pieces
 PROBE_STEP = 1.0  # mm
 
 
@@ -31,19 +33,33 @@ def require_bare_table(station: Station) -> None:
     coverage = _survey_assembly_area(station)
     backdrop = coverage.commonest_colour()
     if len(covered := coverage.covered(backdrop)):
-        raise InputError(
-            f"the assembly area is not bare at {_place(covered)}; "
-            "resume the job that left a puzzle there, or clear it"
-        )
-    if station.machine.has_seat_sensor:
-        _require_table_height(station)
+        raise _not_bare("the assembly area is not bare", covered)
+    _require_table_height(station, station.machine.building_area.centre)
     station.journal.append(FoundBare(backdrop))
+
+
+def require_only_loose_pieces(station: Station, scan: Scan) -> None:
+    """A shared table has no bare area, so its scan must show nothing as large as a built part."""
+    require_same_photos(station, scan)
+    (findings, strays), size = scan.survey(), station.machine.piece_size
+    for reject in findings.rejects:
+        if abs(signed_area(reject.outline)) > LARGEST_TANGLE * size**2:
+            raise _not_bare("the table holds more than loose pieces", reject.outline)
+    spot = station.parking.choose(station.hand.position[0], scan.taken(findings, strays))
+    coverage = Coverage(Area.between(spot, spot).grown(size / 3), size)
+    coverage.add(station.photographer.look(spot), Findings((), "mm"))
+    _require_table_height(station, spot)
+    station.journal.append(FoundBare(coverage.commonest_colour()))
 
 
 def require_same_scan(station: Station, scan: Scan) -> None:
     """Before any piece is placed, the assembly area is still bare and the stored photos are still true."""
-    on_the_move = len(station.state.parked) + 1
-    _require_nothing_else(station, _survey_assembly_area(station), [], on_the_move)
+    if station.puzzle_area:
+        _require_nothing_else(station, _survey_assembly_area(station), [], len(station.state.parked) + 1)
+    require_same_photos(station, scan)
+
+
+def require_same_photos(station: Station, scan: Scan) -> None:
     stored, viewer = list(scan.list_photos()[1].values()), station.photographer.viewer
     for path, gantry in stored[:: max(1, len(stored) // SAMPLE_PHOTOS)]:
         then, now = (Coverage(viewer.area_seen_from(gantry), station.machine.piece_size) for _ in range(2))
@@ -65,6 +81,10 @@ def require_same_build(station: Station, build: Build) -> None:
         evidence.add(view, site.measure(view))
 
     seated, lying = ledger.having(PieceState.SEATED), ledger.having(PieceState.LOOSE, PieceState.SET_ASIDE)
+    if station.state.refill:  # a person has been moving the loose pieces, and the job will scan them afresh
+        lying = []
+        if not seated:
+            return
     coverage, sampled = _survey_assembly_area(station, compare), set()
     for chosen in lying[:: max(1, len(lying) // SAMPLE_PHOTOS)]:
         if chosen not in sampled:
@@ -72,7 +92,7 @@ def require_same_build(station: Station, build: Build) -> None:
             shown = [piece for piece in lying if view.area.contains(ledger.grip(piece))]
             evidence.add(view, [(ledger.pieces[piece], ledger[piece].pose) for piece in shown])
             sampled.update(shown)
-    on_the_move = len(ledger.pieces) - len(seated) - len(lying) + len(station.state.parked) + 1
+    on_the_move = len(ledger.having(PieceState.HELD, PieceState.LOST)) + len(station.state.parked) + 1
     for name, pieces in (("placed", seated), ("loose", sorted(sampled))):
         missing = sum(not evidence.shows_in_place(piece) for piece in pieces)
         if missing > len(pieces) / 2 + HIDDEN_BY_A_PIECE * (on_the_move - 1):
@@ -84,8 +104,9 @@ def require_same_build(station: Station, build: Build) -> None:
 def _survey_assembly_area(
     station: Station, study: Callable[[TableView], None] = lambda view: None
 ) -> Coverage:
+    assert station.puzzle_area
     size = station.machine.piece_size
-    area = station.machine.building_area.grown(-OVERLAP * size)
+    area = station.puzzle_area.grown(-OVERLAP * size)
     coverage, spots = (
         Coverage(area, size),
         serpentine(area, station.photographer.viewer.field, OVERLAP * size),
@@ -107,9 +128,11 @@ def _require_nothing_else(
         raise _mismatch(f"it has nothing in the assembly area at {_place(covered)}")
 
 
-def _require_table_height(station: Station) -> None:
+def _require_table_height(station: Station, spot: complex) -> None:
     """A table that is not where the machine file says would make every touch read wrong."""
-    machine, hand, spot = station.machine, station.hand, station.machine.building_area.centre
+    machine, hand = station.machine, station.hand
+    if not machine.has_seat_sensor:
+        return
     table = station.rig.calibration.table.at(spot)
     lowest = max(table - machine.piece_thickness / 2 - FIRM_LIFT, machine.travel.z[0])
     hand.travel(spot, machine.heights.travel)
@@ -127,6 +150,10 @@ def _require_table_height(station: Station) -> None:
             f"the cup feels no table down to z = {lowest:.1f} mm; check its sensor, and the table's height "
             "(table_z_counts or origin) in the machine file"
         )
+
+
+def _not_bare(finding: str, cells: Points) -> InputError:
+    return InputError(f"{finding} at {_place(cells)}; resume the job that left a puzzle there, or clear it")
 
 
 def _mismatch(difference: str) -> InputError:

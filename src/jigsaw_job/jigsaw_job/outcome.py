@@ -19,6 +19,7 @@ class Outcome:
     seconds: float  # by the machine's clock, since the job was started or last resumed
     simulated: bool
     measured: dict[str, float]  # of the machine and the puzzle, in seconds and millimetres
+    plan: str = ""  # after a dry run, what a real one would do; `left` is then what it would leave
 
     @property
     def complete(self) -> bool:
@@ -31,10 +32,10 @@ class Outcome:
         left = (
             f"Piece{'s' * (len(ids) > 1)} {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()
         )
-        headline = (
-            "Simulated: " * self.simulated + f"{self.seated} of {self.pieces} pieces are seated, as checked."
-        )
-        return "\n".join([headline, *left, *self.problems])
+        headline = f"{self.seated} of {self.pieces} pieces are seated, as checked."
+        if self.plan:
+            headline = f"No piece was touched. By the plan, {self.plan}."
+        return "\n".join(["Simulated: " * self.simulated + headline, *left, *self.problems])
 
     def save(self, folder: Path) -> None:
         document = {

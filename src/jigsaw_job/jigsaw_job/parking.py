@@ -1,12 +1,13 @@
 """Setting down whatever is on the cup, on bare table."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from jigsaw_core.area import Area
 from jigsaw_core.errors import Fault, InputError, MachineFault
-from jigsaw_core.geometry import Points
+from jigsaw_core.geometry import Points, as_pairs
 from jigsaw_job.dwells import Dwells
 from jigsaw_job.journal import Journal
 from jigsaw_job.records import Parked
@@ -15,7 +16,9 @@ from jigsaw_motion.hand import Touch
 
 MAX_PRESSES = 8
 # In piece sizes. A piece may be held far off its centre.
-REACH, SPACING = 0.8, 1.3
+REACH, SPACING, LEAST_SPACING = 0.7, 1.3, 0.8
+# Where to grip, try after try. When a lift fails, the cup may have been on a piece's edge.
+RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)
 
 
 class Parking:
@@ -42,14 +45,16 @@ class Parking:
 
     def choose(self, near: complex, taken: Points, puzzles: Sequence[Area] = ()) -> complex:
         """Return the nearest spot clear of `taken` points and the puzzles, in the staging area if one is."""
-        size = self._machine.piece_size
+        size, spots = self._machine.piece_size, self._candidates(near)
         taken = np.concatenate([taken, self._journal.state.parked])
-        # With loose pieces all round, the only bare table may be where a puzzle is yet to grow.
-        for kept_clear in (puzzles, ()):
-            for spot in self._candidates(near):
-                in_the_way = any(puzzle.grown(size).contains(spot) for puzzle in kept_clear)
-                if not in_the_way and (abs(taken - spot) > SPACING * size).all():
-                    return spot
+        room = KDTree(as_pairs(taken)).query(as_pairs(spots))[0] / size
+        clear = room > SPACING
+        for puzzle in puzzles:
+            clear &= ~puzzle.grown(size).encloses(spots)
+        # On a full table, the only bare spots may be where a puzzle is yet to grow, or tight ones.
+        for usable in (clear, room > SPACING, room >= room.max(initial=LEAST_SPACING)):
+            if usable.any():
+                return complex(spots[usable.argmax()])
         raise InputError("the table has no bare spot on which to set a piece down; clear one, then resume")
 
     def _shake_off(self) -> None:
@@ -58,12 +63,13 @@ class Parking:
         self._clock.sleep(self._machine.speeds.vacuum_dwell)
         self._dwells.let_go(max(self._dwells.vent, self._machine.speeds.vent_dwell))
 
-    def _candidates(self, near: complex) -> Iterator[complex]:
-        size = self._machine.piece_size
-        for area in (self._machine.staging, self._machine.building_area):
+    def _candidates(self, near: complex) -> Points:
+        machine, size, parts = self._machine, self._machine.piece_size, list[Points]()
+        for area in (machine.staging, machine.building_area):
             room = area.grown(-REACH * size)
-            x, y = (np.arange(*span, size / 3) for span in (room.x, room.y))
+            x, y = (np.arange(*span, size / 4) for span in (room.x, room.y))
             spots = (x + 1j * y[:, None]).ravel()
-            if area is self._machine.staging:  # it may lie all round the assembly area
-                spots = spots[~self._machine.assembly.grown(REACH * size).encloses(spots)]
-            yield from spots[np.argsort(abs(spots - near))].tolist()
+            if not parts:  # the staging area may lie all round the other
+                spots = spots[~machine.assembly.grown(REACH * size).encloses(spots)]
+            parts.append(spots[np.argsort(abs(spots - near))])
+        return np.concatenate(parts)

@@ -16,6 +16,32 @@ class FoundBare:
 
 
 @dataclass(frozen=True)
+class Expected:
+    """The box holds this many pieces, which may be more than the table does."""
+
+    kind: ClassVar = "expected"
+    pieces: int
+
+
+@dataclass(frozen=True)
+class AskedToRefill:
+    """A person is to lay out these earlier batches, or else new pieces. They then count as `batch`."""
+
+    kind: ClassVar = "refill"
+    batch: int
+    reused: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Refilled:
+    """The pieces that a refill brought back are recognised."""
+
+    kind: ClassVar = "refilled"
+    pieces: tuple[int, ...]
+    clutter: tuple[complex, ...]
+
+
+@dataclass(frozen=True)
 class ScanPhoto:
     kind: ClassVar = "photo"
     number: int
@@ -70,6 +96,10 @@ class Solved:
     kind: ClassVar = "solved"
     clutter: tuple[complex, ...]  # where things lie that are no usable piece
     overlaps: tuple[tuple[complex, ...], ...] = ()  # two gantry positions, and how far their photos disagree
+    batch_sizes: tuple[int, ...] = ()  # ids run on from each to the next
+
+    def batch_of(self) -> dict[int, int]:
+        return dict(enumerate(batch for batch, size in enumerate(self.batch_sizes, 1) for _ in range(size)))
 
 
 @dataclass(frozen=True)
@@ -136,6 +166,9 @@ class Reopened:
 ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | AskedToTurnOver | Parked
 Record = (
     FoundBare
+    | Expected
+    | AskedToRefill
+    | Refilled
     | ScanRecord
     | Recognised
     | Rescanned

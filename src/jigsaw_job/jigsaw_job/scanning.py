@@ -13,31 +13,31 @@ from jigsaw_core.devices import Photo
 from jigsaw_core.geometry import Points, signed_area
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.storage import read_bytes, write_atomically
-from jigsaw_job.events import Phase
+from jigsaw_job.batches import scan_folder
+from jigsaw_job.events import Phase, PieceState
+from jigsaw_job.parking import RETRY_OFFSETS
 from jigsaw_job.records import AskedToTurnOver, CloserPhotoWanted, Lifted, ScanPhoto
 from jigsaw_job.rig import Finder
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
-from jigsaw_motion.scan import serpentine_around
+from jigsaw_motion.scan import serpentine, serpentine_around
 from jigsaw_vision.table.overlaps import disagreements
-from jigsaw_vision.table.strays import strays_in
+from jigsaw_vision.table.strays import loose_pieces, strays_in
 
-SCAN_FOLDER = "scan"
 MAX_ROUNDS = 10
 MAX_LIFTS = 3  # at one spot
 SMALLEST_STRAY = 0.03  # of the square of piece_size
 EDGE_MARGIN = 3.0  # mm of bare table that a photo needs beyond a piece
+BUILT_POINTS = 24  # each way, that stand for a puzzle under way
 PHOTO_SECONDS = 3.5  # a first guess, with the move
 
 
 class Scan:
     """The journal says which photos exist, and which of them a moved piece has put out of date."""
 
-    def __init__(self, station: Station) -> None:
-        self._station, self._journal = station, station.journal
+    def __init__(self, station: Station, may_touch: bool = True) -> None:
+        self._station, self._journal, self.may_touch = station, station.journal, may_touch
         self._machine, self._photographer = station.machine, station.photographer
-        self._folder = station.folder / SCAN_FOLDER
-        self._folder.mkdir(exist_ok=True)
         self._finder: Finder | None = None
         self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
         self._outlines: dict[str, list[Points]] = {}  # that each of those files shows
@@ -45,18 +45,18 @@ class Scan:
 
     def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
         """Return the pieces, and where other things lie. `doubted` pieces are moved and seen afresh."""
-        findings, strays = self._survey()
-        if any(isinstance(record, Lifted) for record in self._journal.state.scan):
-            self._station.parking.empty_cup(_taken(findings, strays))
+        findings, strays = self.survey()
+        if self.may_touch and any(isinstance(record, Lifted) for record in self._journal.state.scan):
+            self._station.parking.empty_cup(self.taken(findings, strays))
         for piece in doubted:
             self._move_away(piece.grip, findings, strays)
         for _ in range(MAX_ROUNDS):
-            findings, strays = self._survey()
+            findings, strays = self.survey()
             unseen = [stray for stray in strays if not self._count_near(CloserPhotoWanted, stray)]
             tangled = [
                 stray
                 for stray in strays
-                if stray not in unseen and self._count_near(Lifted, stray) < MAX_LIFTS
+                if self.may_touch and stray not in unseen and self._count_near(Lifted, stray) < MAX_LIFTS
             ]
             if not (unseen or tangled):
                 return findings, strays
@@ -65,11 +65,30 @@ class Scan:
             for number, stray in enumerate(tangled):  # one lift may free all that lies near
                 if all(abs(stray - earlier) > self._machine.piece_size for earlier in tangled[:number]):
                     self._move_away(stray, findings, strays)
-        return self._survey()
+        return self.survey()
 
     def overlaps(self) -> tuple[tuple[complex, ...], ...]:
         photos = [(gantry, self._outlines[file]) for file, gantry in self._studied.values()]
         return tuple(disagreements(photos, self._photographer.viewer.field))
+
+    def seen_from(self, piece: Piece) -> complex:
+        return dict(self._studied.values())[Path(piece.photo).name]
+
+    def taken(self, findings: Findings, strays: list[complex]) -> Points:
+        """Return points that a parked piece must keep away from."""
+        taken = np.array([*(piece.grip for piece in findings.pieces), *strays], complex)
+        if built := self._built_area():
+            x, y = (np.linspace(*span, BUILT_POINTS) for span in (built.x, built.y))
+            return np.append(taken, x + 1j * y[:, None])
+        return taken
+
+    @property
+    def _folder(self) -> Path:
+        return scan_folder(self._station, self._journal.state.batch)
+
+    def _built_area(self) -> Area | None:
+        begun = any(each.state is PieceState.SEATED for each in self._journal.state.pieces.values())
+        return self._station.puzzle_area if begun else None
 
     def _move_away(self, spot: complex, findings: Findings, strays: list[complex]) -> None:
         """Lift a piece out of what lies at a spot, such as two that touch, and set it down by itself."""
@@ -85,23 +104,30 @@ class Scan:
             self._journal.append(Lifted(spot, (spot,)))
             return
         # The piece may fall anywhere on its way, so that whole stretch is photographed again.
-        taken = _taken(findings, strays)
+        taken = self.taken(findings, strays)
         end = station.parking.choose(grip, taken)
         way = np.linspace(grip, end, math.ceil(abs(end - grip) / size) + 1)
+        offsets, parked = (
+            np.roll(RETRY_OFFSETS, -2 * self._count_near(Lifted, spot)),
+            len(station.state.parked),
+        )
         self._journal.append(Lifted(spot, (spot, *way.tolist())))
-        if station.hand.pick(grip) is not Touch.NOTHING:
-            station.parking.empty_cup(taken)
+        for point in filter(station.rig.reaches, (grip + size * offsets).tolist()):
+            if station.hand.pick(point) is not Touch.NOTHING:
+                station.parking.empty_cup(taken)
+            if len(station.state.parked) > parked:
+                return
 
     def _count_near(self, kind: type[Lifted] | type[CloserPhotoWanted], spot: complex) -> int:
         near = self._machine.piece_size / 2
         return sum(isinstance(each, kind) and abs(each.at - spot) < near for each in self._journal.state.scan)
 
-    def _survey(self) -> tuple[Findings, list[complex]]:
+    def survey(self) -> tuple[Findings, list[complex]]:
         spots, stored = self.list_photos()
         if not (self._found and len(spots) == len(stored) == len(self._studied)):
             self._found = None  # until the photos are complete, as a fault may come first
             self._found = self._find_pieces(spots, stored)
-        findings = self._found
+        findings = loose_pieces(self._found, self._machine.piece_size, self._built_area())
         smallest = SMALLEST_STRAY * self._machine.piece_size**2
         strays = (
             complex(r.outline.mean()) for r in findings.rejects if abs(signed_area(r.outline)) > smallest
@@ -116,6 +142,7 @@ class Scan:
             path, gantry = stored[number]
             self._study(Photo(str(path), read_bytes(path), gantry))
             self._studied[number] = path.name, gantry
+        self._folder.mkdir(exist_ok=True)
         shots = {(spot, self._folder / f"{n:05d}"): n for n, spot in enumerate(spots) if n not in stored}
         self._station.report(Phase.SCANNING, len(stored), len(spots), PHOTO_SECONDS)
         for shot, view in self._photographer.take(list(shots), self._study):
@@ -133,8 +160,12 @@ class Scan:
     def list_photos(self) -> tuple[list[complex], dict[int, tuple[Path, complex]]]:
         """Return the middle of each photo that is wanted, and the file and position of those up to date."""
         viewer, size = self._photographer.viewer, self._machine.piece_size
-        spots = serpentine_around(
-            self._machine.staging.grown(EDGE_MARGIN), self._machine.assembly, viewer.field, size
+        area = self._machine.staging.grown(EDGE_MARGIN)
+        bare = self._built_area() if self._machine.shares_table else self._machine.assembly
+        spots = (
+            serpentine_around(area, bare, viewer.field, size)
+            if bare
+            else serpentine(area, viewer.field, size)
         )
         stored = {}
         for record in self._journal.state.scan:
@@ -158,7 +189,3 @@ class Scan:
                 if not viewer.area_seen_from(gantry).grown(size / 2).encloses(np.array(changed)).any()
             }
         return spots, stored
-
-
-def _taken(findings: Findings, strays: list[complex]) -> Points:
-    return np.array([*(piece.grip for piece in findings.pieces), *strays], complex)

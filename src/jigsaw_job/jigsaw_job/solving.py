@@ -1,17 +1,25 @@
 """From loose pieces to a solution on disk, with a second look at the pieces that found no place."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from jigsaw_core.errors import Cancelled, NoPiecesFound
+from jigsaw_core.errors import NoPiecesFound
 from jigsaw_core.geometry import signed_area
-from jigsaw_core.pieces import Piece
+from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.solution import Solution
+from jigsaw_job.batches import (
+    ask_for_new_pieces,
+    ask_to_refill,
+    count_earlier,
+    pooled,
+    scan_folder,
+    with_earlier_batches,
+)
 from jigsaw_job.events import Phase, TurnOver
 from jigsaw_job.records import AskedToTurnOver, Recognised, Rescanned, Solved
-from jigsaw_job.scanning import SCAN_FOLDER, Scan
+from jigsaw_job.scanning import Scan
 from jigsaw_job.station import Station
 from jigsaw_motion.plan import is_own_puzzle
 
@@ -22,38 +30,50 @@ FEW_PIECES, FEW_SHARE = 8, 0.03
 DOUBLE_AREA = 1.45  # times the usual
 
 
-def scan_and_solve(station: Station, scan: Scan) -> Solution:
-    journal = station.journal
+def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, Solved]:
+    """Return the solution, which is on disk, and the record that would adopt it."""
+    state, doubted = station.state, list[Piece]()
+    while True:
+        latest, clutter = scan.run(doubted)
+        if doubted:
+            station.journal.append(Rescanned())
+        batches, doubted = with_earlier_batches(station, latest), []
+        findings = pooled(batches, latest)
+        if not findings.pieces:
+            why = f"; of what they do show, {latest.rejects[0].reason}" if latest.rejects else ""
+            raise NoPiecesFound(f"the photos in {scan_folder(station, state.batch)} show no piece{why}")
+        has_new = len(findings.pieces) > count_earlier(station)
+        if not has_new and state.requests == 1:  # the job may have been killed before the person began
+            ask_to_refill(station, state.batch, (), "the table holds no new piece")
+        elif has_new and len(findings.pieces) < state.expected:
+            if not _ask_to_turn_over(station, latest.pieces, 1):
+                ask_for_new_pieces(station, latest, len(findings.pieces))
+        else:
+            solution, first = _solve(station, findings), len(findings.pieces) - len(latest.pieces)
+            outside = [findings.pieces[piece] for piece in _outside(solution) if piece >= first]
+            if _ask_to_turn_over(station, outside, MAX_REQUESTS):
+                continue
+            if scan.may_touch and state.rescans < MAX_SECOND_LOOKS:
+                doubted = [piece for piece in _doubted(solution) if piece.id >= first]
+            if doubted:
+                continue
+            if solution.complete or not has_new or state.batch == 1:
+                break
+            # A box often holds a few more pieces than it says.
+            ask_for_new_pieces(station, latest, len(findings.pieces))
+    station.rig.write_results(solution, station.folder, station.machine.controller.can_turn)
+    for spot in list(state.parked):
+        station.journal.append(Recognised(spot))
+    return solution, Solved(tuple(clutter), scan.overlaps(), tuple(map(len, batches)))
 
+
+def _solve(station: Station, findings: Findings) -> Solution:
     def show_progress(phase: str, done: int, total: int) -> None:
         station.report(Phase.SOLVING, done, total)
 
-    doubted: list[Piece] = []
-    while True:
-        findings, clutter = scan.run(doubted)
-        if doubted:
-            journal.append(Rescanned())
-        if not findings.pieces:
-            raise NoPiecesFound(f"the photos in {station.folder / SCAN_FOLDER} show no piece")
-        # The cup cannot turn a piece over, so one that looks blank must fit as it lies.
-        as_they_lie = tuple(replace(piece, face_down=False) for piece in findings.pieces)
-        solution = station.rig.solve(replace(findings, pieces=as_they_lie), progress=show_progress)
-        face_down = [
-            piece for piece in map(findings.pieces.__getitem__, _outside(solution)) if piece.face_down
-        ]
-        requests = sum(isinstance(record, AskedToTurnOver) for record in station.state.scan)
-        if face_down and requests < MAX_REQUESTS and station.machine.controller.can_turn:
-            _ask_to_turn_over(station, tuple(piece.grip for piece in face_down))
-            doubted = []
-            continue
-        doubted = _doubted(solution)
-        if not doubted or station.state.rescans >= MAX_SECOND_LOOKS:
-            break
-    station.rig.write_results(solution, station.folder, station.machine.controller.can_turn)
-    for spot in list(station.state.parked):
-        journal.append(Recognised(spot))
-    journal.append(Solved(tuple(clutter), scan.overlaps()))
-    return solution
+    # The cup cannot turn a piece over, so one that looks blank must fit as it lies.
+    as_they_lie = tuple(replace(piece, face_down=False) for piece in findings.pieces)
+    return station.rig.solve(replace(findings, pieces=as_they_lie), progress=show_progress)
 
 
 def unplaced(solution: Solution, planned: Collection[int]) -> dict[int, str]:
@@ -79,18 +99,19 @@ def _outside(solution: Solution) -> list[int]:
     ]
 
 
-def _ask_to_turn_over(station: Station, spots: tuple[complex, ...]) -> None:
-    """Wait with the head lifted. If nobody is there to resume the job, it ends."""
+def _ask_to_turn_over(station: Station, pieces: Sequence[Piece], most_requests: int) -> bool:
+    """Ask for those of the pieces that look face down, if any do, and say whether it asked."""
+    spots = tuple(piece.grip for piece in pieces if piece.face_down)
+    requests = sum(isinstance(record, AskedToTurnOver) for record in station.state.scan)
+    if not spots or requests >= most_requests or not station.machine.controller.can_turn:
+        return False
     places = "; ".join(f"x = {spot.real:.0f}, y = {spot.imag:.0f}" for spot in spots)
-    request = f"turn over each piece that is face down, leave it where it lies, and resume ({places})"
-    station.park()
     station.journal.append(AskedToTurnOver(spots))
-    if not station.controls.waits_after:
-        raise Cancelled(request)
-    station.controls.pause()
-    station.notice(request)
-    station.watch(TurnOver(spots))
-    station.obey()
+    station.ask(
+        f"turn over each piece that is face down, leave it where it lies, and resume ({places})",
+        TurnOver(spots),
+    )
+    return True
 
 
 def _doubted(solution: Solution) -> list[Piece]:

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
+from jigsaw_core.area import Area
+from jigsaw_core.errors import Cancelled
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Findings
 from jigsaw_job.controls import Controls
 from jigsaw_job.dwells import Dwells
-from jigsaw_job.events import Notice, Phase, Status, Watcher
+from jigsaw_job.events import Notice, Phase, Refill, Status, TurnOver, Watcher
 from jigsaw_job.journal import Journal
 from jigsaw_job.parking import Parking
 from jigsaw_job.photographer import Photographer
@@ -25,6 +27,8 @@ class Station:
         self.dwells = Dwells(rig, journal)
         self.parking = Parking(rig, journal, self.dwells)
         self.home: complex | None = None  # where homing ended; None until then, and after a stop
+        # On a shared table, nothing is kept clear for the puzzle until there is a plan.
+        self.puzzle_area: Area | None = None if rig.machine.shares_table else rig.machine.building_area
         self._status = Status(Phase.HOMING)
         self._pace_since = 0.0, 0  # the time and the steps done when the phase began or went on
 
@@ -70,6 +74,16 @@ class Station:
             self.controls.wait_while_paused()
             self.rig.stop.check()
             self.watch(working)
+
+    def ask(self, request: str, event: TurnOver | Refill) -> None:
+        """Wait for a person, with the head out of their way. With nobody to resume the job, it ends."""
+        self.hand.travel(self.hand.position[0], self.machine.heights.photo)
+        if not self.controls.waits_after:
+            raise Cancelled(request)
+        self.controls.pause()
+        self.notice(request)
+        self.watch(event)
+        self.obey()
 
     def park(self) -> None:
         """Leave the head clear of the table, where it is safe to switch the machine off."""

@@ -1,6 +1,7 @@
 """The steps of a job, between which `runner.next_step` chooses."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from jigsaw_core.errors import JigsawError, MachineFault
 from jigsaw_core.solution import Solution
@@ -9,20 +10,20 @@ from jigsaw_job import inspection
 from jigsaw_job.assembly.building import Build
 from jigsaw_job.events import Phase, PiecesFound, Status
 from jigsaw_job.outcome import Outcome
+from jigsaw_job.planning import make_plan
 from jigsaw_job.records import Finished, PlanChosen
 from jigsaw_job.scanning import Scan
 from jigsaw_job.solving import scan_and_solve, unplaced
 from jigsaw_job.station import Station
-from jigsaw_motion.plan import plan_assembly
 
 
 class Steps:
     """Beside the journal's state, it keeps what holds for this run alone, or is slow to work out."""
 
-    def __init__(self, station: Station) -> None:
-        self._station, self.state = station, station.state
+    def __init__(self, station: Station, dry_run: bool) -> None:
+        self._station, self.state, self.dry_run = station, station.state, dry_run
         self._start = station.rig.clock.now()
-        self._scan = Scan(station)
+        self.scan = Scan(station, may_touch=not dry_run)
         self._solution: Solution | None = None
         self.build: Build | None = None
         self.outcome: Outcome | None = None
@@ -53,19 +54,41 @@ class Steps:
 
     def inspect(self) -> None:
         """Look before touching anything."""
-        if self.state.backdrop is None:
-            inspection.require_bare_table(self._station)
-        elif self.build:
-            inspection.require_same_build(self._station, self.build)
+        station = self._station
+        if self.state.backdrop is None and station.machine.shares_table:
+            inspection.require_only_loose_pieces(station, self.scan)
+        elif self.state.backdrop is None:
+            inspection.require_bare_table(station)
+        elif not self.build:
+            inspection.require_same_scan(station, self.scan)
         else:
-            inspection.require_same_scan(self._station, self._scan)
+            inspection.require_same_build(station, self.build)
+            if self.state.refill:
+                inspection.require_same_photos(station, self.scan)
         self.inspected = True
 
     def scan_and_solve(self) -> None:
-        self._adopt(scan_and_solve(self._station, self._scan))
+        solution, solved = scan_and_solve(self._station, self.scan)
+        self._station.journal.append(solved)
+        self._adopt(solution)
+
+    def preview(self) -> None:
+        """End a dry run. The journal keeps only its photos, so a resume first parts any pieces that touch."""
+        station = self._station
+        solution, solved = scan_and_solve(station, self.scan)
+        self._adopt(solution)
+        plan, forecast = make_plan(solution, solved, station.machine) if self.can_assemble else (None, None)
+        left = unplaced(solution, plan.order if plan else ()) | ({} if plan else self._unbuilt())
+        station.park()
+        self.outcome = replace(
+            self._outcome(left, solved.clutter), seated=0, plan=str(forecast or "nothing can be built")
+        )
 
     def plan(self) -> None:
-        plan = plan_assembly(self.solution, self._station.machine)
+        assert self.state.solved
+        plan, forecast = make_plan(self.solution, self.state.solved, self._station.machine)
+        if forecast.refills:
+            self._station.notice(str(forecast))
         self._station.journal.append(PlanChosen(plan.frames[0], plan.order, plan.frames[1:]))
         self.build = Build(self._station, self.solution)
 
@@ -75,16 +98,13 @@ class Steps:
         self.interrupted = False
 
     def finish(self) -> None:
-        station, count = self._station, len(self.solution.findings.pieces)
+        station = self._station
         station.park()
         station.journal.append(Finished())
         left = unplaced(self.solution, self.build.site.order if self.build else ()) | self._unbuilt()
-        seconds, measured = station.rig.clock.now() - self._start, self.build.measured() if self.build else {}
-        outcome = Outcome(
-            count, count - len(left), left, self._problems(), seconds, station.machine.is_simulated, measured
-        )
+        outcome = self._outcome(left, self.state.clutter)
         outcome.save(station.folder)
-        station.watch(Status(Phase.DONE, outcome.seated, count))
+        station.watch(Status(Phase.DONE, outcome.seated, outcome.pieces))
         self.outcome = outcome
 
     def wait_for_person(self, fault: MachineFault) -> None:
@@ -108,18 +128,28 @@ class Steps:
         self._solution = solution
         self._station.watch(PiecesFound(solution.findings))
 
+    def _outcome(self, left: dict[int, str], clutter: tuple[complex, ...]) -> Outcome:
+        count, rig = len(self.solution.findings.pieces), self._station.rig
+        seconds, measured = rig.clock.now() - self._start, self.build.measured() if self.build else {}
+        problems = self._problems(clutter)
+        return Outcome(count, count - len(left), left, problems, seconds, rig.machine.is_simulated, measured)
+
     def _unbuilt(self) -> dict[int, str]:
         if self.build:
             return self.build.left()
         reason = "this machine cannot turn a piece; assemble it by hand from report.html"
         return {placed.piece.id: reason for each in self.solution.assemblies for placed in each.placements}
 
-    def _problems(self) -> tuple[str, ...]:
-        assert self.state.solved
-        unknown = [*self.state.solved.clutter, *self.state.parked]
+    def _problems(self, clutter: tuple[complex, ...]) -> tuple[str, ...]:
+        unknown = [*clutter, *self.state.parked]
         problems = [
             f"What lies at x = {at.real:.0f}, y = {at.imag:.0f} is no usable piece." for at in unknown
         ]
         if not self.solution.complete:
-            problems.append("The pieces found do not make a whole puzzle; see report.html.")
+            hint = (
+                ""
+                if self.state.expected
+                else " If the box holds more than the table, give its count of pieces."
+            )
+            problems.append(f"The pieces found do not make a whole puzzle; see report.html.{hint}")
         return tuple(problems)

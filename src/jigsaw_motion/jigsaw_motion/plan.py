@@ -48,6 +48,13 @@ class Plan:
         built = (each for each in solution.assemblies if each.placements[0].piece.id in planned)
         return list(zip(built, self.frames, strict=True))
 
+    def area(self, solution: Solution) -> Area:
+        """Return the part of the table that the puzzles need."""
+        placed = [(p, frame) for each, frame in self.assemblies(solution) for p in each.placements]
+        return Area.around(np.concatenate([frame.apply(p.layout_outline) for p, frame in placed])).grown(
+            CLEARANCE
+        )
+
 
 def list_moves(solution: Solution) -> list[Move]:
     """List every assembly's moves by diagonals from its top left, for no machine in particular."""
@@ -65,12 +72,14 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
     loose = loose[machine.assembly.grown(2 * CLEARANCE).encloses(loose)]
     puzzles = [largest, *filter(is_own_puzzle, solution.assemblies[1:])]
     choices = [_free_sites(each, solution.gap, machine, loose, each is largest) for each in puzzles]
+    if not choices[0] and machine.shares_table:
+        choices = [_emptiest_corner(largest, machine, loose)]
     if not choices[0]:
         size = _levelled(largest)[1].size
         raise InputError(
             f"the assembly area has no clear {size.real:.0f}×{size.imag:.0f} mm for the puzzle"
             + (" with a corner piece against the strips" if machine.strips else "")
-            + "; enlarge it or clear it"
+            + ("; enlarge it" if machine.shares_table else "; enlarge it, clear it, or leave `assembly` out")
         )
 
     def with_the_others(first: Site) -> dict[int, Site]:
@@ -114,6 +123,14 @@ def _free_sites(
     return sorted(free, key=lambda site: _carrying_seconds(assembly, site[0], machine.speeds))
 
 
+def _emptiest_corner(assembly: Assembly, machine: Machine, loose: Points) -> list[Site]:
+    """Return a site that loose pieces must first leave. In a corner, it leaves them the most useful room."""
+    level, extent = _levelled(assembly)
+    sites = ((level.then(pose), _footprint(extent, pose)) for pose in _in_the_open(extent, machine, 2))
+    fitting = (site for site in sites if _is_free(site[1], machine.assembly, loose[:0]))
+    return sorted(fitting, key=lambda site: site[1].encloses(loose).sum())[:1]
+
+
 def _grip(placed: Placement, frame: Pose) -> complex:
     return frame.apply(placed.pose.apply(placed.piece.grip))
 
@@ -134,12 +151,12 @@ def _footprint(extent: Area, frame: Pose) -> Area:
     return Area.around(frame.apply(np.array([extent.low, extent.high])))
 
 
-def _in_the_open(extent: Area, machine: Machine) -> Iterator[Pose]:
+def _in_the_open(extent: Area, machine: Machine, per_axis: int = SITES_PER_AXIS) -> Iterator[Pose]:
     room = machine.building_area.grown(-CLEARANCE)
     for turn in _quarter_turns():
         turned = _footprint(extent, turn)
         first, last = room.low - turned.low, room.high - turned.high
-        shifts = np.linspace(first, last, SITES_PER_AXIS)
+        shifts = np.linspace(first, last, per_axis)
         yield from (Pose(complex(x, y), turn.angle) for x, y in product(shifts.real, shifts.imag))
 
 

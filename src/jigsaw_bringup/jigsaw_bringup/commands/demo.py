@@ -65,16 +65,17 @@ def demo(
     puzzle = MockPuzzle(parse_grid(grid) if grid else None, seed, picture, pieces_from, as_scanned)
     machine = load_machine(find_machine(machine_file) if machine_file else MOCK_MACHINE)
     given: dict[str, Any] = {"style": style, "table": table, "faults": faults and FaultRates.every(faults)}
-    machine = replace(
-        machine, mock=replace(machine.mock, **{name: value for name, value in given.items() if value})
-    )
+    given = {name: value for name, value in given.items() if value}
+    machine = replace(machine, mock=replace(machine.mock, fit_areas=not machine_file, **given))
     folder = job_folder(out, "demo", resume)
     run_on_mock(machine if machine.is_mock else stand_in(machine, puzzle, folder), puzzle, folder, resume)
 
 
-def run_on_mock(machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool) -> None:
+def run_on_mock(
+    machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool, dry_run: bool = False
+) -> None:
     with open_mock(machine, puzzle, folder, resume) as mock, attend(mock.devices.stop) as (controls, watch):
-        outcome = simulate_job(mock, folder, resume=resume, controls=controls, watch=watch)
+        outcome = simulate_job(mock, folder, resume=resume, controls=controls, watch=watch, dry_run=dry_run)
         verdict = mock.table.verdict()
     click.echo(outcome.summary())
     click.echo(

@@ -15,9 +15,16 @@ from jigsaw_job.runner import run_job
 
 @click.command()
 @machine_option
+@click.option(
+    "--pieces",
+    type=click.IntRange(1),
+    metavar="N",
+    help="How many the box holds, if the table cannot hold them all.",
+)
+@click.option("--dry-run", is_flag=True, help="Scan, solve and show the plan and its time. Touch no piece.")
 @resume_option
 @out_option
-def run(machine_file: Path, resume: bool, out: Path | None) -> None:
+def run(machine_file: Path, pieces: int | None, dry_run: bool, resume: bool, out: Path | None) -> None:
     """Scan, solve and assemble a puzzle on a machine."""
     machine = load_machine(machine_file)
     with hold_machine(machine_file):
@@ -25,11 +32,19 @@ def run(machine_file: Path, resume: bool, out: Path | None) -> None:
             from jigsaw_bringup.commands.demo import run_on_mock
             from jigsaw_bringup.mock.layout import MockPuzzle
 
-            run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume)
+            run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume, dry_run)
             return
         with open_devices(machine) as devices, attend(devices.stop) as (controls, watch):
             rig, folder = local_rig(machine, devices), job_folder(out, "run", resume)
-            outcome = run_job(rig, folder, resume=resume, controls=controls, watch=watch)
+            outcome = run_job(
+                rig,
+                folder,
+                resume=resume,
+                controls=controls,
+                watch=watch,
+                pieces=pieces or 0,
+                dry_run=dry_run,
+            )
     click.echo(
         f"{outcome.summary()}\nThat took {outcome.seconds / 60:.1f} minutes. See report.html in {folder}"
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from jigsaw_core.area import Area
+from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Machine
 from jigsaw_core.solution_file import load_solution
@@ -44,6 +45,9 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
         )
         staging = Area.between(*map(machine.staging.clamp, (lying.grown(1).low, lying.grown(1).high)))
         return replace(machine, staging=staging), pieces, poses
+    if machine.shares_table or not machine.mock.fit_areas:
+        _require_room(machine, Area.around(pieces.sides).size)
+        return machine, pieces, None
     needed = staging_side(pieces) ** 2
     if machine.staging.contains(machine.assembly.centre) or (solution and not machine.strips):
         return _around(machine, needed, Area.around(pieces.sides).grown(MARGIN)), pieces, None
@@ -53,6 +57,17 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
         size = Area.around(pieces.sides).grown(MARGIN + PARKING_ROOM * machine.piece_size).size
         assembly = _nearest_part(assembly, max(size.real, size.imag) ** 2, staging.centre)
     return replace(machine, staging=staging, assembly=assembly), pieces, None
+
+
+def _require_room(machine: Machine, puzzle: complex) -> None:
+    room = machine.building_area.size
+    if any(np.sort([puzzle.real, puzzle.imag]) + MARGIN / 2 > np.sort([room.real, room.imag])):
+        raise InputError(
+            f"that puzzle of {puzzle.real:.0f}×{puzzle.imag:.0f} mm does not fit this machine's "
+            f"{room.real:.0f}×{room.imag:.0f} mm"
+            + "; leave `assembly` out of its file, and give `staging` the whole table"
+            * (not machine.shares_table)
+        )
 
 
 def _around(machine: Machine, staging_area: float, puzzle: Area) -> Machine:

@@ -6,7 +6,7 @@ from jigsaw_bringup.hardware import local_rig
 from jigsaw_bringup.mock.table import Mock
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_job.controls import MACHINE_STOPS, Controls
-from jigsaw_job.events import Event, Notice, Phase, Status, TurnOver, Watcher, ignore
+from jigsaw_job.events import Event, Notice, Phase, Refill, Status, TurnOver, Watcher, ignore
 from jigsaw_job.outcome import Outcome
 from jigsaw_job.runner import run_job
 
@@ -21,8 +21,9 @@ def simulate_job(
     resume: bool = False,
     controls: Controls | None = None,
     watch: Watcher = ignore,
+    dry_run: bool = False,
 ) -> Outcome:
-    """Run a job, and play the operator who turns pieces over and resumes it after the mock's faults."""
+    """Run a job, and play the operator who does as it asks and resumes it after the mock's faults."""
     latch = mock.devices.stop
     operator, resumes = controls or Controls(latch), 0
     operator.waits_after = {*operator.waits_after, *MACHINE_STOPS - {Fault.STOPPED}}
@@ -31,8 +32,14 @@ def simulate_job(
         nonlocal resumes
         cause = latch.cause
         if isinstance(event, TurnOver):
+            watch(event)
             watch(Notice("the simulated operator turns them over"))
             mock.table.turn_over(event.spots)
+            operator.resume()
+        elif isinstance(event, Refill):
+            watch(event)
+            watch(Notice("the simulated operator does so"))
+            mock.table.refill(event.batch, event.reused, event.keep_clear)
             operator.resume()
         elif not (
             isinstance(event, Status) and event.phase is Phase.STOPPED and isinstance(cause, MachineFault)
@@ -49,4 +56,8 @@ def simulate_job(
             operator.resume()
 
     rig = local_rig(mock.machine, mock.devices)
-    return run_job(rig, folder, resume=resume, controls=operator, watch=attend)
+    batches = mock.table.surface.pieces["batch"]
+    pieces = len(batches) if batches.any() and not batches.all() else 0  # some are still in the box
+    return run_job(
+        rig, folder, resume=resume, controls=operator, watch=attend, pieces=pieces, dry_run=dry_run
+    )

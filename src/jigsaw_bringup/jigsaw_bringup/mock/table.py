@@ -42,6 +42,7 @@ def stand_in(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
         raise InputError("this machine cannot turn a piece, so it has no assembly to estimate")
     mock = replace(
         machine.mock,
+        fit_areas=False,
         seat_sensor=machine.has_seat_sensor,
         command_seconds=machine.mock.command_seconds
         if machine.controller.driver == "clearcore"
@@ -52,8 +53,7 @@ def stand_in(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
     twin = replace(
         machine, controller=ControllerSettings(), camera=CameraSettings(), mock=mock, calibration=calibration
     )
-    if fit_machine(twin, puzzle, folder).travel != twin.travel:
-        raise InputError("that puzzle does not fit this machine's staging and assembly areas")
+    fit_machine(twin, puzzle, folder)  # a puzzle that is too large is refused before anything is written
     calibration.parent.mkdir(exist_ok=True)
     save_calibration(careful_calibration(twin), twin, calibration)
     return twin
@@ -71,7 +71,7 @@ def open_mock(
         machine, table = saved, MockTable.open(saved, folder / TABLE_FOLDER)
     else:
         machine, pieces, poses = lay_out(machine, puzzle)
-        table = MockTable.create(machine, pieces, folder / TABLE_FOLDER, poses)
+        table = MockTable.create(machine, pieces, folder / TABLE_FOLDER, poses, in_batches=True)
         write_atomically(folder / BEFORE_NAME, encode_image(table.overview(), ".jpg"))
         save_machine(machine, folder / SAVED_MACHINE)
     try:

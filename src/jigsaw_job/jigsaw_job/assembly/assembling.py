@@ -10,6 +10,7 @@ from jigsaw_job.assembly.searching import Searcher
 from jigsaw_job.assembly.seating import Seater
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import Phase, PieceState
+from jigsaw_job.planning import cycle_seconds
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 
@@ -37,9 +38,8 @@ class Assembler:
         self._hand, self._controls = station.hand, station.controls
         self._picks, self._searches = Counter[int](), Counter[int]()
         self._failures_in_a_row = 0
-        self._usual_carry = sum(abs(site.grips[piece] - ledger.grip(piece)) for piece in site.order) / len(
-            site.order
-        )
+        carry = sum(abs(site.grips[piece] - ledger.grip(piece)) for piece in site.order) / len(site.order)
+        self._cycle_seconds = cycle_seconds(station.machine, carry, carry)
         self._unchecked: list[int] = []  # placed by a cup that feels nothing
 
     @property
@@ -53,7 +53,7 @@ class Assembler:
         """Place every loose piece that can be reached from those that are seated."""
         while (piece := self._next_piece()) is not None:
             seated = self._ledger.count(PieceState.SEATED)
-            self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds())
+            self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds)
             if self._controls.take_skip():
                 self._set_aside(piece, "the operator skipped it")
             elif not self._station.rig.reaches(self._ledger.grip(piece)):
@@ -74,15 +74,9 @@ class Assembler:
         if self.gave_up:
             return None
         site = self._site
-        begun = {site.puzzle_of[piece] for piece in self._ledger.having(PieceState.SEATED)}
+        starts = site.starts()
         loose = (piece for piece in site.order if self._ledger[piece].state is PieceState.LOOSE)
-        return next((p for p in loose if site.puzzle_of[p] not in begun or site.seated_neighbours(p)), None)
-
-    def _cycle_seconds(self) -> float:
-        machine = self._station.machine
-        carry = machine.speeds.move_seconds(self._usual_carry)
-        lift = machine.speeds.move_seconds(0j, machine.heights.travel - machine.heights.press)
-        return 2 * carry + 4 * lift + machine.speeds.vacuum_dwell
+        return next((piece for piece in loose if piece in starts or site.seated_neighbours(piece)), None)
 
     def _set_aside(self, piece: int, reason: str) -> None:
         self._station.notice(f"piece {piece} is set aside: {reason}")

@@ -7,14 +7,17 @@ from jigsaw_job.assembly.assembling import MAX_FAILURES_IN_A_ROW, Assembler
 from jigsaw_job.assembly.checking import Checker
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
+from jigsaw_job.assembly.refilling import Refiller
 from jigsaw_job.assembly.searching import Searcher
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.assembly.venting import is_worth_measuring, measure_venting
 from jigsaw_job.events import Phase, PieceState, Planned
 from jigsaw_job.records import Reopened
+from jigsaw_job.scanning import Scan
 from jigsaw_job.station import Station
 from jigsaw_motion.grips import with_firm_grips
 from jigsaw_motion.plan import Plan
+from jigsaw_vision.table.recognition import Recogniser
 
 
 class Build:
@@ -32,7 +35,11 @@ class Build:
         )
         self.ledger = Ledger(pieces, station.journal, station.watch)
         self.site = Site(station, puzzles, plan.order, self.ledger)
-        self._recovery = recovery = Recovery(station, self.ledger, self.site, list(state.solved.clutter))
+        if station.machine.shares_table:
+            station.puzzle_area = plan.area(solution)
+        recogniser = Recogniser(pieces)
+        self._recovery = recovery = Recovery(station, self.ledger, self.site, recogniser)
+        self.refiller = Refiller(station, self.ledger, self.site, recogniser)
         self.searcher = Searcher(station, self.ledger, self.site, recovery)
         self._checker = Checker(station, self.ledger, self.site, recovery)
         self.assembler = Assembler(station, self.ledger, self.site, recovery, self.searcher, self._checker)
@@ -46,7 +53,21 @@ class Build:
             self._station.journal.append(Reopened())
             for piece in self.ledger.having(PieceState.SET_ASIDE):
                 self.ledger.mark_lost(piece)
+            for piece in self.ledger.having(PieceState.OFF_TABLE):
+                if self.ledger[piece].reason:
+                    self.ledger.mark_off_table(piece, "")
         self.searcher.after_interruption()
+
+    def needs_refill(self) -> bool:
+        waiting = self.ledger.count(PieceState.OFF_TABLE) and not self.assembler.gave_up
+        return bool(waiting and self.refiller.wanted())
+
+    def take_stock(self, scan: Scan) -> None:
+        """After a refill, see what lies there now, and whether the person has nudged the puzzle."""
+        self.refiller.take_stock(scan)
+        self._recovery.start_afresh()
+        if not self._station.state.refill and (seated := self.ledger.having(PieceState.SEATED)):
+            self._recovery.survey(self.site.grips[seated[0]])
 
     def should_measure(self) -> bool:
         unbuilt = len(self.site.order) - self.ledger.count(PieceState.SEATED)
@@ -92,8 +113,10 @@ class Build:
         entry = self.ledger[piece]
         if entry.state is PieceState.SEATED:
             return "it was placed, but the check could not confirm that it is seated"
-        if entry.state is PieceState.SET_ASIDE:
+        if entry.reason:
             return entry.reason
         if self.assembler.gave_up:
             return f"the job stopped after {MAX_FAILURES_IN_A_ROW} pieces in a row failed; run jigsaw check"
+        if entry.state is PieceState.OFF_TABLE and self.site.seated_neighbours(piece):
+            return f"it was not found again in batch {self._station.state.batch_of[piece]}"
         return "none of its neighbours is seated"

@@ -20,13 +20,15 @@ class Ledger:
         self._scanned_from = {
             each.file: each.gantry for each in journal.state.scan if isinstance(each, ScanPhoto)
         }
+        self._first_on_table = sum(journal.state.solved.batch_sizes[:-1]) if journal.state.solved else 0
         self._by_state: dict[PieceState, set[int]] = {state: set() for state in PieceState}
         self._grips = np.zeros(len(pieces), complex)
         for piece in range(len(pieces)):
             self._enter(self[piece])
 
     def __getitem__(self, piece: int) -> PieceRecord:
-        return self._journal.state.pieces.get(piece) or PieceRecord(piece, PieceState.LOOSE, Pose())
+        state = PieceState.LOOSE if piece >= self._first_on_table else PieceState.OFF_TABLE
+        return self._journal.state.pieces.get(piece) or PieceRecord(piece, state, Pose())
 
     def having(self, *states: PieceState) -> list[int]:
         return sorted(piece for state in states for piece in self._by_state[state])
@@ -64,6 +66,10 @@ class Ledger:
 
     def set_aside(self, piece: int, reason: str) -> None:
         self._record(replace(self._in_state(piece, PieceState.SET_ASIDE), reason=reason))
+
+    def mark_off_table(self, piece: int, reason: str) -> None:
+        """`reason` is why it was set aside, if it was."""
+        self._record(replace(self._in_state(piece, PieceState.OFF_TABLE), reason=reason))
 
     def _in_state(self, piece: int, state: PieceState) -> PieceRecord:
         return PieceRecord(piece, state, self[piece].pose, seen_from=self[piece].seen_from)

@@ -1,5 +1,7 @@
 """Bringing the ledger back in line with what the camera sees."""
 
+from functools import partial
+
 import numpy as np
 
 from jigsaw_core.area import Area
@@ -8,6 +10,7 @@ from jigsaw_core.pieces import Findings
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
+from jigsaw_job.parking import RETRY_OFFSETS
 from jigsaw_job.records import Disturbed, Recognised
 from jigsaw_job.station import Station
 from jigsaw_vision.table.recognition import Recogniser
@@ -17,18 +20,20 @@ from jigsaw_vision.table.view import TableView
 UNMOVED = 0.35  # mm; within it, the scan's best view of a piece is better than a new one
 CLEAR_OF_SEAT = 2.0  # mm
 WHOLE_IN_VIEW = 0.7  # piece sizes from the edge of a photo
-RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)  # in piece sizes
 
 _LYING = PieceState.LOOSE, PieceState.SET_ASIDE
 
 
 class Recovery:
-    def __init__(self, station: Station, ledger: Ledger, site: Site, clutter: list[complex]) -> None:
+    def __init__(self, station: Station, ledger: Ledger, site: Site, recogniser: Recogniser) -> None:
         self._station, self._ledger, self._site = station, ledger, site
         self._size = station.machine.piece_size
-        self._recogniser = Recogniser(ledger.pieces)
-        self._clutter = clutter  # what the scan could not make out
-        self._lifted_at = clutter * len(RETRY_OFFSETS)
+        self._recogniser = recogniser
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        """Forget what was tried on the loose pieces. What their scan could not make out is left alone."""
+        self._lifted_at = list(self._station.state.clutter) * len(RETRY_OFFSETS)
         self._puzzling: set[complex] = set()  # parking spots whose piece was looked at and not recognised
 
     def survey(self, spot: complex) -> TableView:
@@ -63,7 +68,6 @@ class Recovery:
     def lift_away(self, spot: complex) -> None:
         """Move the top piece at a spot to bare table, where it can be recognised."""
         lifts = sum(abs(spot - earlier) < self._size / 4 for earlier in self._lifted_at)
-        # If the last try failed, the cup may have been on the piece's edge.
         grip = spot + RETRY_OFFSETS[lifts % len(RETRY_OFFSETS)] * self._size
         rig = self._station.rig
         if lifts < len(RETRY_OFFSETS) and rig.machine.may_touch(grip) and rig.reaches(grip):
@@ -87,7 +91,8 @@ class Recovery:
         in_seats = self._ledger.having(PieceState.SEATED, PieceState.LOST)
         seats = [self._site.grips[piece] for piece in in_seats if piece in self._site.grips] + unbuilt[:1]
         parking.empty_cup(
-            np.array([*map(self._ledger.grip, lying), *self._clutter, *seats]), self._site.footprints
+            np.array([*map(self._ledger.grip, lying), *self._station.state.clutter, *seats]),
+            self._site.footprints,
         )
         for spot in [spot for spot in self._station.state.parked if spot not in self._puzzling]:
             if all(abs(stray - spot) > self._size for stray in self.look(spot)[1]):
@@ -116,7 +121,7 @@ class Recovery:
         likely = self._ledger.lying_near(complex(outline.mean()), self._size / 4) + self._ledger.having(
             PieceState.LOST
         )
-        match = self._recogniser.recognise(outline, view, likely)
+        match = self._recogniser.recognise(outline, partial(view.read, view.image), likely)
         if match is None or self._is_in_a_seat(*match):
             return
         piece, pose = match

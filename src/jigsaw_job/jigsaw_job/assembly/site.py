@@ -75,6 +75,19 @@ class Site:
         closed = (across != FREE) & np.isin(self._ids[across], self._ledger.having(PieceState.SEATED))
         return points, normals, np.where(closed, contacts.widths[rows], np.nan)
 
+    def starts(self) -> set[int]:
+        """Return the pieces with which the puzzles that are not yet begun may start."""
+        ledger, starts = self._ledger, dict[int, int]()
+        begun = {self.puzzle_of[piece] for piece in ledger.having(PieceState.SEATED)}
+        # A first piece that two refills did not bring is not waited for.
+        patient = self._station.state.idle_requests < 2
+        for piece in self.order if len(begun) < len(self.footprints) else ():
+            entry = ledger[piece]
+            coming = patient and entry.state is PieceState.OFF_TABLE and not entry.reason
+            if self.puzzle_of[piece] not in begun and (entry.state is PieceState.LOOSE or coming):
+                starts.setdefault(self.puzzle_of[piece], piece)
+        return set(starts.values())
+
     def seated_neighbours(self, piece: int) -> list[int]:
         return [other for other in self.neighbours[piece] if self._ledger[other].state is PieceState.SEATED]
 

@@ -74,7 +74,7 @@ class Scene:
                 self._head_view.changed()
 
     def _draw_pieces(self) -> MarkerArray:
-        on_table = [state for state in PieceState if state != PieceState.HELD]
+        on_table = [state for state in PieceState if state not in (PieceState.HELD, PieceState.OFF_TABLE)]
         return MarkerArray(
             markers=[self._filled(state, TABLE_FRAME, self._machine.piece_thickness) for state in on_table]
         )

@@ -48,7 +48,15 @@ class Tasks:
             machine, calibration, *hardware, robot.finder.restarted, robot.solve, self._setup.write_results
         )
         with self.monitor.following(folder, feed_back), robot.running(controls, folder, resume=goal.resume):
-            outcome = run_job(rig, folder, resume=goal.resume, controls=controls, watch=self.monitor.watch)
+            outcome = run_job(
+                rig,
+                folder,
+                resume=goal.resume,
+                controls=controls,
+                watch=self.monitor.watch,
+                pieces=goal.pieces,
+                dry_run=goal.dry_run,
+            )
         result.complete, result.summary = bool(outcome.complete), outcome.summary()
         result.pieces, result.seated = int(outcome.pieces), int(outcome.seated)
         result.left = [Loose(piece=int(piece), reason=reason) for piece, reason in outcome.left.items()]

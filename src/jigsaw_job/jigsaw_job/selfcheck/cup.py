@@ -44,7 +44,7 @@ def check_vacuum(bench: Bench, pick: complex) -> str:
     def switch_on_piece(on: bool) -> None:
         head.travel(pick, machine.heights.press)
         bench.devices.gripper.set_vacuum(on)
-        bench.devices.clock.sleep(machine.speeds.vacuum_dwell)
+        bench.devices.clock.sleep(machine.speeds.vacuum_dwell if on else machine.speeds.vent_dwell)
 
     def press_bare_table() -> float:
         head.travel(machine.assembly.centre, max(machine.travel.z[0], -FIRM_LIFT))

@@ -11,7 +11,7 @@ from jigsaw_job.selfcheck.results import Failed
 from jigsaw_job.station import Station
 
 TURN = math.tau / 3  # no piece looks the same turned this far one way and the other
-MAX_ERROR = 0.3  # mm
+MAX_ERROR = 0.5  # mm; a job learns and corrects an error of this size
 OUTLINE_POINTS = 2000
 MEASURED_SHARE = 0.9  # of the outline; dust may spoil the rest
 

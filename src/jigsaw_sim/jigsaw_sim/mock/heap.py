@@ -52,10 +52,11 @@ def _joined_print(puzzles: list[Puzzle], step: float) -> Face | None:
 
 def tumble(surface: Surface, mock: MockSettings) -> None:
     """Turn some of the scattered pieces face down, and drop some on top of others."""
-    rng, count = np.random.default_rng([mock.seed, 14]), len(surface.puzzle)
-    for piece in rng.permutation(count)[: round(mock.heap.face_down * count)]:
+    rng, lying = np.random.default_rng([mock.seed, 14]), np.flatnonzero(surface.levels == 0)
+    count = len(lying)
+    for piece in rng.permutation(lying)[: round(mock.heap.face_down * count)]:
         surface.turn_over(piece)
-    order, pairs = rng.permutation(count), min(round(mock.heap.overlapping * count), count // 2)
+    order, pairs = rng.permutation(lying), min(round(mock.heap.overlapping * count), count // 2)
     for piece, beneath in zip(order[:pairs], order[pairs : 2 * pairs], strict=True):
         reach = rng.uniform(*_OVERLAP) * surface.puzzle.radii[beneath]
         spot = surface.centres[beneath] + cmath.rect(reach, rng.uniform(0, cmath.tau))

@@ -7,7 +7,7 @@ import numpy as np
 
 from jigsaw_core.area import Area
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Floats, Points, Pose
+from jigsaw_core.geometry import Floats, Indices, Points, Pose
 from jigsaw_sim.mock.surface import Surface
 from jigsaw_sim.puzzles.puzzle import Puzzle
 
@@ -23,39 +23,43 @@ _TOUCHING = 0.3  # mm between the nearest points of two outlines, which are abou
 
 def staging_side(puzzle: Puzzle) -> float:
     """Return the side of a square that holds the scattered pieces comfortably."""
-    return math.sqrt(_area_needed(puzzle, _COMFORTABLE_CLEARANCE)) + 1.5 * float(puzzle.radii.max())
+    return math.sqrt(_area_needed(puzzle.radii, _COMFORTABLE_CLEARANCE)) + 1.5 * float(puzzle.radii.max())
 
 
 def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator, bare: Area | None = None) -> list[Pose]:
     """Return a pose for each piece: round the `bare` area if that lies inside, or else in a heap."""
-    order = rng.permutation(len(puzzle))
+    poses = scatter_some(puzzle, np.arange(len(puzzle)), area, rng, bare)
+    if len(poses) < len(puzzle):
+        side = staging_side(puzzle)
+        raise InputError(
+            f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} mm each way"
+        )
+    return [poses[piece] for piece in range(len(puzzle))]
+
+
+def scatter_some(
+    puzzle: Puzzle, pieces: Indices, area: Area, rng: np.random.Generator, bare: Area | None
+) -> dict[int, Pose]:
+    """Lay out as many of the pieces as fit."""
+    order = rng.permutation(pieces)
     angles = rng.uniform(-np.pi, np.pi, len(puzzle))
     outlines = (puzzle.outlines - puzzle.centres[:, None])[order] * np.exp(1j * angles[order, None])
     side, room = staging_side(puzzle), area.size
     box = complex(min(room.real, _WIDEST_HEAP * max(side, side**2 / room.imag)), room.imag)
-    around = bare is not None and area.contains(bare.centre)
-    for clearance in _CLEARANCES:
-        spare = (
-            room.real * room.imag - bare.size.real * bare.size.imag
-            if bare and around
-            else box.real * box.imag
-        )
-        if _area_needed(puzzle, clearance) > _HOPE * spare and clearance != _CLEARANCES[-1]:
-            continue
-        shifts = (
-            _pack_around(outlines, area, bare, clearance)
-            if bare and around
-            else pack(outlines, box, clearance)
-        )
-        if len(shifts) == len(puzzle):
-            centres = np.array(shifts)
-            if not around:
-                centres += area.centre - Area.around(outlines + centres[:, None]).centre
-            laid = zip(
-                puzzle.centres.tolist(), centres[order.argsort()].tolist(), angles.tolist(), strict=True
-            )
-            return [Pose(-own).then(Pose(centre, angle)) for own, centre, angle in laid]
-    raise InputError(f"{len(puzzle)} pieces do not fit in the staging area; they need {side:.0f} mm each way")
+    hole = bare if bare and area.contains(bare.centre) else None
+    spare = room.real * room.imag - hole.size.real * hole.size.imag if hole else box.real * box.imag
+    hopeful = [c for c in _CLEARANCES if _area_needed(puzzle.radii[pieces], c) <= _HOPE * spare]
+    for clearance in hopeful or _CLEARANCES[-1:]:
+        shifts = _pack_around(outlines, area, hole, clearance) if hole else pack(outlines, box, clearance)
+        if len(shifts) == len(pieces):
+            break
+    centres = np.array(shifts, complex)
+    if shifts and not hole:
+        centres += area.centre - Area.around(outlines[: len(shifts)] + centres[:, None]).centre
+    return {
+        piece: Pose(-complex(puzzle.centres[piece])).then(Pose(centre, float(angles[piece])))
+        for piece, centre in zip(order.tolist(), centres.tolist(), strict=False)
+    }
 
 
 def _pack_around(outlines: Points, area: Area, bare: Area, clearance: int) -> list[complex]:
@@ -111,8 +115,8 @@ def slide_into_contact(surface: Surface, piece: int) -> None:
             return
 
 
-def _area_needed(puzzle: Puzzle, clearance: float) -> float:
-    return float(_PACKING * ((2 * puzzle.radii + clearance) ** 2).sum())
+def _area_needed(radii: Floats, clearance: float) -> float:
+    return float(_PACKING * ((2 * radii + clearance) ** 2).sum())
 
 
 def _profiles(outline: Points) -> tuple[Floats, Floats]:

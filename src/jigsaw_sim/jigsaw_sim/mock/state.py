@@ -34,6 +34,7 @@ PIECE = np.dtype(
         ("group", np.int64),  # shared by the pieces that interlock
         ("sunk", float),  # thicknesses below its level
         ("face_down", bool),
+        ("batch", np.int32),  # in which it was last laid out; 0 until it leaves the box, to lie IN_THE_AIR
     ]
 )
 

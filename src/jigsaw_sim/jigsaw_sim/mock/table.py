@@ -21,8 +21,9 @@ from jigsaw_sim.mock.clock import MockClock
 from jigsaw_sim.mock.cup import Cup
 from jigsaw_sim.mock.heap import boxed_pieces, tumble
 from jigsaw_sim.mock.hidden import hidden_machine
-from jigsaw_sim.mock.scatter import scatter, slide_into_contact
-from jigsaw_sim.mock.state import TableState
+from jigsaw_sim.mock.refills import area_to_keep_bare, refill
+from jigsaw_sim.mock.scatter import scatter, scatter_some, slide_into_contact
+from jigsaw_sim.mock.state import IN_THE_AIR, TableState
 from jigsaw_sim.mock.strips import TrueStrips
 from jigsaw_sim.mock.surface import Surface
 from jigsaw_sim.mock.sweep import first_struck, path
@@ -36,6 +37,7 @@ _WIGGLE = 5.0  # mm that a held piece may move over its neighbours to find its s
 _TRANSIT = 20.0  # mm; a shorter move shakes no piece off
 _SHOVE = 2.0  # mm that a dragged piece is pushed
 _SECONDS_TO_TURN_OVER = 4.0
+_SECONDS_TO_MOVE = 1.0  # a piece on or off the table, by hand
 _LONGEST_VENT = 60.0
 _SHAKE = (1.5, 4.0)  # mm of blur
 
@@ -65,16 +67,27 @@ class MockTable:
         puzzle: Puzzle | None = None,
         folder: Path | None = None,
         poses: Sequence[Pose] | None = None,
+        in_batches: bool = False,
     ) -> "MockTable":
-        """Lay a puzzle out, by default the machine file's and at random. A table in a folder outlives us."""
+        """Lay a puzzle out, by default the machine file's and at random. A table in a folder outlives us.
+
+        With `in_batches`, the pieces that do not fit stay in the box.
+        """
         puzzle = puzzle or boxed_pieces(machine.mock)
         rng = np.random.default_rng([machine.mock.seed, 7])
-        poses = poses or scatter(puzzle, machine.staging, rng, machine.assembly)
-        state = TableState.fresh(machine.travel, poses)
+        bare = area_to_keep_bare(machine, puzzle)
+        if in_batches and not poses:
+            laid = scatter_some(puzzle, np.arange(len(puzzle)), machine.staging, rng, bare)
+        else:
+            laid = dict(enumerate(poses or scatter(puzzle, machine.staging, rng, bare)))
+        in_box = [Pose(bare.centre - complex(centre)) for centre in puzzle.centres]
+        state = TableState.fresh(machine.travel, [laid.get(*each) for each in enumerate(in_box)])
+        state.pieces["batch"][list(laid)] = 1
+        state.pieces["level"][state.pieces["batch"] == 0] = IN_THE_AIR
         table = cls(machine, puzzle, state)
         for piece in range(len(puzzle)):
             state.pieces["damaged"][piece] = table.chance.strikes("damaged")
-            if table.chance.strikes("touching"):
+            if table.chance.strikes("touching") and piece in laid:
                 slide_into_contact(table.surface, piece)
         tumble(table.surface, machine.mock)
         if folder is not None:
@@ -112,6 +125,11 @@ class MockTable:
                 piece = self.surface.top_piece(spot, 0.0)
                 if piece != NO_PIECE and self.surface.pieces["face_down"][piece]:
                     self.surface.turn_over(piece)
+
+    def refill(self, batch: int, reused: Sequence[int], bare: Area | None) -> None:
+        """Do as a person would, who is asked for a refill."""
+        with self.clock.running(0):
+            self.clock.advance(_SECONDS_TO_MOVE * refill(self.surface, self.machine, batch, reused, bare))
 
     def count_crash(self) -> None:
         """Note that an axis was driven into its hard stop."""

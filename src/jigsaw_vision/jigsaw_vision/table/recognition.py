@@ -1,6 +1,6 @@
 """Telling which of the scanned pieces a newly photographed outline is, and how it now lies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Set
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from jigsaw_core.geometry import (
 from jigsaw_core.offset import motion_about
 from jigsaw_core.pieces import Piece
 from jigsaw_vision.table.faces import body_points, face_colours, in_same_light
-from jigsaw_vision.table.view import TableView
 
 RING_POINTS = 96
 FIT_POINTS = 384
@@ -29,6 +28,8 @@ MAX_MISFIT = 0.01
 MISFIT_PER_GREY_LEVEL = 2e-4
 UNLIKELY_PENALTY = 0.002
 
+Colours = Callable[[Points], np.ndarray | None]  # what the new photo shows at points on the table
+
 
 class Recogniser:
     """Compares whole outlines, so it does not matter whether the new photo shows the same four corners."""
@@ -39,20 +40,23 @@ class Recogniser:
         centred = self._rings - self._rings.mean(axis=1, keepdims=True)
         self._spectra, self._powers = np.fft.fft(centred).conj(), (abs(centred) ** 2).sum(axis=1)
 
-    def recognise(self, outline: Points, view: TableView, likely: Sequence[int]) -> tuple[int, Pose] | None:
+    def recognise(
+        self, outline: Points, colours: Colours, likely: Sequence[int], excluded: Set[int] = frozenset()
+    ) -> tuple[int, Pose] | None:
         """Return a piece and its motion since the scan. Among pieces cut alike, print and `likely` decide."""
         ring, dense = _ring(outline, RING_POINTS), _ring(outline, FIT_POINTS)
         # For each piece and each starting point, how far the rings are apart after the best turn.
         apart = self._powers[:, None] - 2 * abs(np.fft.ifft(self._spectra * np.fft.fft(ring - ring.mean())))
         nearest = apart.min(axis=1)
+        nearest[list(excluded)] = np.inf
         shortlist = {*nearest.argsort()[:SHORTLIST].tolist(), *sorted(likely, key=nearest.item)[:SHORTLIST]}
         matches = []
-        for number in sorted(shortlist):
+        for number in sorted(shortlist - excluded):
             piece = self._pieces[number]
             for start in _best_starts(apart[number]):
                 pose, misfit = _refine(piece, dense, fit_pose(self._rings[number], np.roll(ring, -start)))
                 if misfit < MAX_MISFIT:
-                    cost = misfit + MISFIT_PER_GREY_LEVEL * _print_difference(piece, pose, view)
+                    cost = misfit + MISFIT_PER_GREY_LEVEL * _print_difference(piece, pose, colours)
                     matches.append((cost + UNLIKELY_PENALTY * (number not in likely), number, pose))
         return min(matches, key=lambda match: match[0])[1:] if matches else None
 
@@ -83,10 +87,9 @@ def _refine(piece: Piece, targets: Points, pose: Pose) -> tuple[Pose, float]:
     return pose, float(np.quantile(abs(apart), FITTED_SHARE)) / piece.size
 
 
-def _print_difference(piece: Piece, pose: Pose, view: TableView) -> float:
+def _print_difference(piece: Piece, pose: Pose, colours: Colours) -> float:
     points = body_points(piece)
-    face = face_colours(piece, points)
-    if face is None:
+    face, seen = face_colours(piece, points), colours(pose.apply(points))
+    if face is None or seen is None:
         return 0.0
-    seen = view.read(view.image, pose.apply(points)).astype(np.float32)
-    return float(np.abs(np.subtract(*in_same_light(face, seen))).mean())
+    return float(np.abs(np.subtract(*in_same_light(face, seen.astype(np.float32)))).mean())

@@ -1,19 +1,37 @@
 """Things that the piece finder sees and the job cannot account for, and where to grip them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from jigsaw_core import raster
 from jigsaw_core.area import Area
-from jigsaw_core.geometry import Floats, Points
-from jigsaw_core.pieces import Findings
+from jigsaw_core.geometry import Floats, Points, signed_area
+from jigsaw_core.pieces import Findings, Reject
 
 CELLS_PER_PIECE = 64  # things are compared on a grid this coarse
 KNOWN_MARGIN = np.ones((5, 5), np.uint8)  # round a known outline, for its shadow and its side wall
 THINNEST_STRAY = 3  # cells from its middle to its edge
 THICKEST_STRAY = CELLS_PER_PIECE / 2  # anything thicker is not made of loose pieces, and is left alone
+LARGEST_PIECE = 0.8  # of the square of piece_size, which a round piece would fill
+
+
+def loose_pieces(found: Findings, piece_size: float, built: Area | None) -> Findings:
+    """Leave out what lies on the `built` puzzle, and reject whatever is too large to be one piece."""
+    pieces, rejects = [], list(found.rejects)
+    for piece in found.pieces:
+        if abs(signed_area(piece.outline)) > LARGEST_PIECE * piece_size**2:
+            reason = "it is larger than the machine file's piece_size"
+            rejects.append(Reject(piece.photo, piece.to_photo(piece.outline), piece.outline, reason))
+        elif not (built and built.contains(piece.grip)):
+            pieces.append(piece)
+    return replace(
+        found,
+        pieces=tuple(replace(piece, id=number) for number, piece in enumerate(pieces)),
+        rejects=tuple(each for each in rejects if not (built and built.contains(each.outline.mean()))),
+    )
 
 
 def strays_in(area: Area, found: Findings, known: Iterable[Points], piece_size: float) -> list[complex]:
