@@ -133,6 +133,10 @@ def knock_camera(rig, monkeypatch):
     )
 
 
+def home_downward(rig, monkeypatch):
+    rig.emulation.boards[0].settings["23"] = "7"
+
+
 def limit_turning(rig, monkeypatch):
     rig.emulation.boards[0].settings["133"] = "200.000"
 
@@ -142,7 +146,7 @@ def guard_turning_switch(rig, monkeypatch):
 
 
 def shorten_travel(rig, monkeypatch):
-    rig.emulation.boards[0]._machine._low[0] = -300.0
+    rig.emulation.boards[0]._low[0] = -300.0
 
 
 def reverse_turn(rig, monkeypatch):
@@ -159,9 +163,9 @@ def shift_calibration(rig, monkeypatch):
 
 
 def blur_along_x(rig, monkeypatch):
-    phone, photograph = rig.emulation.phone, rig.emulation.table.photograph
+    camera, photograph = rig.emulation.camera, rig.emulation.table.photograph
     soft = lambda: cv2.GaussianBlur(decode_image(photograph(), "photo"), (0, 0), 2.0, sigmaY=0.1)  # noqa: E731
-    phone.photograph = lambda: encode_image(soft(), ".jpg")
+    camera.photograph = lambda: encode_image(soft(), ".jpg")
 
 
 def clutter_assembly_area(rig, monkeypatch):
@@ -174,14 +178,15 @@ def lose_calibration(rig, monkeypatch):
 
 
 def shrink_photos(rig, monkeypatch):
-    phone, photograph = rig.emulation.phone, rig.emulation.table.photograph
-    phone.photograph = lambda: encode_image(decode_image(photograph(), "photo")[::2, ::2], ".jpg")
+    camera, photograph = rig.emulation.camera, rig.emulation.table.photograph
+    camera.photograph = lambda: encode_image(decode_image(photograph(), "photo")[::2, ::2], ".jpg")
 
 
 @pytest.mark.parametrize(
     ("spoil", "name", "fix"),
     [
         (release_motors, "firmware", "$1=255"),
+        (home_downward, "firmware", "$23"),
         (limit_turning, "firmware", "$133=0"),
         (guard_turning_switch, "firmware", "$21=5"),
         (shorten_travel, "travel", "soft limits"),

@@ -67,6 +67,20 @@ def test_a_stopped_job_waits_at_the_terminal_until_it_is_resumed(rig, way, tmp_p
     assert (rig.verdict().seated, rig.verdict().drags) == (4, 0)
 
 
+@pytest.mark.parametrize("name", ["marlin", "klipper"])
+def test_a_job_on_a_printer_is_stopped_with_its_piece_and_resumed(name, tmp_path):
+    with (
+        emulated_job(name, tmp_path, grid=(2, 2)) as rig,
+        at_a_terminal(rig, "run", "--out", tmp_path / "job") as job,
+    ):
+        once_carrying(rig, lambda: job.type("x\n"), until_held=True)
+        assert_stands_still(rig)
+        assert rig.verdict().on_cup
+        job.type("r\n")
+        assert job.wait(PATIENCE) == 0
+        assert (rig.verdict().seated, rig.verdict().drags, rig.verdict().limit_breaches) == (4, 0, 0)
+
+
 @pytest.mark.parametrize("command", [["manual", "home"], ["check"], ["calibrate", "machine"], ["run"]])
 def test_ctrl_c_interrupts_the_homing_of_any_command(command, tmp_path):
     with (

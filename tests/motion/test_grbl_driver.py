@@ -50,7 +50,7 @@ def test_a_turn_shares_the_next_move(tmp_path, axis, units):
         assert sum(" G0 " in line for line in rig.sent()) == 1
 
 
-@pytest.mark.parametrize("output", ["flood", "mist", "digital"])
+@pytest.mark.parametrize("output", ["flood", "mist", "spindle", "digital"])
 def test_the_vacuum_has_switched_when_the_call_returns(tmp_path, output):
     with wired(quick_machine("grbl", vacuum=output, vacuum_pin=2), tmp_path) as rig:
         rig.home()
@@ -202,7 +202,7 @@ def test_a_stop_interrupts_homing_which_ignores_a_feed_hold(tmp_path, firmware):
 
 def test_a_board_that_an_earlier_program_left_on_hold_is_homed_without_its_move(rig):
     rig.board.hold(True)
-    rig.gantry.board._in_step = False
+    rig.controller.dialect.board._in_step = False
     rig.home()
     assert b"\x18" in rig.board.port.transcript.rpartition(b"$H")[0].rpartition(b"$H")[2]
 
@@ -212,7 +212,7 @@ def test_a_board_that_an_earlier_program_left_on_hold_is_homed_without_its_move(
 
 def test_an_error_is_not_repeated_for_the_next_command(rig):
     with raises_fault(Fault.CONTROLLER_ERROR, "refused 'M99' with error:20"):
-        rig.gantry.board.command("M99")
+        rig.controller.dialect.board.command("M99")
     rig.gripper.set_vacuum(True)
 
 

@@ -1,5 +1,6 @@
 """Shipped machines on emulated boards, with their waits shortened."""
 
+import re
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,15 +11,19 @@ import pytest
 from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation
 from jigsaw_bringup.mock.layout import MockPuzzle
+from jigsaw_bringup.mock.table import fit_machine
+from jigsaw_core.calibration_file import save_calibration
 from jigsaw_core.errors import MachineFault
 from jigsaw_core.machine import load_machine
 from jigsaw_core.stop import StopLatch
 from jigsaw_job.controls import Controls
 from jigsaw_motion.drivers.controller import open_controller
+from jigsaw_sim.calibration.careful import careful_calibration
 from jigsaw_sim.emulators.rig import Emulation, emulate_machine
 from jigsaw_sim.mock.table import MockTable
 from support.waiting import in_background, wait_for
 
+HALTS = re.compile(rb"!|M410|M112")
 PATIENT = 20.0  # a reply timeout that no load on the test computer reaches
 IMPATIENT = 1.0  # for tests that wait for it to pass
 
@@ -47,11 +52,13 @@ class EmulatedJob:
 
 @contextmanager
 def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal", speed=0.0):
-    """Serve a machine from threads, for `jigsaw run` or a launch file in any process."""
-
+    """Serve a calibrated machine, with small areas, for `jigsaw run` or a launch file in any process."""
     folder = tmp_path / "emulators"
     folder.mkdir()
-    with open_emulation(quick_machine(name, speed=speed), MockPuzzle(grid), folder, firmware) as emulation:
+    machine = fit_machine(quick_machine(name, speed=speed), MockPuzzle(grid))
+    with open_emulation(machine, folder, firmware) as emulation:
+        twin = emulation.machine
+        save_calibration(careful_calibration(twin), twin, twin.calibration)
         yield EmulatedJob(folder / MACHINE_NAME, emulation)
 
 
@@ -115,7 +122,7 @@ def once_carrying(rig, act, until_held=False):
         if rig.verdict().on_cup and rig.emulation.table.position()[1] >= rig.emulation.machine.heights.travel:
             board.port.transcript.clear()
             act()
-            while until_held and b"!" not in board.port.transcript:
+            while until_held and not HALTS.search(board.port.transcript):
                 board.port.receive(0.01)
         else:
             board.midway = midway
@@ -125,9 +132,11 @@ def once_carrying(rig, act, until_held=False):
 
 def assert_stands_still(rig):
     board = rig.emulation.boards[0]
-    wait_for(lambda: b"!" in board.port.transcript)
+    wait_for(lambda: HALTS.search(board.port.transcript))
     time.sleep(0.1)
     position = rig.emulation.table.position()
     time.sleep(0.6)
-    after_hold = board.port.transcript.partition(b"!")[2]
-    assert rig.emulation.table.position() == position and not set(after_hold) - set(b"!?")
+    after_hold = HALTS.split(board.port.transcript, 1)[1]
+    assert rig.emulation.table.position() == position and not re.sub(
+        rb"[!?\n]|M410|M11[245]", b"", after_hold
+    )

@@ -167,6 +167,8 @@ def test_a_usb_camera_is_locked_and_gives_no_frame_from_before_the_call(webcam, 
     [
         (cv2.CAP_PROP_AUTO_EXPOSURE, 3, "will not lock its exposure"),
         (cv2.CAP_PROP_AUTOFOCUS, 1, "will not lock its focus"),
+        (cv2.CAP_PROP_EXPOSURE, 312, "exposure at 312 when set to 120"),
+        (cv2.CAP_PROP_FOCUS, 0, "focus at 0 when set to 30"),
         (cv2.CAP_PROP_FRAME_WIDTH, 32, "nearest size is 32×48"),
     ],
 )
@@ -174,6 +176,13 @@ def test_a_usb_camera_that_refuses_a_setting_is_named(webcam, control, value, pr
     webcam.fixed[control] = value
     with raises_fault(Fault.CAMERA, problem):
         usb_camera()
+
+
+def test_a_usb_camera_that_forgets_a_setting_is_set_again(webcam):
+    camera = usb_camera()
+    webcam.controls[cv2.CAP_PROP_EXPOSURE] = 312
+    camera.capture()
+    assert webcam.get(cv2.CAP_PROP_EXPOSURE) == 120
 
 
 def test_a_usb_camera_recovers_from_being_unplugged_or_hung(webcam):

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from jigsaw_bringup.results import write_results
 from jigsaw_core.calibration_file import load_calibration
+from jigsaw_core.device_settings import CameraSettings, UsbSettings
 from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
@@ -42,7 +44,7 @@ def open_camera(machine: Machine, node: Any = None) -> AbstractContextManager[Ca
     if camera.driver == "adb" and camera.adb:
         return nullcontext(AdbCamera(camera, camera.adb))
     if camera.driver == "usb" and camera.usb:
-        return closing(UsbCamera(camera, camera.usb))
+        return closing(open_usb_camera(camera, camera.usb, machine.controller.emulated))
     if camera.driver == "folder" and camera.folder:
         return nullcontext(FolderCamera(camera.folder.path))
     if camera.driver == "ros" and camera.ros:
@@ -52,6 +54,14 @@ def open_camera(machine: Machine, node: Any = None) -> AbstractContextManager[Ca
             raise InputError("camera.driver is ros, but ROS 2 is not sourced in this shell") from error
         return open_topic_camera(camera.ros.topic, camera, node)
     raise InputError("a real controller needs a real camera; set camera.driver")
+
+
+def open_usb_camera(camera: CameraSettings, usb: UsbSettings, emulated: bool) -> UsbCamera:
+    if emulated and Path(usb.device).is_socket():
+        from jigsaw_sim.emulators.webcam import EmulatedVideo
+
+        return UsbCamera(camera, usb, EmulatedVideo)
+    return UsbCamera(camera, usb)
 
 
 def local_rig(machine: Machine, devices: Devices) -> Rig:

@@ -10,6 +10,8 @@ Board = tuple[int, int]  # inner corners along the long side and the short
 
 # One count is odd and one even, so that a half turn changes the pattern.
 BOARD: Board = (9, 6)
+# Squares across the shorter side of the camera's view: the fewest in which the target can turn, and the best.
+SQUARES_TO_TURN, SQUARES_A_VIEW = 14, 20
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,10 @@ class Target:
     """A card with a white margin one square wide. Lengths are millimetres from a corner of the card."""
 
     square: float = 6.0
+
+    @staticmethod
+    def for_view(shorter_side: float) -> "Target":
+        return Target(max(round(2 * shorter_side / SQUARES_A_VIEW) / 2, 1.0))
 
     @property
     def size(self) -> complex:

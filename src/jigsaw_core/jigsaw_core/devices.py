@@ -31,7 +31,7 @@ class Camera(Protocol):
 
 class Gantry(Protocol):
     def home(self) -> None:
-        """Lift the head, then find the origin. The head ends at the top."""
+        """Lift the head, then find the origin. The head ends clear of the pieces."""
 
     def move_to(self, xy: complex, z: float) -> None:
         """Move all axes at once. The path between the ends need not be straight."""

@@ -28,6 +28,13 @@ def serpentine_around(area: Area, bare: Area, view: Area, overlap: float) -> lis
     return [spot for spot in spots if not (empty.contains(spot - half) and empty.contains(spot + half))]
 
 
+def outward_search(middle: complex, step: float, reach: float, travel: Area) -> list[complex]:
+    """Return the points of a grid that are within `reach` of its middle and within travel, nearest first."""
+    line = step * np.arange(-(reach // step), reach // step + 1)
+    offsets = sorted(np.add.outer(line, 1j * line).ravel().tolist(), key=abs)
+    return list(dict.fromkeys(travel.clamp(middle + each) for each in offsets if abs(each) <= reach))
+
+
 def along_move(start: complex, end: complex, view: Area, overlap: float) -> list[complex]:
     """Return the middles of photos that follow a move from its start, by either way that a gantry goes.
 

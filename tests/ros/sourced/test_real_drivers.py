@@ -55,6 +55,14 @@ def test_a_grbl_machine_that_a_params_file_names_assembles_24_pieces(tmp_path):
         assert rig.verdict().seated == 24
 
 
+@pytest.mark.parametrize("name", ["marlin", "klipper"])
+def test_a_printer_assembles_a_puzzle(name, tmp_path):
+    with emulated_job(name, tmp_path, grid=(2, 2)) as rig:
+        with launched(tmp_path, use_mock_hardware="false", machine=rig.machine_file) as launch:
+            assert launch.exit_status() == 0
+        assert rig.verdict().seated == 4
+
+
 def test_the_reference_robot_assembles_24_pieces_from_four_computers(tmp_path):
     with emulated_job("reference", tmp_path) as rig, computers(4) as hosts, ExitStack() as stack:
         common = {"use_mock_hardware": "false", "machine": rig.machine_file, "discovery": "subnet"}

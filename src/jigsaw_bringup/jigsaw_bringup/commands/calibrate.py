@@ -1,7 +1,7 @@
 """`jigsaw calibrate`: the printed target, a lens alone, or a whole machine."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import click
@@ -16,7 +16,7 @@ from jigsaw_core.calibration_target import BOARD, Target
 from jigsaw_core.errors import InputError
 from jigsaw_core.images import list_images
 from jigsaw_core.lock import hold_machine
-from jigsaw_core.machine import load_machine
+from jigsaw_core.machine import Machine, load_machine
 from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.calibrate.sheet import draw_pdf, draw_svg
@@ -107,6 +107,7 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
     with (
         nullcontext() if machine.is_mock else hold_machine(machine_file),
         opening as devices,
+        _target_laid(machine) if machine.controller.emulated else nullcontext(),
         stop_on_signal(devices.stop),
         progress_bars() as progress,
     ):
@@ -120,6 +121,19 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
         )
     saved = install_calibration(machine, report, folder)
     click.echo(f"Saved {saved}; the photos and this report are in {folder}.")
+
+
+@contextmanager
+def _target_laid(machine: Machine) -> Iterator[None]:
+    """Have the emulator lay the target, and afterwards a puzzle in its place, as a person would."""
+    from jigsaw_sim.emulators.operator import Operator
+
+    operator = Operator.at(machine.controller)
+    operator.lay_target(machine)
+    try:
+        yield
+    finally:
+        operator.lay_puzzle(machine)
 
 
 def _write_new(path: Path, write: Callable[[], object]) -> None:

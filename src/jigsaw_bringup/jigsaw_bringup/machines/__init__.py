@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-SHIPPED_MACHINES = {name: Path(__file__).with_name(f"{name}.yaml") for name in ("reference", "grbl", "mock")}
+_NAMES = "reference", "grbl", "marlin", "klipper", "lumenpnp", "mock"
+SHIPPED_MACHINES = {name: Path(__file__).with_name(f"{name}.yaml") for name in _NAMES}
 MOCK_MACHINE = SHIPPED_MACHINES["mock"]
 
 

@@ -1,7 +1,7 @@
 # A desktop gantry on grblHAL or FluidNC: a fourth axis turns the cup, a switch on the cup's spring is wired as
 # the probe, the vacuum is on the flood coolant output, and a USB camera rides on the head.
-# Copy this file and edit the copy. Lengths are millimetres and times seconds. x and y are where the cup's
-# axis is, from the front left corner; z is the free-hanging cup's height above the table.
+# `jigsaw init` writes such a file for your own machine. Lengths are millimetres and times seconds. x and y
+# are where the cup's axis is, from the front left corner; z is the free-hanging cup's height above the table.
 
 travel:                        # no move goes outside this
   x: [0, 900]
@@ -41,7 +41,7 @@ controller:
     origin: [-901, -601, -81]  # machine coordinates (MPos) of x = 0 and y = 0, with the cup touching the table
     turn_axis: a               # none for a three-axis board, which can scan and solve but not assemble
     turn_units_per_degree: 1   # -1 if the axis counts clockwise, seen from above
-    vacuum: flood              # flood (M8), mist (M7), or digital (M64, with vacuum_pin)
+    vacuum: flood              # flood (M8), mist (M7), spindle (M3), or digital (M64, with vacuum_pin)
     probe_trip: 0.3            # how far the cup is pushed up when its switch closes
 
 camera:
@@ -51,7 +51,7 @@ camera:
     device: /dev/v4l/by-id/YOUR-CAMERA
     size: [2592, 1944]
     exposure: 100              # in steps of 0.1 ms
-    focus: 0                   # in the camera's own steps; `jigsaw check` measures the blur
+    focus: 30                  # in the camera's own steps; `jigsaw check` measures the blur
 
 mock:                          # for `jigsaw emulate` only
   lens_height: 300

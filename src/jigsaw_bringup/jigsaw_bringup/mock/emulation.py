@@ -1,33 +1,37 @@
 """A machine file's twin, whose ports and camera lead to emulators on a mock table."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from jigsaw_bringup.mock.layout import MockPuzzle
-from jigsaw_bringup.mock.table import fit_machine, open_mock
-from jigsaw_core.calibration_file import save_calibration
-from jigsaw_core.errors import InputError
+from jigsaw_bringup.mock.files import AFTER_NAME, BEFORE_NAME, VERDICT_NAME
+from jigsaw_core.images import encode_image
 from jigsaw_core.machine import Machine, save_machine
-from jigsaw_sim.calibration.careful import careful_calibration
+from jigsaw_core.storage import write_atomically
+from jigsaw_sim.emulators.operator import attending
 from jigsaw_sim.emulators.rig import Emulation, emulate_machine
+from jigsaw_sim.mock.table import MockTable
 
 MACHINE_NAME = "machine.yaml"
 CALIBRATION_NAME = "calibration.yaml"
 
 
 @contextmanager
-def open_emulation(machine: Machine, puzzle: MockPuzzle, folder: Path, firmware: str) -> Iterator[Emulation]:
-    """Serve the emulators, and write their own machine file and calibration into the folder."""
+def open_emulation(machine: Machine, folder: Path, firmware: str) -> Iterator[Emulation]:
+    """Serve the emulators, and write their own machine file into the folder. Leave pictures and a verdict."""
     machine = replace(machine, calibration=folder.absolute() / CALIBRATION_NAME)
-    if fit_machine(machine, puzzle).travel != machine.travel:
-        raise InputError("that puzzle does not fit this machine's staging and assembly areas")
+    table = MockTable.create(machine)
+    write_atomically(folder / BEFORE_NAME, encode_image(table.overview(), ".jpg"))
     with (
-        open_mock(machine, puzzle, folder) as mock,
-        emulate_machine(mock.machine, mock.table, folder, firmware) as emulation,
+        emulate_machine(machine, table, folder, firmware) as emulation,
+        attending(emulation, table.puzzle, folder),
     ):
-        twin = emulation.machine
-        save_calibration(careful_calibration(twin), twin, twin.calibration)
-        save_machine(twin, folder / MACHINE_NAME)
-        yield emulation
+        save_machine(emulation.machine, folder / MACHINE_NAME)
+        try:
+            yield emulation
+        finally:
+            verdict = asdict(emulation.table.verdict())
+            write_atomically(folder / VERDICT_NAME, json.dumps(verdict, indent=1).encode())
+            write_atomically(folder / AFTER_NAME, encode_image(emulation.table.overview(), ".jpg"))

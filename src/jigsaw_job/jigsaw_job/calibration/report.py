@@ -50,14 +50,27 @@ class CalibrationReport:
 
 
 def judge(
-    machine: Machine, shape_misfits: Points, place_misfits: Points, axis: AxisFit
+    machine: Machine, camera: CameraFit, misfits: tuple[Points, Points], axis: AxisFit | None
 ) -> tuple[Residual, ...]:
-    optics, gantry = (float(np.sqrt(np.mean(np.abs(each) ** 2))) for each in (shape_misfits, place_misfits))
-    expected = _RMS_TO_95 * math.hypot(optics, 2 * gantry / math.sqrt(len(place_misfits)), axis.doubt)
+    """A machine with no turning `axis` places nothing, so its gantry need only bring photos together."""
+    optics, gantry = (float(np.sqrt(np.mean(np.abs(each) ** 2))) for each in misfits)
+    drives = "tighten the drives and the camera's mount"
+    seeing = (
+        Residual("lens and perspective", optics, BUDGET / 4, "flatten the target, and lock the focus"),
+        Residual("gantry repeatability", gantry, BUDGET / 2 if axis else 2 * BUDGET, drives),
+        Residual(
+            "axes, across a piece",
+            abs(camera.strain) * machine.piece_size,
+            2 * BUDGET,
+            "square x to y, and check the steps per millimetre of both",
+        ),
+    )
+    if axis is None:
+        return seeing
+    expected = _RMS_TO_95 * math.hypot(optics, 2 * gantry / math.sqrt(len(misfits[1])), axis.doubt)
     swing = axis.angle_error * machine.piece_size / 2
     return (
-        Residual("lens and perspective", optics, BUDGET / 4, "flatten the target, and lock the focus"),
-        Residual("gantry repeatability", gantry, BUDGET / 2, "tighten the drives and the camera's mount"),
+        *seeing,
         Residual(
             "pick and release", axis.scatter, BUDGET, "clean the cup, and check its bearing and the vacuum"
         ),
@@ -78,6 +91,8 @@ def describe(camera: CameraFit, calibration: Calibration) -> dict[str, str]:
         "Camera rotation": f"{math.degrees(camera.rotation):.3f}°",
         "Lens from the cup": pair(calibration.camera_centre),
         "Backlash": pair(calibration.backlash),
+        "Axes": f"{math.degrees(2 * camera.strain.imag):.2f}° out of square; "
+        f"x moves {2 * camera.strain.real:.2%} farther than y",
         "Runout": f"{np.abs(calibration.runout).sum():.3f} mm",
         "Table height": f"{heights.min():.2f} to {heights.max():.2f} mm",
     }

@@ -12,6 +12,7 @@ import numpy as np
 from jigsaw_core.area import Area
 from jigsaw_core.calibration import Calibration, field_of_view
 from jigsaw_core.calibration_file import load_calibration
+from jigsaw_core.device_settings import PrinterSettings
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import Cancelled, InputError, JigsawError
 from jigsaw_core.images import decode_image
@@ -56,11 +57,16 @@ class Checklist:
             ("lighting", self._check_lighting, {"camera", "homing"}),
             ("calibration", self._check_calibration, set()),
             ("vacuum", self._check_vacuum, {"encoder", "calibration"}),
-            ("table", self._check_table, {"focus", "vacuum"}),
+            ("table", self._check_table, {"focus", "encoder", "calibration", "vacuum"}),
             ("placing", lambda: check_placing(self._station, self._piece), {"table"}),
         ]
+        controller = self._machine.controller
+        # With no seat sensor, only the camera can tell whether a piece was carried.
+        absent = {"encoder", "vacuum"} if not controller.has_seat_sensor else set()
+        absent |= {"vacuum", "placing"} if not controller.can_turn else set()
         for name, check, needs in checks:
-            yield self._judge(name, check, needs)
+            if name not in absent:
+                yield self._judge(name, check, needs - absent)
         self._bench.park()
 
     def _judge(self, name: str, check: Callable[[], str], needs: set[str]) -> Result:
@@ -94,7 +100,7 @@ class Checklist:
         head, photo_height = self._bench.head, self._machine.heights.photo
         head.home()
         self._bench.devices.gripper.set_vacuum(False)  # the reference robot starts with it on
-        if head.z < photo_height:
+        if head.z < photo_height and not isinstance(self._machine.controller.gcode, PrinterSettings):
             raise Failed(f"homing ends at z = {head.z:.2f} mm; lower travel.z and heights.photo to that")
         return f"ends at x {head.xy.real:.1f}, y {head.xy.imag:.1f}, z {head.z:.1f} mm"
 

@@ -53,6 +53,8 @@ def check_vacuum(bench: Bench, pick: complex) -> str:
         return lift
 
     with_piece = press_bare_table() + machine.piece_thickness / 2
+    if bench.devices.gripper.holding():
+        raise Failed("an empty cup reads as sealed; correct vacuum_switch or vacuum_gauge")
     switch_on_piece(True)
     picked = press_bare_table() > with_piece
     switch_on_piece(False)

@@ -1,11 +1,8 @@
 """Checks of focus and lighting."""
 
 from jigsaw_job.selfcheck.results import Failed, Skipped
-from jigsaw_vision.cameras.quality import PhotoQuality
+from jigsaw_vision.cameras.quality import MAX_BLUR, MIN_BRIGHTNESS, MIN_CONTRAST, PhotoQuality
 
-MAX_BLUR = 0.002  # of the photo's width: 0.3 mm in a view of 150 mm
-MIN_CONTRAST = 0.15
-MIN_BRIGHTNESS = 0.03
 MAX_SATURATED = 0.02
 MAX_UNEVENNESS = 0.5
 MAX_FLICKER = 0.05

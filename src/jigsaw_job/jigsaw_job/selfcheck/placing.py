@@ -9,6 +9,7 @@ from jigsaw_core.geometry import Points, Pose, as_pairs, resample_closed
 from jigsaw_core.pieces import Piece
 from jigsaw_job.selfcheck.results import Failed
 from jigsaw_job.station import Station
+from jigsaw_motion.hand import Touch
 
 TURN = math.tau / 3  # no piece looks the same turned this far one way and the other
 MAX_ERROR = 0.5  # mm; a job learns and corrects an error of this size
@@ -19,30 +20,33 @@ MEASURED_SHARE = 0.9  # of the outline; dust may spoil the rest
 def check_placing(station: Station, piece: Piece) -> str:
     """An error in the cup's calibrated place shows only when a piece is turned, as does a reversed turn."""
     hand, spot = station.hand, station.machine.building_area.centre
-    turn = TURN if station.machine.controller.can_turn else 0.0
 
     def carry(start: complex, end: complex, angle: float) -> None:
-        hand.pick(start)
+        if hand.pick(start) is Touch.NOTHING:
+            raise Failed("the cup's sensors report no piece on it; check the vacuum's switch or gauge")
         hand.place(end, angle)
         hand.set_vacuum(False)
 
     def expected(angle: float) -> Points:
         return Pose(-piece.grip).then(Pose(spot, angle)).apply(piece.outline)
 
-    carry(piece.grip, spot, turn)
+    carry(piece.grip, spot, TURN)
     finder = station.rig.new_finder()
     finder.add(station.photographer.look(spot).photo)
     found = finder.finish().pieces
-    carry(spot, piece.grip, -turn)
+    carry(spot, piece.grip, -TURN)
     if not found:
-        raise Failed("no piece lies where it was placed; run `jigsaw calibrate machine` again")
+        raise Failed(
+            "no piece lies where it was placed; check the pump, hose and output,"
+            " and run `jigsaw calibrate machine` again"
+        )
     seen = min(found, key=lambda each: abs(each.grip - spot)).outline
-    error = _distance(expected(turn), seen)
-    result = f"a piece turned by {math.degrees(turn):.0f}° lands {error:.2f} mm off (limit {MAX_ERROR})"
+    error = _distance(expected(TURN), seen)
+    result = f"a piece turned by {math.degrees(TURN):.0f}° lands {error:.2f} mm off (limit {MAX_ERROR})"
     if error <= MAX_ERROR:
         return result
     right, wrong = (
-        _distance(each - each.mean(), seen - seen.mean()) for each in map(expected, (turn, -turn))
+        _distance(each - each.mean(), seen - seen.mean()) for each in map(expected, (TURN, -TURN))
     )
     if wrong < right:
         raise Failed("the cup turns the wrong way; reverse its motor, or the sign of turn_units_per_degree")

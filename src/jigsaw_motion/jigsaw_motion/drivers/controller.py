@@ -7,9 +7,12 @@ from jigsaw_core.device_settings import ControllerSettings
 from jigsaw_core.errors import InputError
 from jigsaw_core.stop import StopLatch
 from jigsaw_motion.drivers.clearcore import ClearCoreController
-from jigsaw_motion.drivers.grbl import GrblController
+from jigsaw_motion.drivers.gcode import GcodeController
+from jigsaw_motion.drivers.grbl import GrblDialect
+from jigsaw_motion.drivers.klipper import KlipperDialect
+from jigsaw_motion.drivers.marlin import MarlinDialect
 
-Controller = ClearCoreController | GrblController
+Controller = ClearCoreController | GcodeController
 
 
 @contextmanager
@@ -19,7 +22,11 @@ def open_controller(settings: ControllerSettings, stop: StopLatch) -> Iterator[C
     if settings.driver == "clearcore" and settings.clearcore:
         controller = ClearCoreController(settings, settings.clearcore, stop)
     elif settings.driver == "grbl" and settings.grbl:
-        controller = GrblController(settings, settings.grbl, stop)
+        controller = GcodeController(GrblDialect(settings, settings.grbl, stop), settings.grbl)
+    elif settings.driver == "marlin" and settings.marlin:
+        controller = GcodeController(MarlinDialect(settings, settings.marlin, stop), settings.marlin)
+    elif settings.driver == "klipper" and settings.klipper:
+        controller = GcodeController(KlipperDialect(settings, settings.klipper, stop), settings.klipper)
     else:
         raise InputError(f"controller.driver is {settings.driver}, which only the launch files can run")
     with ExitStack() as ports:
@@ -27,4 +34,11 @@ def open_controller(settings: ControllerSettings, stop: StopLatch) -> Iterator[C
             line.open()
             ports.callback(line.close)
         ports.enter_context(stop.listening(controller.follow_stop))
+        yield controller
+
+
+@contextmanager
+def open_gcode_controller(settings: ControllerSettings, stop: StopLatch) -> Iterator[GcodeController]:
+    with open_controller(settings, stop) as controller:
+        assert isinstance(controller, GcodeController)
         yield controller

@@ -1,115 +1,133 @@
-"""Grbl 1.1, grblHAL and FluidNC: vacuum on an output, turning on a fourth axis, seat sensing by switch."""
+"""The dialect of Grbl 1.1, grblHAL and FluidNC."""
 
-import math
+import re
+from collections.abc import Sequence
 
-from jigsaw_core.device_settings import ControllerSettings, GrblSettings
-from jigsaw_core.devices import Position
+from jigsaw_core.device_settings import NONE, ControllerSettings, GrblSettings
 from jigsaw_core.errors import Fault
 from jigsaw_core.stop import StopLatch
+from jigsaw_motion.drivers.dialect import AxisLimits, Description, Dialect, Point, axis_words
 from jigsaw_motion.drivers.grbl_board import GrblBoard
-from jigsaw_motion.drivers.grbl_replies import Firmware, Probe, Setting
-from jigsaw_motion.drivers.homing import HomingGuard
+from jigsaw_motion.drivers.grbl_replies import Firmware, Note, Probe, Setting
 from jigsaw_motion.drivers.serial_line import SerialLine
 
-ARRIVAL_TOLERANCE = 0.1  # mm: more than one step of any machine fit for the job
-GREATEST_LIFT = 15.0  # mm of probing for the switch to open
 PROBE_PIN = "P"
-REPORT_INCHES, FIRST_HOMING_CYCLE, IDLE_DELAY = "13", "44", "1"
-SOFT_LIMITS, HARD_LIMITS, FIRST_TURN_TRAVEL, ROTARY_AXES = 20, 21, 133, 376
+IDLE_DELAY, REPORT_INCHES, LASER_MODE, FIRST_HOMING_CYCLE = "1", "13", "32", "44"
+SOFT_LIMITS, HARD_LIMITS, HOMING_DIRECTIONS, PULL_OFF, ROTARY_AXES = 20, 21, 23, 27, 376
+FIRST_RATE, FIRST_ACCELERATION, FIRST_TRAVEL, FIRST_TURN_TRAVEL = 110, 120, 130, 133
 EXEMPT_ROTARY = 4  # a bit of HARD_LIMITS
 Z_ONLY, NEVER_IDLE = "4", "255"
 
+_SPINDLE_ON = re.compile(r"M0?[34](?![0-9])", re.IGNORECASE)
 
-class GrblGantry:
-    """Owns the board, so the gripper's calls pass through it."""
 
-    def __init__(self, line: SerialLine, controller: ControllerSettings, settings: GrblSettings) -> None:
-        self.board = GrblBoard(line, controller.reply_timeout, settings.move_timeout)
-        self.guard = HomingGuard(line)
-        self.pending_turn = ""  # a G-code word that joins the next move
-        self._homing_timeout = controller.homing_timeout
-        self._settings = settings
-        self._top = 0.0
+class GrblDialect(Dialect):
+    inverting_advice = "invert $6"
 
-    def read_setup(self) -> dict[str, str]:
-        """Return the board's settings, having refused those with which it would move wrongly."""
-        with self.guard.any_state():
-            self.board.synchronise()
-            setup = {each.name: each.value for each in self.board.command("$$") if isinstance(each, Setting)}
-            problem = self._setup_problem(setup, axes=len(self.board.status().position))
-        if problem:  # this is no stop, as a board on hold would not take the corrected setting
-            raise self.board.line.fault(Fault.CONTROLLER_ERROR, problem)
-        return setup
+    def __init__(self, controller: ControllerSettings, settings: GrblSettings, stop: StopLatch) -> None:
+        self.line = SerialLine("GRBL board", settings.port, settings.baud, controller, stop)
+        self.board = GrblBoard(self.line, controller.reply_timeout, settings.move_timeout)
+        self._settings, self._homing_timeout = settings, controller.homing_timeout
+        self._setup: dict[str, str] = {}
+        self._axes = 0
+        self._home: Point = (0.0, 0.0, 0.0)
 
-    def home(self) -> None:
-        self.read_setup()
-        with self.guard.homing():
-            self.pending_turn = ""
-            if self.board.firmware is Firmware.FLUIDNC:  # its order of homing is not among the `$$` settings
-                self.board.home("$HZ", self._homing_timeout)
-            self.board.home("$H", self._homing_timeout)
-            self._top = self.board.machine_position()[2]
+    @property
+    def firmware(self) -> str:
+        return self.board.firmware.value
 
-    def move_to(self, xy: complex, z: float) -> None:
-        with self.guard.homed():
-            origin = self._settings.origin
-            self.rapid(X=origin[0] + xy.real, Y=origin[1] + xy.imag, Z=origin[2] + z)
+    def connect(self) -> None:
+        self.board.synchronise()
+        replies = self.board.command("$$")
+        self._setup = {each.name: each.value for each in replies if isinstance(each, Setting)}
+        self._axes = len(self.board.status().position)
 
-    def position(self) -> Position:
-        with self.guard.homed():
-            return self._on_table(self.board.machine_position())
-
-    def live_position(self) -> Position:
-        return self._on_table(self.board.last_position or (0.0, 0.0, 0.0))
-
-    def _on_table(self, machine_position: tuple[float, ...]) -> Position:
-        (x, y, z, *_), origin = machine_position, self._settings.origin
-        return complex(x - origin[0], y - origin[1]), round(z - origin[2], 6)
-
-    def rapid(self, **target: float) -> None:
-        """Move in machine coordinates. The line sets its own modes, so no stored offset can shift it."""
-        words = [f"{axis}{value:.3f}" for axis, value in target.items()]
-        turn, self.pending_turn = self.pending_turn, ""
-        self.board.move(" ".join(["G21 G90 G53 G0", *words, turn]).strip())
-        reached = dict(zip("XYZ", self.board.machine_position(), strict=False))
-        for axis, value in target.items():
-            if abs(reached[axis] - value) > ARRIVAL_TOLERANCE:
-                raise self.board.line.fault(
-                    Fault.CONTROLLER_ERROR, f"stopped at {axis}{reached[axis]:.3f}, not {axis}{value:.3f}"
-                )
-
-    def rise_until_switch_opens(self) -> float:
-        """Return how far the head had to rise, having put it back."""
-        start = self.board.machine_position()[2]
-        reach = min(GREATEST_LIFT, self._top - start)
-        heard = (
-            self.board.move(f"G21 G91 G94 G38.5 Z{reach:.3f} F{self._settings.probe_feed:g}")
-            if reach > 0
-            else []
-        )
-        probe = next((reply for reply in heard if isinstance(reply, Probe) and reply.tripped), None)
-        if probe is None:
-            raise self.board.line.fault(
-                Fault.CONTROLLER_ERROR,
-                "reads the cup's switch as closed in mid-air; free the cup, or invert $6",
-            )
-        self.rapid(Z=start)
-        return probe.position[2] - start
-
-    def _setup_problem(self, setup: dict[str, str], axes: int) -> str | None:
-        turn_axis = self._settings.turn_axis.upper()
+    def setup_problem(self, thorough: bool) -> str | None:
+        setup, turn_axis = self._setup, self._settings.turn_axis.upper()
         if setup.get(REPORT_INCHES) == "1":
             return "reports in inches; set $13=0"
         if setup.get(FIRST_HOMING_CYCLE, Z_ONLY) != Z_ONLY:
             return "would home sideways before lifting the head; set $44=4"
-        if turn_axis != "NONE" and axes < 4:
+        if int(setup.get(str(HOMING_DIRECTIONS), 0)) & int(Z_ONLY):
+            return "would home the head downward; put Z's switch at the top, and take 4 from $23"
+        if setup.get(LASER_MODE) == "1" and any(map(_SPINDLE_ON.search, self._settings.vacuum_codes[0])):
+            return "is in laser mode, which cuts the spindle output during every move; set $32=0"
+        if thorough and setup.get(IDLE_DELAY, NEVER_IDLE) != NEVER_IDLE:
+            return "releases its motors when idle, so the head can slip; set $1=255"
+        if self._settings.turn_axis == NONE:
+            return None
+        if self._axes < 4:
             return (
                 f"has three axes, so it cannot turn pieces; use grblHAL or FluidNC with an {turn_axis} axis,"
                 " or set turn_axis to none to scan and solve only"
             )
-        if turn_axis != "NONE" and self.board.firmware is Firmware.GRBLHAL:
+        if self.board.firmware is Firmware.GRBLHAL:
             return _turn_limits_problem(setup, "ABC".index(turn_axis))
         return None
+
+    def describe(self) -> Description:
+        """Travel is counted from where homing ends, as builds differ in where they put their zero."""
+        pull_off = float(self._setup.get(str(PULL_OFF), 1))
+        homes_to_least = int(self._number(HOMING_DIRECTIONS))
+        axes = []
+        for axis, home in enumerate(self._home):
+            length = self._number(FIRST_TRAVEL + axis) - 2 * pull_off
+            least = home if homes_to_least >> axis & 1 else home - length
+            rates = self._number(FIRST_RATE + axis) / 60, self._number(FIRST_ACCELERATION + axis)
+            axes.append(AxisLimits(least, least + length, *rates))
+        outputs: dict[str, dict[str, object]] = {
+            name: {"vacuum": name} for name in ("flood", "mist", "spindle")
+        }
+        if self.board.firmware is not Firmware.GRBL:
+            outputs["digital"] = {"vacuum": "digital", "vacuum_pin": 0}
+        if self._axes < 4:
+            return Description(axes, outputs, {"turn_axis": NONE})
+        return Description(axes, outputs, {"turn_axis": "a"}, self._number(FIRST_RATE + 3) / 60)
+
+    def halt(self) -> None:
+        self.board.halt()
+
+    def home(self) -> None:
+        if self.board.firmware is Firmware.FLUIDNC:  # its order of homing is not among the `$$` settings
+            self.board.home("$HZ", self._homing_timeout)
+        self.board.home("$H", self._homing_timeout)
+        x, y, z, *_ = self.board.machine_position()
+        self._home, self.top = (x, y, z), z
+
+    def move(self, target: dict[str, float], turn: float | None) -> None:
+        """The line sets its own modes, so no stored offset can shift it."""
+        turning = {} if turn is None else {self._settings.turn_axis.upper(): turn}
+        self.board.move(f"G21 G90 G53 G0 {axis_words(target | turning)}")
+
+    def position(self) -> dict[str, float]:
+        return dict(zip("XYZ", self.board.machine_position(), strict=False))
+
+    def live_position(self) -> Point:
+        x, y, z, *_ = self.board.last_position or (0.0, 0.0, 0.0)
+        return x, y, z
+
+    def run(self, codes: Sequence[str]) -> list[str]:
+        replies = [reply for code in codes for reply in self.board.command(code, "G4" in code.upper())]
+        return [reply.text for reply in replies if isinstance(reply, Note)]
+
+    def closed_inputs(self) -> set[str]:
+        return set(self.board.status().pins)
+
+    def is_closed(self, name: str) -> bool:
+        return name.upper() in self.closed_inputs()
+
+    def has_probing(self, switch: str) -> bool:
+        return switch.upper() == PROBE_PIN
+
+    def probe_upward(self, reach: float) -> float | None:
+        heard = self.board.move(f"G21 G91 G94 G38.5 Z{reach:.3f} F{self._settings.probe_feed:g}")
+        return next((each.position[2] for each in heard if isinstance(each, Probe) and each.tripped), None)
+
+    def _number(self, setting: int) -> float:
+        try:
+            return float(self._setup[str(setting)])
+        except (KeyError, ValueError):
+            raise self.line.fault(Fault.CONTROLLER_ERROR, f"does not report its setting ${setting}") from None
 
 
 def _turn_limits_problem(setup: dict[str, str], number: int) -> str | None:
@@ -128,67 +146,3 @@ def _turn_limits_problem(setup: dict[str, str], number: int) -> str | None:
             f" set ${ROTARY_AXES}={rotary | 1 << number} and then ${HARD_LIMITS}={hard | EXEMPT_ROTARY}"
         )
     return None
-
-
-class GrblGripper:
-    def __init__(self, gantry: GrblGantry, settings: GrblSettings) -> None:
-        self._gantry = gantry
-        self._settings = settings
-
-    def home(self) -> None:
-        """The board homed the turning axis with the others."""
-        self.start_turn(0.0)
-        self.finish_turn()
-
-    def start_turn(self, angle: float) -> None:
-        with self._gantry.guard.homed():
-            if self._settings.turn_axis != "none":
-                units = math.degrees(angle) * self._settings.turn_units_per_degree
-                self._gantry.pending_turn = f"{self._settings.turn_axis.upper()}{units:.4f}"
-            elif angle != 0:
-                raise self._gantry.board.line.fault(
-                    Fault.CONTROLLER_ERROR,
-                    "has no axis to turn the cup, so it can scan and solve but not assemble",
-                )
-
-    def finish_turn(self) -> None:
-        with self._gantry.guard.homed():
-            if self._gantry.pending_turn:
-                self._gantry.rapid()
-
-    def set_vacuum(self, on: bool) -> None:
-        # M64 acts at once, as no move is ever left queued; M62 would wait for the next move on grblHAL.
-        pin = self._settings.vacuum_pin
-        codes = {"flood": ("M9", "M8"), "mist": ("M9", "M7"), "digital": (f"M65 P{pin}", f"M64 P{pin}")}
-        with self._gantry.guard.any_state():
-            self._gantry.board.command(codes[self._settings.vacuum][on])
-
-    def cup_lift(self) -> float:
-        """A lift too small to close the switch reads as 0. Probing is only ever upward."""
-        with self._gantry.guard.homed():
-            self.finish_turn()
-            if PROBE_PIN not in self._gantry.board.status().pins:
-                return 0.0
-            return self._settings.probe_trip + self._gantry.rise_until_switch_opens()
-
-    def holding(self) -> None:
-        """There is no pressure sensor."""
-
-
-class GrblController:
-    def __init__(self, controller: ControllerSettings, settings: GrblSettings, stop: StopLatch) -> None:
-        line = SerialLine("GRBL board", settings.port, settings.baud, controller, stop)
-        self.lines = [line]
-        self.gantry = GrblGantry(line, controller, settings)
-        self.gripper = GrblGripper(self.gantry, settings)
-
-    def follow_stop(self) -> None:
-        if self.lines[0].stop.cause:
-            self.gantry.board.halt()
-
-    def check_firmware(self) -> str:
-        if self.gantry.read_setup().get(IDLE_DELAY, NEVER_IDLE) != NEVER_IDLE:
-            raise self.lines[0].fault(
-                Fault.CONTROLLER_ERROR, "releases its motors when idle, so the head can slip; set $1=255"
-            )
-        return self.gantry.board.firmware.value

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from jigsaw_core.errors import Fault, JigsawError, MachineFault
 from jigsaw_motion.drivers.grbl_replies import (
+    MOVING_STATES,
     Alarm,
     Banner,
     Error,
@@ -25,7 +26,6 @@ STATUS_QUERY, FEED_HOLD, SOFT_RESET = "?", "!", "\x18"
 POLL_SECONDS = 0.2  # Grbl asks for at most five status queries a second
 WORK_OFFSET_REPORTS = 31  # Grbl puts the offset in at least one report of so many
 HELD_STATES = ("Hold", "Door")
-MOVING_STATES = ("Run", "Jog", "Home")
 EMERGENCY_PINS = frozenset("ER")  # a board with no e-stop input has the button on its reset input
 HOLD_PINS = frozenset("HD")  # in the Alarm state, only these show that a hold or a door is in force
 
@@ -47,9 +47,9 @@ class GrblBoard:
         self.line.send_urgent(FEED_HOLD + SOFT_RESET * self._homing)
         self._halted = True
 
-    def command(self, line: str) -> list[Reply]:
-        """Send a line that is answered at once, and return what came before its `ok`."""
-        return self._exchange(line, self._reply_timeout, watch=False)
+    def command(self, line: str, dwells: bool = False) -> list[Reply]:
+        """Send a line that moves nothing, and return what came before its `ok`."""
+        return self._exchange(line, self._move_timeout if dwells else self._reply_timeout, watch=dwells)
 
     def home(self, line: str, seconds: float) -> None:
         self._homing = True

@@ -6,6 +6,8 @@ from enum import Enum
 
 from jigsaw_core.errors import Fault
 
+MOVING_STATES = ("Run", "Jog", "Home")
+
 
 class Firmware(Enum):
     GRBL = "Grbl"
@@ -89,7 +91,7 @@ def parse_reply(line: str) -> Reply:
     if match := _STATUS.fullmatch(line):
         state, substate, frame, position, fields = match.groups("")
         offset, pins = _WORK_OFFSET.search(fields), _PINS.search(fields)
-        moving = state in ("Run", "Jog", "Home") or state + substate in ("Hold:1", "Door:2")
+        moving = state in MOVING_STATES or state + substate in ("Hold:1", "Door:2")
         work_offset = _numbers(offset[1]) if offset else None
         return Status(state, _numbers(position), frame == "W", work_offset, pins[1] if pins else "", moving)
     if match := _PROBE.fullmatch(line):

@@ -84,6 +84,8 @@ class SerialLine:
 
     def _receive(self, at_least: int) -> None:
         with self._cable_watched():
+            if not self._serial.is_open:
+                raise serial.PortNotOpenError
             self._received += self._serial.read(max(at_least, self._serial.in_waiting))
 
     @contextmanager

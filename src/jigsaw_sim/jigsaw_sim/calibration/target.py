@@ -28,12 +28,13 @@ _HAND_TILT = (0.2, 0.6)  # radians
 _MISPLACEMENT = 12.0  # σ in mm from the middle of the staging area
 
 
-def target_table(machine: Machine, target: Target | None = None) -> MockTable:
+def target_table(machine: Machine, target: Target | None = None, near: complex | None = None) -> MockTable:
     """Print the target at a slightly wrong size, mount it on some card, and lay it down by eye."""
     rng = np.random.default_rng([machine.mock.seed, 10])
     card = _print(target or Target(), rng.uniform(*_PRINT_SCALE), rng.normal(1, _FEED_ERROR))
     card = replace(card, thickness=rng.uniform(*_THICKNESS))
-    pose = Pose(machine.staging.centre + complex(scattered(rng, _MISPLACEMENT)), rng.uniform(-np.pi, np.pi))
+    middle = machine.staging.centre if near is None else near
+    pose = Pose(middle + complex(scattered(rng, _MISPLACEMENT)), rng.uniform(-np.pi, np.pi))
     return MockTable.create(machine, card, poses=[pose])
 
 

@@ -62,7 +62,7 @@ class GantryBoard(_Sketch):
         """Say nothing, switch the vacuum on, and believe the head to be home."""
         self._believed = np.array(HOME)
         self._cut_short = self._request_lost = True
-        self._table.set_vacuum(True)
+        self.table.set_vacuum(True)
 
     def soft_stop(self, engaged: bool) -> None:
         self._soft_stop = engaged
@@ -101,7 +101,7 @@ class GantryBoard(_Sketch):
         if command == "p":
             return "SUCCESS: printCurrentPosXYZ {}, {}, {}".format(*self._believed)
         if command in "01":
-            self._table.set_vacuum(command == "1")
+            self.table.set_vacuum(command == "1")
             return "SUCCESS: vacuumOn" if command == "1" else "SUCCESS: vacuumOff"
         return f"ERROR: Invalid command: {command}"
 
@@ -134,10 +134,10 @@ class GantryBoard(_Sketch):
         wanted = self._true + steps
         self._true = np.clip(wanted, 0, LIMITS)  # the hard stops
         if (wanted != self._true).any():
-            self._table.count_crash()
+            self.table.count_crash()
         x, y, z = self._true.tolist()
         height = (z - self._settings.table_z_counts) / self._settings.z_counts_per_mm
-        self._table.move(complex(x, y) / self._settings.xy_counts_per_mm, height)
+        self.table.move(complex(x, y) / self._settings.xy_counts_per_mm, height)
 
 
 class GripperBoard(_Sketch):
@@ -185,12 +185,12 @@ class GripperBoard(_Sketch):
 
     def _turn(self) -> None:
         self._angle = self._setpoint
-        self._table.start_turn(math.remainder(-self._angle / TURN_COUNTS * math.tau, math.tau))
-        self._table.finish_turn()
+        self.table.start_turn(math.remainder(-self._angle / TURN_COUNTS * math.tau, math.tau))
+        self.table.finish_turn()
 
     def _read_encoder(self) -> str | None:
         if self.encoder_failures:
             state = self.encoder_failures.pop(0)
             return state and f"ERROR: printEncoderDigitalValue: timer capture is {state}"
-        reading = max(0, round(FREE_READING - self._table.cup_lift() * self._counts_per_mm))
+        reading = max(0, round(FREE_READING - self.table.cup_lift() * self._counts_per_mm))
         return f"SUCCESS: printEncoderDigitalValue {reading}"

@@ -3,17 +3,14 @@
 import re
 import time
 from collections import deque
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from jigsaw_core.device_settings import GrblSettings
+from jigsaw_core.device_settings import NONE, GrblSettings
 from jigsaw_core.geometry import Floats
-from jigsaw_core.machine import Travel
 from jigsaw_sim.emulators.grbl_dialects import Dialect
-from jigsaw_sim.emulators.grbl_machine import TURN, GrblMachine, X, Y, Z
-from jigsaw_sim.emulators.port import Board
+from jigsaw_sim.emulators.mechanics import LISTEN_SECONDS, TURN, GcodeBoard, X, Y, Z
 from jigsaw_sim.mock.table import MockTable
 
 QUEUE_SECONDS = 0.1  # of silence, after which queued moves are done unasked
@@ -21,36 +18,26 @@ WORK_OFFSET = np.array([-12.0, -34.0, -5.0, 0.0])  # as some earlier job might h
 WORK_OFFSET_EVERY = 10
 MODES = {0, 1, 4, 17, 21, 53, 90, 91, 94}
 PROBES = {38.2, 38.3, 38.4, 38.5}
-COOLANT_OFF = 9
-HOMING_SLOWNESS = 3  # times the time of a rapid move
-LISTEN_SECONDS = 0.005
+PULL_OFF = 1.0
 
 _WORD = re.compile(r"([A-Z])([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+))")
 
 
-class GrblBoard(Board):
-    def __init__(
-        self, path: Path, table: MockTable, travel: Travel, settings: GrblSettings, dialect: Dialect
-    ) -> None:
-        super().__init__(path, table)
-        self.settings = dict(dialect.settings)
+class GrblBoard(GcodeBoard):
+    def __init__(self, path: Path, table: MockTable, settings: GrblSettings, dialect: Dialect) -> None:
+        super().__init__(path, table, settings)
+        self.settings = self._limits() | dialect.settings
         self.pins = ""  # buttons held down, as the status report names them
         self._dialect = dialect
-        self._axes = ("XYZ" + ("A" if settings.turn_axis == "none" else settings.turn_axis.upper()))[
+        self._axes = ("XYZ" + ("A" if settings.turn_axis == NONE else settings.turn_axis.upper()))[
             : dialect.axes
         ]
-        self._machine = GrblMachine(table, travel, settings)
         self._moves: deque[Floats] = deque()
         self._held = self._homing = False
-        self._strikes: deque[Callable[[], object]] = deque()
         self.restart()
 
-    def strike(self, mishap: Callable[[], object]) -> None:
-        """Have a mishap happen now, from any thread, wherever a move has got to."""
-        self._strikes.append(mishap)
-
     def restart(self) -> None:
-        self._machine.position = np.zeros(4)
+        self._position = np.zeros(4)
         self._moves.clear()
         self._homed, self._locked, self._homing = False, True, False
         self.reset()
@@ -59,11 +46,11 @@ class GrblBoard(Board):
         if self._homing or (self._moves and not self._held):
             self.alarm(6 if self._homing else 3)
         self._moves.clear()
-        self._machine.set_output(COOLANT_OFF)
+        self._cut_coolant_and_spindle()
         self._received = ""
         self._held = self._homing = self._tripped = self._relative = False
         self._last_error = self._reports = 0
-        self._late_output: tuple[int, float | None] | None = None
+        self._late_output: str | None = None
         self.port.say(f"\r\n{self._dialect.banner}")
         if self._dialect.homing_alarm and not self._homed:
             self.port.say(f"ALARM:{self._dialect.homing_alarm}")
@@ -76,7 +63,7 @@ class GrblBoard(Board):
         self.port.say(f"ALARM:{code}")
         if code in (1, 2, 10):
             self._tripped = True
-            self._machine.set_output(COOLANT_OFF)
+            self._cut_coolant_and_spindle()
             self.port.say("[MSG:Reset to continue]")
 
     def hold(self, engaged: bool) -> None:
@@ -87,11 +74,26 @@ class GrblBoard(Board):
         if self._dialect.restarts_on_open:
             self.restart()
 
+    def _limits(self) -> dict[str, str]:
+        speeds = self.table.machine.speeds
+        groups = {
+            110: 60 * np.array([*[speeds.xy_speed] * 2, speeds.z_speed, speeds.turn_degrees_per_second]),
+            120: np.array([*[speeds.xy_acceleration] * 2, speeds.z_acceleration]),
+            130: (self._high - self._low)[:TURN] + 2 * PULL_OFF,
+        }
+        values = {first + axis: value for first, row in groups.items() for axis, value in enumerate(row)}
+        return {"23": "0", "27": f"{PULL_OFF:.3f}"} | {
+            str(name): f"{each:.3f}" for name, each in values.items()
+        }
+
+    def _cut_coolant_and_spindle(self) -> None:
+        self._set_output("M9")
+        self._set_output("M5")
+
     def _step(self) -> None:
-        while self._strikes:
-            self._strikes.popleft()()
+        self._take_strikes()
         if byte := self.port.read(QUEUE_SECONDS):
-            self._take(byte, self._machine.position)
+            self._take(byte, self._position)
         else:
             self._finish_moves()
         while "\n" in self._received and not self._tripped and not self._held:
@@ -114,8 +116,7 @@ class GrblBoard(Board):
             self._received += byte.replace("\r", "\n")
 
     def _travel(self, target: Floats) -> bool:
-        """Move, in real time if the mock has a speed, and say whether nothing interrupted it."""
-        start = self._machine.position
+        start = self._position
         halts = ("\x18",) if self._homing else ("\x18", "!")
 
         def interrupted(seconds: float) -> bool:
@@ -127,10 +128,7 @@ class GrblBoard(Board):
                 self._take(self.port.read(0), start + (target - start) * elapsed / seconds)
             return False
 
-        seconds = self._machine.seconds_to(target) * (HOMING_SLOWNESS if self._homing else 1)
-        with self._table.clock.interruptible(seconds, interrupted) as share:
-            self._machine.move(target if share == 1 else start + (target - start) * share)
-        return share == 1
+        return self._glide(target, interrupted, self._homing)
 
     def _report(self, position: Floats) -> None:
         if self._homing or (self._tripped and self._dialect.mute_when_tripped):
@@ -140,7 +138,7 @@ class GrblBoard(Board):
             fields = [state, f"MPos:{self._format(position)}", "FS:0,0"]
         else:
             fields = [state, f"WPos:{self._format(position - WORK_OFFSET)}", "FS:0,0"]
-        if pins := self.pins + "P" * self._machine.switch_closed():
+        if pins := self.pins + "".join(pin for pin, closed in self._inputs().items() if closed):
             fields.append(f"Pn:{pins}")
         self._reports += 1
         if self._reports % WORK_OFFSET_EVERY == 0:
@@ -189,12 +187,12 @@ class GrblBoard(Board):
         if self._moves:
             return 8
         if self._dialect.homing_cuts_coolant:
-            self._machine.set_output(COOLANT_OFF)
+            self._cut_coolant_and_spindle()
         self._homing = True
         for axes in [(Z,)] if z_only else [(Z,), (X, Y, TURN)]:
-            if not self._travel(self._machine.switches(axes)):
+            if not self._travel(self._towards(self._high, axes)):
                 return None
-            self._machine.zero(axes)
+            self._zero(self._high, axes)
         self._homing = False
         if not z_only:
             self._homed, self._locked = True, False
@@ -203,7 +201,7 @@ class GrblBoard(Board):
     def _gcode(self, words: list[tuple[str, float]]) -> int | None:
         modes = {number for letter, number in words if letter == "G"}
         values = {letter: number for letter, number in words if letter != "G"}
-        if not (modes <= MODES | PROBES and set(values) <= set(self._axes + "FMP")):
+        if not (modes <= MODES | PROBES and set(values) <= set(self._axes + "FMPS")):
             return 20
         if "M" in values:
             return self._switch_output(round(values["M"]), values.get("P"))
@@ -226,15 +224,15 @@ class GrblBoard(Board):
         """The turning axis has its switch at 0, and limits like any other axis unless they are lifted."""
         soft, hard, rotary = (int(self.settings.get(name, 0)) for name in ("20", "21", "376"))
         turn_travel = float(self.settings.get("133", 0))
-        if not self._machine.within_soft_limits(target) or (
+        if not self._within_limits(target) or (
             soft and turn_travel and not -turn_travel <= target[TURN] <= 0
         ):
             return 2
-        meets_switch = turning and self._machine.position[TURN] * target[TURN] <= 0
+        meets_switch = turning and self._position[TURN] * target[TURN] <= 0
         return 1 if meets_switch and hard & 1 and not (hard & 4 and rotary & 1) else None
 
     def _target(self, values: dict[str, float], in_machine_coordinates: bool) -> Floats:
-        target = (self._moves[-1] if self._moves else self._machine.position).copy()
+        target = (self._moves[-1] if self._moves else self._position).copy()
         base = np.zeros(4) if in_machine_coordinates else target if self._relative else WORK_OFFSET
         for axis, letter in enumerate(self._axes):
             if letter in values:
@@ -244,23 +242,24 @@ class GrblBoard(Board):
     def _switch_output(self, code: int, pin: float | None) -> int | None:
         if code not in self._dialect.outputs:
             return 20
+        line = f"M{code + 2 * (code in (62, 63))}" + ("" if pin is None else f"P{pin:g}")
         if code in (62, 63) and self._dialect.outputs_wait_for_next_move:
-            self._late_output = code, pin
+            self._late_output = line
         elif code in (64, 65) or self._finish_moves():
-            self._machine.set_output(code, pin)
+            self._set_output(line)
         else:
             return None
         return 0
 
     def _probe(self, mode: float, target: Floats) -> int:
-        if self._machine.switch_closed() != (mode >= 38.4):
+        if self._inputs().get("P", False) != (mode >= 38.4):
             self.alarm(4)
             return 0
-        lowest, highest = sorted((self._machine.position[Z], target[Z]))
-        tripped = lowest <= (height := self._machine.switch_height()) <= highest
+        lowest, highest = sorted((self._position[Z], target[Z]))
+        tripped = lowest <= (height := self._switch_height()) <= highest
         if tripped:
             target[Z] = height
-        self._machine.move(target)
+        self._jump(target)
         if not tripped and mode in (38.2, 38.4):
             self.alarm(5)
         self.port.say(f"[PRB:{self._format(target)}:{tripped:d}]")
@@ -270,10 +269,10 @@ class GrblBoard(Board):
         """Work through the queue, and say whether nothing interrupted it."""
         while self._moves and not self._held:
             if self._late_output:
-                self._machine.set_output(*self._late_output)
+                self._set_output(self._late_output)
                 self._late_output = None
             if mishap := self._take_mishap():
-                self._machine.move((self._machine.position + self._moves[0]) / 2)
+                self._jump((self._position + self._moves[0]) / 2)
                 mishap()
             if self._moves and not self._held:
                 if not self._travel(self._moves[0]):

@@ -10,7 +10,7 @@ class Dialect:
     settings: dict[str, str]
     axes: int = 4
     longest_line: int = 80
-    outputs: tuple[int, ...] = (7, 8, 9, 62, 63, 64, 65)  # the M codes that it has
+    outputs: tuple[int, ...] = (3, 5, 7, 8, 9, 62, 63, 64, 65)  # the M codes that it has
     restarts_on_open: bool = False
     mute_when_tripped: bool = False  # after a limit alarm, until reset
     repeats_errors: bool = False  # for later G-code, until an empty line or a `$` command
@@ -26,7 +26,7 @@ DIALECTS = {
         build_info=("[VER:1.1h.20190830:]", "[OPT:V,15,128]"),
         settings={"1": "255", "10": "1", "13": "0", "22": "1"},
         axes=3,
-        outputs=(8, 9),
+        outputs=(3, 5, 8, 9),
         restarts_on_open=True,
         mute_when_tripped=True,
     ),

@@ -1,16 +1,13 @@
 """An Android phone with a camera app, reached through a stand-in adb executable."""
 
 import shlex
-import socketserver
 import sys
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from jigsaw_sim.emulators import adb_client
-from jigsaw_sim.emulators.port import WAKE_SECONDS
+from jigsaw_sim.emulators.sockets import serving
 
 ACTIVITY = "org.example.camera/.Camera"
 FOLDER = "/sdcard/DCIM/Camera"
@@ -37,26 +34,12 @@ class Phone:
     @contextmanager
     def serving(self, executable: Path) -> Iterator[None]:
         """Write the stand-in adb, and answer it. No real adb or adb server takes part."""
-        answer = self._answer
-
-        class Handler(socketserver.StreamRequestHandler):
-            def handle(self) -> None:
-                with suppress(BrokenPipeError):  # the caller timed out
-                    self.wfile.write(answer(self.rfile.read().decode().split("\0")))
-
-        # A socket's path is limited to about 100 bytes, so it cannot lie beside the executable.
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            socketserver.UnixStreamServer(f"{folder}/phone", Handler) as server,
-        ):
-            client = shlex.join([sys.executable, "-IS", adb_client.__file__, f"{folder}/phone"])
+        link = executable.with_name("phone")
+        with serving(link, lambda request: self._answer(request.decode().split("\0"))):
+            client = shlex.join([sys.executable, "-IS", adb_client.__file__, str(link.resolve())])
             executable.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
             executable.chmod(0o755)
-            threading.Thread(target=server.serve_forever, args=(WAKE_SECONDS,), daemon=True).start()
-            try:
-                yield
-            finally:
-                server.shutdown()
+            yield
 
     def _answer(self, arguments: list[str]) -> bytes:
         """Return the exit status as one byte, then the output."""

@@ -67,6 +67,13 @@ class Port:
     def read(self, seconds: float = float("inf")) -> str:
         return chr(self._input.popleft()) if self.peek(seconds) else ""
 
+    def read_all(self, seconds: float) -> str:
+        self.receive(0)
+        self.peek(seconds)
+        text = bytes(self._input).decode("latin-1")
+        self._input.clear()
+        return text
+
     def receive(self, seconds: float) -> None:
         """Wait for more bytes, and keep them for `read`."""
         if not self.powered:
@@ -90,7 +97,12 @@ class Board(ABC):
     def __init__(self, path: Path, table: MockTable) -> None:
         self.port = Port(path, self._port_opened)
         self.midway: Callable[[], object] | None = None  # happens halfway through the next move
-        self._table = table
+        self.table = table
+        self._strikes: deque[Callable[[], object]] = deque()
+
+    def strike(self, mishap: Callable[[], object]) -> None:
+        """Have a mishap happen now, from any thread, wherever a G-code move has got to."""
+        self._strikes.append(mishap)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -107,6 +119,10 @@ class Board(ABC):
         with suppress(SwitchedOff):
             while True:
                 self._step()
+
+    def _take_strikes(self) -> None:
+        while self._strikes:
+            self._strikes.popleft()()
 
     def _take_mishap(self) -> Callable[[], object] | None:
         mishap, self.midway = self.midway, None

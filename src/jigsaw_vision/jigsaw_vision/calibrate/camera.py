@@ -22,6 +22,7 @@ _CORNER_ERROR = 0.01  # mm
 _GANTRY_ERROR = 0.02  # mm
 _DECENTRING = 0.05  # of the principal point, as a share of half the diagonal
 _SIXTH_ORDER = 0.02
+_PIXEL_ASPECT = 0.001
 _USUAL_HEIGHT = 400.0  # mm; only where the search starts
 
 
@@ -47,6 +48,7 @@ class CameraFit:
     rotation: float
     height: float
     backlash: complex
+    strain: complex  # near the target, a move of d truly goes d + strain * conj(d): skew, and unequal axes
 
     def homography(self, centre: complex = 0j) -> Floats:
         return downward_homography(self.lens, self.tilt, self.rotation, centre, self.height)
@@ -67,7 +69,7 @@ class CameraFit:
     def misfits(self, still: Sequence[Shot], moved: Sequence[Shot]) -> tuple[Points, Points]:
         """Return how much the target seems to change shape, and to move between the `still` shots."""
         middles, _, shapes = self.locate([*still, *moved])
-        middles = middles[: len(still)]
+        middles = middles[: len(still)] + self.strain * np.conj([shot.commanded for shot in still])
         return (shapes - shapes.mean(axis=0)).ravel(), middles - middles.mean()
 
 
@@ -80,6 +82,8 @@ class _Unknowns(NamedTuple):
     tilt_y: float = 0.0
     backlash_x: float = 0.0
     backlash_y: float = 0.0
+    strain_along: float = 0.0
+    strain_across: float = 0.0
     aspect: float = 1.0
     k1: float = 0.0
     k2: float = 0.0
@@ -109,6 +113,7 @@ class _Unknowns(NamedTuple):
             self.rotation,
             focal / self.pixels_per_mm,
             complex(self.backlash_x, self.backlash_y),
+            complex(self.strain_along, self.strain_across),
         )
 
 
@@ -137,7 +142,8 @@ def fit_camera(
     """Fit lens, perspective, scale and backlash together.
 
     The target lay in one place for the `still` shots; those from lower down give the focal length, unless
-    the lens is `known`. The `moved` ones, turned, tell a stretched print from stretched pixels.
+    the lens is `known`. The `moved` ones, turned, tell a stretched print from stretched pixels;
+    without any, pixels are taken to be nearly square.
     """
     step = rough_scale([shot for shot in still if not shot.drop])
     radius = math.hypot(*size) / 2
@@ -151,10 +157,13 @@ def fit_camera(
     def errors(values: Floats) -> Floats:
         unknowns = _Unknowns(*values, *start[free:])
         shape, place = unknowns.camera(*size).misfits(still, moved)
-        shape = (
-            shape * unknowns.pixels_per_mm * abs(step)
-        )  # or shrinking everything would look like a better fit
-        priors = complex(unknowns.centre_x, unknowns.centre_y) / _DECENTRING, unknowns.k3 / _SIXTH_ORDER
+        # In the first guess's millimetres, or shrinking everything would look like a better fit.
+        shape = shape * unknowns.pixels_per_mm * abs(step)
+        priors = (
+            complex(unknowns.centre_x, unknowns.centre_y) / _DECENTRING,
+            unknowns.k3 / _SIXTH_ORDER,
+            (unknowns.aspect - 1) / _PIXEL_ASPECT,
+        )
         return as_pairs(np.concatenate([shape / _CORNER_ERROR, place / _GANTRY_ERROR, priors])).ravel()
 
     solved = least_squares(errors, start[:free], x_scale="jac", max_nfev=30)

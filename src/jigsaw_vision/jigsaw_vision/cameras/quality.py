@@ -15,6 +15,10 @@ EDGE_PERCENTILE = 99.8
 SATURATED = 253
 REGIONS = 3  # along each side
 
+MAX_BLUR = 0.002  # of the photo's width: 0.3 mm in a view of 150 mm
+MIN_CONTRAST = 0.15
+MIN_BRIGHTNESS = 0.03
+
 
 @dataclass(frozen=True)
 class PhotoQuality:
