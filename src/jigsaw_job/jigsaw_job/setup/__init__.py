@@ -1,0 +1,1 @@
+"""`jigsaw init`: from a wired machine to its machine file."""
