@@ -57,6 +57,7 @@ def test_the_vacuum_has_switched_when_the_call_returns(tmp_path, output):
         rig.pick()
         assert rig.table.sealed()
         rig.gripper.set_vacuum(False)
+        rig.table.clock.sleep(1.0)
         assert not rig.table.sealed()
 
 

@@ -99,7 +99,7 @@ class Machine:
 
     @property
     def has_seat_sensor(self) -> bool:
-        return self.mock.seat_sensor
+        return self.mock.seat_sensor if self.is_mock else self.controller.has_seat_sensor
 
     @property
     def shares_table(self) -> bool:

@@ -55,7 +55,7 @@ def calibrate_machine(
     seconds = devices.clock.now() - started
 
     table = HeightMap(0j, 1.0, np.zeros((1, 1)))
-    if controller.has_seat_sensor and all(residual.passed for residual in residuals):
+    if machine.has_seat_sensor and all(residual.passed for residual in residuals):
         reach = _CARD_OVER_CORNERS * float(np.abs(camera.locate(survey.still)[2]).max())
         table = map_table(machine, head, devices.gripper, survey.target_position, reach, progress)
     head.park()

@@ -29,7 +29,6 @@ _FIRST_DROP, _DROP = 4.0, 15.0  # mm below photo height, for the focal length
 _TURNS = 48
 _TURN = math.radians(123)  # a third of a turn tells the most about the axis and both harmonics at once
 _SHIFT = 0.5 * FORWARD  # between pick and release, so that their positioning errors are independent
-_RELEASE_SECONDS = 0.5
 _THICKEST_TARGET = 4.0
 
 
@@ -94,7 +93,7 @@ class Survey:
     def measure_target(self) -> None:
         """Find the target's face by touch or else, if the cup turns, by how high it can be picked from."""
         machine, press = self._machine, self._machine.heights.press
-        if machine.controller.has_seat_sensor and self._head.reaches(self.target_position):
+        if machine.has_seat_sensor and self._head.reaches(self.target_position):
             self._head.travel(self.target_position, press)
             self.target_height = press + self._devices.gripper.cup_lift()
         elif machine.controller.can_turn:
@@ -126,7 +125,7 @@ class Survey:
         clock.sleep(self._machine.speeds.vacuum_dwell)
         head.hop(spots[1], z, angles[1], above=self.target_height + 1)
         gripper.set_vacuum(False)
-        clock.sleep(_RELEASE_SECONDS)
+        clock.sleep(self._machine.speeds.vent_dwell)
         return spots
 
     def _follow(self) -> Shot:

@@ -62,7 +62,7 @@ class Checklist:
         ]
         controller = self._machine.controller
         # With no seat sensor, only the camera can tell whether a piece was carried.
-        absent = {"encoder", "vacuum"} if not controller.has_seat_sensor else set()
+        absent = {"encoder", "vacuum"} if not self._machine.has_seat_sensor else set()
         absent |= {"vacuum", "placing"} if not controller.can_turn else set()
         for name, check, needs in checks:
             if name not in absent:

@@ -24,7 +24,6 @@ HEIGHT_STEP = 20.0  # mm lower, to learn how the view shrinks
 TURN = math.radians(30)
 LEAST_TURN = math.radians(3)
 GRIP_STEP = 3.0
-RELEASE_SECONDS = 0.5
 
 
 class Sample:
@@ -90,7 +89,7 @@ class Sample:
         self.head.travel(self._spot, self._machine.heights.travel, angle)
         self.head.move_z(z)
         self._axes.gripper.set_vacuum(False)
-        self._axes.clock.sleep(RELEASE_SECONDS)
+        self._axes.clock.sleep(self._machine.speeds.vent_dwell)
 
     def find_grip(self, z: float) -> tuple[float, complex]:
         """Do a `turn` wherever the cup first seals, as a piece laid by eye may have a socket under it."""
