@@ -18,7 +18,7 @@ from jigsaw_core.images import decode_image, encode_image, read_image
 from jigsaw_core.settings import parse_settings
 from support.emulated import emulated_job, quick_machine
 
-CHECKS = ["ports", "firmware", "homing", "travel", "encoder", "camera", "focus", "lighting"]
+CHECKS = ["ports", "firmware", "homing", "travel", "camera", "encoder", "focus", "lighting"]
 CHECKS += ["calibration", "vacuum", "table", "placing"]
 
 

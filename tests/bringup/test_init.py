@@ -60,12 +60,14 @@ def test_three_axes_go_from_no_file_to_a_solved_puzzle():
         for command in ("calibrate machine", "check"):
             result = jigsaw(f"{command} --machine robot.yaml")
             assert result.exit_code == 0, result.output
-        jigsaw("run --machine robot.yaml --out job")
+        result = jigsaw("run --machine robot.yaml --out job")
+        assert result.exit_code == 0 and "4 pieces is solved" in result.output, result.output
         assert rig.table.verdict().drags == rig.table.verdict().limit_breaches == 0
     found = load_machine(Path("robot.yaml"))
     assert found.controller.grbl.origin == pytest.approx((-901, -601, -81), abs=0.25)
     assert (found.travel.size, found.speeds.z_speed) == (300 + 180j, 40)
     assert found.piece_thickness == pytest.approx(1.9, abs=0.06)
+    assert found.shares_table and json.loads(Path("job/job.json").read_text())["seated"] == 0
     solution = json.loads(Path("job/solution.json").read_text())
     assert solution["complete"] and len(solution["assemblies"][0]["pieces"]) == 4
 

@@ -10,22 +10,22 @@ import yaml
 COMMENT_COLUMN = 31
 
 
-def commented_yaml(settings: Any, shown: Collection[str] = ()) -> str:
-    """Leave out whatever is at its default, unless its name is among `shown`."""
-    return "".join(f"{line}\n" for line in _lines(settings, shown, "")).lstrip()
+def commented_yaml(settings: Any, shown: Collection[str] = (), hidden: Collection[str] = ()) -> str:
+    """Leave out the `hidden` names, and whatever is at its default unless it is to be `shown`."""
+    return "".join(f"{line}\n" for line in _lines(settings, shown, hidden, "")).lstrip()
 
 
-def _lines(settings: Any, shown: Collection[str], indent: str) -> Iterator[str]:
+def _lines(settings: Any, shown: Collection[str], hidden: Collection[str], indent: str) -> Iterator[str]:
     for field in dataclasses.fields(settings):
         value = getattr(settings, field.name)
-        if value == field.default and field.name not in shown:
+        if field.name in hidden or (value == field.default and field.name not in shown):
             continue
         is_section = dataclasses.is_dataclass(value)
         entry = f"{indent}{field.name}:" + ("" if is_section else f" {_flow(value)}")
         gap = "\n" * (not indent)
         yield f"{gap}{entry:<{COMMENT_COLUMN - 2}}  # {field.metadata['description']}"
         if is_section:
-            yield from _lines(value, shown, f"{indent}  ")
+            yield from _lines(value, shown, hidden, f"{indent}  ")
 
 
 def _flow(value: Any) -> str:

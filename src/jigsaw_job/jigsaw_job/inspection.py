@@ -34,7 +34,7 @@ def require_bare_table(station: Station) -> None:
     backdrop = coverage.commonest_colour()
     if len(covered := coverage.covered(backdrop)):
         raise _not_bare("the assembly area is not bare", covered)
-    _require_table_height(station, station.machine.building_area.centre)
+    require_table_height(station, station.machine.building_area.centre)
     station.journal.append(FoundBare(backdrop))
 
 
@@ -48,7 +48,7 @@ def require_only_loose_pieces(station: Station, scan: Scan) -> None:
     spot = station.parking.choose(station.hand.position[0], scan.taken(findings, strays))
     coverage = Coverage(Area.between(spot, spot).grown(size / 3), size)
     coverage.add(station.photographer.look(spot), Findings((), "mm"))
-    _require_table_height(station, spot)
+    require_table_height(station, spot)
     station.journal.append(FoundBare(coverage.commonest_colour()))
 
 
@@ -128,7 +128,7 @@ def _require_nothing_else(
         raise _mismatch(f"it has nothing in the assembly area at {_place(covered)}")
 
 
-def _require_table_height(station: Station, spot: complex) -> None:
+def require_table_height(station: Station, spot: complex) -> None:
     """A table that is not where the machine file says would make every touch read wrong."""
     machine, hand = station.machine, station.hand
     if not machine.has_seat_sensor:

@@ -8,6 +8,7 @@ from jigsaw_core.storage import write_atomically
 
 FORMAT = 1
 OUTCOME_NAME = "job.json"
+BY_HAND = "this machine cannot turn a piece; assemble it by hand from report.html"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,17 @@ class Outcome:
     def complete(self) -> bool:
         return not (self.left or self.problems)
 
+    @property
+    def is_solved_for_hand(self) -> bool:
+        """Say whether a machine with three axes has done all that it can."""
+        return set(self.left.values()) == {BY_HAND} and not self.problems
+
     def summary(self) -> str:
+        if self.is_solved_for_hand:
+            return (
+                "Simulated: " * self.simulated
+                + f"The puzzle of {self.pieces} pieces is solved, but {BY_HAND}."
+            )
         by_reason: dict[str, list[str]] = {}
         for piece, reason in sorted(self.left.items()):
             by_reason.setdefault(reason, []).append(str(piece))

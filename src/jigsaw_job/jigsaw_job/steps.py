@@ -9,7 +9,7 @@ from jigsaw_core.solution_file import load_solution
 from jigsaw_job import inspection
 from jigsaw_job.assembly.building import Build
 from jigsaw_job.events import Phase, PiecesFound, Status
-from jigsaw_job.outcome import Outcome
+from jigsaw_job.outcome import BY_HAND, Outcome
 from jigsaw_job.planning import make_plan
 from jigsaw_job.records import Finished, PlanChosen
 from jigsaw_job.scanning import Scan
@@ -137,8 +137,7 @@ class Steps:
     def _unbuilt(self) -> dict[int, str]:
         if self.build:
             return self.build.left()
-        reason = "this machine cannot turn a piece; assemble it by hand from report.html"
-        return {placed.piece.id: reason for each in self.solution.assemblies for placed in each.placements}
+        return {placed.piece.id: BY_HAND for each in self.solution.assemblies for placed in each.placements}
 
     def _problems(self, clutter: tuple[complex, ...]) -> tuple[str, ...]:
         unknown = [*clutter, *self.state.parked]

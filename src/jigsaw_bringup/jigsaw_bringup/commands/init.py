@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 HEADER = """\
 # Written by `jigsaw init`. Lengths are millimetres and times seconds. x and y are where the cup's axis is,
 # from the least of each; z is the free-hanging cup's height above the table.
+# There is no `assembly` area, so a job builds the puzzle wherever `staging` has room.
 
 """
 SHOWN = {"piece_size", "piece_thickness", "vacuum_dwell", "turn_axis", "turn_units_per_degree", "seat_switch"}
@@ -144,7 +145,7 @@ def init(
         settings = read_board(port, api_socket and api_socket.absolute(), base, person, stop)
         with open_gcode_controller(settings, stop) as controller:
             setup = measure_machine(controller, settings, camera, looking, calibration, person)
-    write_atomically(out, (HEADER + commented_yaml(setup.machine, SHOWN)).encode())
+    write_atomically(out, (HEADER + commented_yaml(setup.machine, SHOWN, hidden={"assembly"})).encode())
     _report(setup, out)
 
 
@@ -165,8 +166,8 @@ def _report(setup: Setup, out: Path) -> None:
     click.echo("Simulated: " * machine.is_simulated + f"Pieces are {pieces}.")
     click.echo(f"Photos at z = {machine.heights.photo:g} show {setup.view:.0f} mm the shorter way.")
     click.echo("Their middle is at x {:g}, y {:g} from the cup.".format(*machine.camera_offset))
-    for label, area in (("Loose pieces lie", machine.staging), ("The puzzle is built", machine.assembly)):
-        click.echo("{} from x {:g} to {:g}, and y {:g} to {:g}.".format(label, *area.x, *area.y))
+    area = machine.staging
+    click.echo("The staging area is x {:g} to {:g}, y {:g} to {:g}.".format(*area.x, *area.y))
     click.echo(
         f"Wrote {out}. Next:\n"
         f"  jigsaw calibrate target --square {Target.for_view(setup.view).square:g}\n"

@@ -36,6 +36,10 @@ def run(machine_file: Path, pieces: int | None, dry_run: bool, resume: bool, out
             return
         with open_devices(machine) as devices, attend(devices.stop) as (controls, watch):
             rig, folder = local_rig(machine, devices), job_folder(out, "run", resume)
+            if machine.controller.emulated:
+                from jigsaw_bringup.mock.emulation import with_operator
+
+                watch = with_operator(machine, controls, watch)
             outcome = run_job(
                 rig,
                 folder,
@@ -48,5 +52,5 @@ def run(machine_file: Path, pieces: int | None, dry_run: bool, resume: bool, out
     click.echo(
         f"{outcome.summary()}\nThat took {outcome.seconds / 60:.1f} minutes. See report.html in {folder}"
     )
-    if not outcome.complete:
+    if not (outcome.complete or outcome.is_solved_for_hand):
         raise SystemExit(EXIT_PARTIAL)

@@ -19,13 +19,14 @@ from jigsaw_core.images import decode_image
 from jigsaw_core.pieces import Image, Piece
 from jigsaw_job.controls import Controls
 from jigsaw_job.events import ignore
-from jigsaw_job.inspection import require_bare_table
+from jigsaw_job.inspection import require_bare_table, require_table_height
 from jigsaw_job.journal import Journal
 from jigsaw_job.selfcheck.bench import Bench
 from jigsaw_job.selfcheck.cup import check_encoder, check_vacuum
 from jigsaw_job.selfcheck.photos import FOCUS_ADVICE, check_focus, check_lighting
 from jigsaw_job.selfcheck.placing import check_placing
 from jigsaw_job.selfcheck.results import Failed, Result, Skipped
+from jigsaw_job.selfcheck.spots import find_bare_table, find_pieces
 from jigsaw_job.station import Station
 from jigsaw_motion.scan import serpentine
 from jigsaw_vision.cameras.quality import measure_quality
@@ -46,19 +47,20 @@ class Checklist:
         self._pieces: tuple[Piece, ...] = ()
 
     def run(self) -> Iterator[Result]:
+        finds_bare = {"camera"} if self._machine.shares_table else set()
         checks: list[tuple[str, Callable[[], str], set[str]]] = [
             ("ports", self._check_ports, set()),
             ("firmware", self._check_firmware, {"ports"}),
             ("homing", self._check_homing, {"firmware"}),
             ("travel", self._check_travel, {"homing"}),
-            ("encoder", lambda: check_encoder(self._bench), {"homing"}),
             ("camera", self._check_camera, set()),
+            ("encoder", lambda: check_encoder(self._bench, self._bare), {"homing"} | finds_bare),
             ("focus", self._check_focus, {"camera", "homing"}),
             ("lighting", self._check_lighting, {"camera", "homing"}),
             ("calibration", self._check_calibration, set()),
             ("vacuum", self._check_vacuum, {"encoder", "calibration"}),
             ("table", self._check_table, {"focus", "encoder", "calibration", "vacuum"}),
-            ("placing", lambda: check_placing(self._station, self._piece), {"table"}),
+            ("placing", lambda: check_placing(self._station, self._piece, self._bare), {"table"}),
         ]
         controller = self._machine.controller
         # With no seat sensor, only the camera can tell whether a piece was carried.
@@ -154,15 +156,26 @@ class Checklist:
         return found
 
     def _check_vacuum(self) -> str:
-        return check_vacuum(self._bench, self._piece.grip - self._calibration.cup_offset(0.0))
+        return check_vacuum(self._bench, self._piece.grip - self._calibration.cup_offset(0.0), self._bare)
 
     def _check_table(self) -> str:
+        if self._machine.shares_table:
+            require_table_height(self._station, self._bare)
+            return "it has a bare part" + ", as high as calibrated" * self._machine.has_seat_sensor
         require_bare_table(self._station)
         return "the assembly area is bare, and as high as calibrated"
 
     @property
     def _piece(self) -> Piece:
-        return min(self._pieces, key=lambda each: abs(each.grip - self._machine.staging.centre))
+        return min(self._pieces, key=lambda each: abs(each.grip - self._among_pieces))
+
+    @cached_property
+    def _among_pieces(self) -> complex:
+        return find_pieces(self._bench)
+
+    @cached_property
+    def _bare(self) -> complex:
+        return find_bare_table(self._bench)
 
     @cached_property
     def _station(self) -> Station:
@@ -195,7 +208,7 @@ class Checklist:
 
     def _look_at_staging(self, shift: complex) -> None:
         machine = self._machine
-        above = machine.staging.centre - complex(*machine.camera_offset) + shift
+        above = self._among_pieces - complex(*machine.camera_offset) + shift
         self._bench.head.travel(machine.travel.clamp(above), machine.heights.photo)
 
 

@@ -1,4 +1,4 @@
-"""Checks of the cup's encoder and vacuum, on the bare middle of the assembly area."""
+"""Checks of the cup's encoder and vacuum, on a `bare` spot of the table."""
 
 from jigsaw_job.selfcheck.bench import Bench
 from jigsaw_job.selfcheck.results import Failed
@@ -11,10 +11,10 @@ MAX_TABLE_ERROR = 1.0
 TABLE_SETTING = "the table's height (table_z_counts or origin) in the machine file"
 
 
-def check_encoder(bench: Bench) -> str:
+def check_encoder(bench: Bench, bare: complex) -> str:
     head, machine, gripper = bench.head, bench.machine, bench.devices.gripper
     lowest = max(machine.travel.z[0], -MAX_TABLE_ERROR - FIRM_LIFT - 2 * STEP)
-    head.travel(machine.assembly.centre, machine.heights.travel, angle=0.0)
+    head.travel(bare, machine.heights.travel, angle=0.0)
     if (lift := gripper.cup_lift()) > FREE_LIFT:
         raise Failed(
             f"the cup is pushed up {lift:.2f} mm at travel height; free it, or correct {TABLE_SETTING}"
@@ -37,7 +37,7 @@ def check_encoder(bench: Bench) -> str:
     return f"table at z = {table:.2f} mm, {scale:.2f} mm read for each mm pressed"
 
 
-def check_vacuum(bench: Bench, pick: complex) -> str:
+def check_vacuum(bench: Bench, pick: complex, bare: complex) -> str:
     """Fetch the piece at `pick` and put it back. Pressing on bare table shows whether the cup holds it."""
     head, machine = bench.head, bench.machine
 
@@ -47,7 +47,7 @@ def check_vacuum(bench: Bench, pick: complex) -> str:
         bench.devices.clock.sleep(machine.speeds.vacuum_dwell if on else machine.speeds.vent_dwell)
 
     def press_bare_table() -> float:
-        head.travel(machine.assembly.centre, max(machine.travel.z[0], -FIRM_LIFT))
+        head.travel(bare, max(machine.travel.z[0], -FIRM_LIFT))
         lift = bench.devices.gripper.cup_lift()
         head.lift()
         return lift

@@ -17,9 +17,9 @@ OUTLINE_POINTS = 2000
 MEASURED_SHARE = 0.9  # of the outline; dust may spoil the rest
 
 
-def check_placing(station: Station, piece: Piece) -> str:
+def check_placing(station: Station, piece: Piece, spot: complex) -> str:
     """An error in the cup's calibrated place shows only when a piece is turned, as does a reversed turn."""
-    hand, spot = station.hand, station.machine.building_area.centre
+    hand = station.hand
 
     def carry(start: complex, end: complex, angle: float) -> None:
         if hand.pick(start) is Touch.NOTHING:

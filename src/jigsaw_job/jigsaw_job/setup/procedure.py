@@ -31,7 +31,6 @@ BEST_VIEW, VIEW_IN_PIECES, LEAST_VIEW_IN_PIECES = 115.0, 2.5, 1.4
 TURN_RATIOS = (1, -1, 2, -2, 0.5, -0.5)  # a motor may be reversed, or have other steps or microsteps
 TURN_TOLERANCE = 0.07
 RIM = 10.0  # mm left bare inside the travel; a head that homes downward presses there
-STAGING_SHARE = 0.58
 
 
 @dataclass(frozen=True)
@@ -82,12 +81,12 @@ def measure_machine(
     offset, (lowest, highest) = sample.camera_offset(under_cup), machine.travel.z
     x, y, z = _gcode(machine)["origin"]
     rise = round(rise, 2)
-    staging, assembly = _divide_table(machine.travel, offset, sample.view)
+    area = _usable_area(machine.travel, offset, sample.view)
     machine = replace(
         _with_gcode(machine, origin=(x, y, z + rise)),
         travel=replace(machine.travel, z=(lowest - rise, highest - rise)),
-        staging=staging,
-        assembly=assembly,
+        staging=area,
+        assembly=area,
         heights=replace(machine.heights, photo=sample.z - rise),
         piece_size=_largest_piece(outline),
         camera_offset=(round(offset.real, 1), round(offset.imag, 1)),
@@ -136,11 +135,9 @@ def _find_table(
     top = round(z.greatest - table, 3)
     travel = Travel((0.0, size.real), (0.0, size.imag), (max(round(z.least - table, 3), -MOST_PRESS), top))
     press = min(0.3, round(thickness / 4, 2))
-    staging, assembly = _divide_table(travel, 0j, math.inf)
     machine = Machine(
         travel=travel,
-        staging=staging,
-        assembly=assembly,
+        staging=Area(travel.x, travel.y),
         heights=Heights(photo=top, travel=clear, hop=max(4.0, round(thickness + 2)), press=press),
         speeds=speeds_of(board, settings),
         piece_thickness=thickness,
@@ -181,17 +178,11 @@ def _largest_piece(outline: Points) -> float:
     return float(math.ceil(max(SPAN_MARGIN * span, SPAN_A_SIDE * side)))
 
 
-def _divide_table(travel: Area, offset: complex, view: float) -> tuple[Area, Area]:
-    """Split what both the cup and the camera reach across its longer side."""
-    touched, seen = travel.grown(-RIM), Area.between(travel.low + offset, travel.high + offset)
-    seen = seen.grown(min(view / 2, abs(travel.size)) - RIM)
-    low, high = (touched.clamp(corner) for corner in (seen.low, seen.high))
-    x, y = (math.ceil(low.real), math.floor(high.real)), (math.ceil(low.imag), math.floor(high.imag))
-    if x[1] - x[0] >= y[1] - y[0]:
-        split = round(x[0] + STAGING_SHARE * (x[1] - x[0]))
-        return Area((x[0], split), y), Area((split, x[1]), y)
-    split = round(y[1] - STAGING_SHARE * (y[1] - y[0]))
-    return Area(x, (split, y[1])), Area(x, (y[0], split))
+def _usable_area(travel: Area, offset: complex, view: float) -> Area:
+    """Return what both the cup and the camera reach, in whole millimetres."""
+    seen = Area.between(travel.low + offset, travel.high + offset).grown(view / 2 - RIM)
+    low, high = (travel.grown(-RIM).clamp(corner) for corner in (seen.low, seen.high))
+    return Area((math.ceil(low.real), math.floor(high.real)), (math.ceil(low.imag), math.floor(high.imag)))
 
 
 def _gcode(machine: Machine) -> dict[str, Any]:

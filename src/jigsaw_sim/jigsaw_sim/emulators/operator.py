@@ -1,6 +1,7 @@
 """The person at an emulated machine, who does what a command asks for at the table."""
 
 import json
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -18,7 +19,6 @@ from jigsaw_sim.calibration.target import target_table
 from jigsaw_sim.emulators.mechanics import GcodeBoard
 from jigsaw_sim.emulators.rig import Emulation
 from jigsaw_sim.emulators.sockets import ask, serving
-from jigsaw_sim.mock.scatter import scatter
 from jigsaw_sim.mock.table import MockTable
 from jigsaw_sim.puzzles.curves import inland_points, scattered
 from jigsaw_sim.puzzles.puzzle import Puzzle
@@ -58,6 +58,12 @@ class Operator:
 
     def lay_puzzle(self, machine: Machine) -> None:
         self._ask("puzzle", _layout(machine))
+
+    def refill(self, machine: Machine, batch: int, reused: Sequence[int], bare: Area | None) -> None:
+        self._ask("refill", _layout(machine) | {"bare": bare and asdict(bare)}, batch, reused)
+
+    def turn_over(self, machine: Machine, spots: Sequence[complex]) -> None:
+        self._ask("turn_over", _layout(machine), [(spot.real, spot.imag) for spot in spots])
 
     def _ask(self, *request: object) -> Any:
         try:
@@ -110,10 +116,15 @@ class _AtTheTable:
         self._emulation.swap_table(target_table(machine, target, self._area(layout, "staging").centre))
 
     def puzzle(self, layout: dict) -> None:
-        poses = scatter(
-            self._puzzle, self._area(layout, "staging"), self._rng, self._area(layout, "assembly")
-        )
-        self._emulation.swap_table(MockTable.create(self._machine, self._puzzle, poses=poses))
+        areas: dict[str, Any] = {name: self._area(layout, name) for name in ("staging", "assembly")}
+        machine = replace(self._machine, **areas)
+        self._emulation.swap_table(MockTable.create(machine, self._puzzle, in_batches=machine.shares_table))
+
+    def refill(self, layout: dict, batch: int, reused: list[int]) -> None:
+        self._emulation.table.refill(batch, reused, layout["bare"] and self._area(layout, "bare"))
+
+    def turn_over(self, layout: dict, spots: list[list[float]]) -> None:
+        self._emulation.table.turn_over([complex(*spot) + self._shift(layout) for spot in spots])
 
     def _lay_one(self, spot: complex) -> None:
         one = _palest_piece(self._puzzle)
@@ -121,9 +132,11 @@ class _AtTheTable:
         self._emulation.swap_table(MockTable.create(self._machine, one, poses=[pose]))
 
     def _area(self, layout: dict, name: str) -> Area:
-        shift = complex(*layout["origin"][:2]) - complex(*_origin(self._machine)[:2])
-        area = Area(**layout[name])
+        area, shift = Area(**layout[name]), self._shift(layout)
         return Area.between(area.low + shift, area.high + shift)
+
+    def _shift(self, layout: dict) -> complex:
+        return complex(*layout["origin"][:2]) - complex(*_origin(self._machine)[:2])
 
 
 def _palest_piece(puzzle: Puzzle) -> Puzzle:
