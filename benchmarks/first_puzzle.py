@@ -50,7 +50,12 @@ def rehearse(name: str, seed: int, folder: Path) -> dict[str, object]:
         verdict = emulation.table.verdict()
     solution = folder / "job" / "solution.json"
     solved = solution.exists() and json.loads(solution.read_text())["complete"]
-    return row | {"solved": solved, "seated": verdict.seated, "harm": verdict.drags + verdict.limit_breaches}
+    return row | {
+        "solved": solved,
+        "seated": verdict.seated,
+        "drags": verdict.drags,
+        "limit breaches": verdict.limit_breaches,
+    }
 
 
 if __name__ == "__main__":

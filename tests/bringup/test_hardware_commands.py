@@ -10,12 +10,20 @@ import pytest
 from click.testing import CliRunner
 
 from jigsaw_bringup.cli import main
+from jigsaw_bringup.hardware import local_rig, open_devices
+from jigsaw_bringup.mock.emulation import MACHINE_NAME, open_emulation, with_operator
+from jigsaw_core.area import Area
 from jigsaw_core.calibration_file import load_calibration, save_calibration
 from jigsaw_core.device_settings import CameraSettings, ControllerSettings
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose
 from jigsaw_core.images import decode_image, encode_image, read_image
+from jigsaw_core.machine import load_machine
 from jigsaw_core.settings import parse_settings
+from jigsaw_job.controls import MACHINE_STOPS, Controls
+from jigsaw_job.events import Refill
+from jigsaw_job.runner import run_job
+from jigsaw_sim.calibration.careful import careful_calibration
 from support.emulated import emulated_job, quick_machine
 
 CHECKS = ["ports", "firmware", "homing", "travel", "camera", "encoder", "focus", "lighting"]
@@ -286,3 +294,22 @@ def test_no_port_or_camera_is_ever_assumed(kind, values, message):
 def test_a_mock_controller_takes_no_real_camera():
     with pytest.raises(InputError, match="must be mock too"):
         replace(quick_machine("grbl"), controller=ControllerSettings())
+
+
+def test_the_emulator_keeps_the_areas_and_does_the_refills_of_a_small_shared_table(tmp_path):
+    machine, bed = quick_machine("marlin"), Area((20, 175), (20, 145))
+    mock = replace(machine.mock, grid=(3, 3), table="ideal", pixels_per_mm=4, printed=True)
+    machine = replace(machine, staging=bed, assembly=bed, camera_offset=(0, 10), mock=mock)
+    with open_emulation(machine, tmp_path, "grblhal") as emulation:
+        twin, events = emulation.machine, []
+        assert load_machine(tmp_path / MACHINE_NAME).staging == bed
+        save_calibration(careful_calibration(twin), twin, twin.calibration)
+        (tmp_path / "job").mkdir()
+        with open_devices(twin) as devices:
+            controls = Controls(devices.stop, MACHINE_STOPS)
+            watch = with_operator(twin, controls, events.append)
+            outcome = run_job(
+                local_rig(twin, devices), tmp_path / "job", controls=controls, watch=watch, pieces=9
+            )
+        assert outcome.complete and emulation.table.verdict().seated == 9
+    assert any(isinstance(event, Refill) for event in events)

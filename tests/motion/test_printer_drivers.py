@@ -66,6 +66,13 @@ def test_a_move_and_its_turn_have_ended_on_return_whatever_mode_the_board_was_le
     assert rig.table.angle() == pytest.approx(-2.0, abs=1e-3)
 
 
+def test_lifting_from_the_reported_position_moves_nothing_sideways(rig):
+    rig.gantry.move_to(60.1234 + 50.9876j, 12.0)
+    before = rig.table.position()[0]
+    rig.gantry.move_to(rig.gantry.position()[0], 20.0)
+    assert rig.table.position()[0] == before
+
+
 def test_a_plain_switch_measures_a_piece_without_lifting_it(rig):
     at, heights = complex(rig.table.surface.centres[0]), []
     rig.gantry.move_to(at, 8.0)

@@ -92,7 +92,7 @@ def describe(camera: CameraFit, calibration: Calibration) -> dict[str, str]:
         "Lens from the cup": pair(calibration.camera_centre),
         "Backlash": pair(calibration.backlash),
         "Axes": f"{math.degrees(2 * camera.strain.imag):.2f}° out of square; "
-        f"x moves {2 * camera.strain.real:.2%} farther than y",
+        f"x's scale is {2 * camera.strain.real:+.2%} from y's",
         "Runout": f"{np.abs(calibration.runout).sum():.3f} mm",
         "Table height": f"{heights.min():.2f} to {heights.max():.2f} mm",
     }

@@ -98,6 +98,8 @@ class MarlinDialect(PrinterDialect):
         self._rise_clear()
 
     def move(self, target: dict[str, float], turn: float | None) -> None:
+        # As it reports positions, so that lifting from a reported one moves nothing sideways.
+        target = {axis: round(value, 2) for axis, value in target.items()}
         turning = {} if turn is None else {self._turn_axis: turn}
         self._travel([f"G1 {axis_words(target | turning)} F{self._feed:g}"], target)
         if turn is not None:

@@ -47,9 +47,7 @@ class Emulation:
 
     def swap_table(self, table: MockTable) -> None:
         """Put other things on the table, while the machine stands still."""
-        xy, z = self.table.position()
-        table.move(xy, table.position()[1])
-        table.move(xy, z)
+        table.take_over(self.table)
         self.table = table
         for board in self.boards:
             board.table = table

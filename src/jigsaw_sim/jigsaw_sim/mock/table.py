@@ -131,6 +131,13 @@ class MockTable:
         with self.clock.running(0):
             self.clock.advance(_SECONDS_TO_MOVE * refill(self.surface, self.machine, batch, reused, bare))
 
+    def take_over(self, earlier: "MockTable") -> None:
+        """Stand where another table's head does, and keep its count of the harm."""
+        xy, z = earlier.position()
+        self.move(xy, self.position()[1])
+        self.move(xy, z)
+        self._head.drags, self._head.limit_breaches = earlier._head.drags, earlier._head.limit_breaches
+
     def count_crash(self) -> None:
         """Note that an axis was driven into its hard stop."""
         with self.clock.lock:
