@@ -21,11 +21,20 @@ def _tool(name: str) -> dict:
 
 
 def derive_tiles(
-    picture: Path, folder: Path, size: int, turn: bool, seed: int, decoys: list[Path] | None = None
+    picture: Path,
+    folder: Path,
+    size: int,
+    turn: bool,
+    seed: int,
+    decoys: list[Path] | None = None,
+    jpeg: int = 0,
+    erode: int = 0,
 ) -> tuple[int, int]:
     """Do what `derive.py tiles` does, without starting Python again, and return the grid."""
     (folder / "scan").mkdir(parents=True)
-    options = Namespace(source=picture, out=folder, size=size, turn=turn, decoys=decoys)
+    options = Namespace(
+        source=picture, out=folder, size=size, turn=turn, decoys=decoys, jpeg=jpeg, erode=erode
+    )
     truth = _tool("derive")["tiles"](options, np.random.default_rng(seed))
     (folder / "truth.json").write_text(json.dumps(truth))
     return truth["rows"], truth["cols"]

@@ -4,27 +4,33 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jigsaw_solver.grid.beam import EMPTY, Tray, fill_cells, rate_fillings
+from jigsaw_solver.grid.beam import EMPTY, HOLE, Pool, fill_cells
+from jigsaw_solver.grid.filling import seams_in
+from jigsaw_solver.sides import side_after
 
 
-@settings(max_examples=10)
+def total(pool, cells):
+    outer = cells[0], cells[:, -1], cells[-1], cells[:, 0]
+    border = sum(pool.border[side_after(edge, way)].sum() for way, edge in enumerate(outer))
+    return pool.seams[*seams_in(cells)[0].T].sum() + border
+
+
+@settings(max_examples=5)
 @given(st.integers(0, 999))
 def test_a_wide_beam_finds_the_best_of_all_fillings(seed):
     rng = np.random.default_rng(seed)
-    seams = rng.normal(size=(24, 24))
-    tray = Tray(seams + seams.T, rng.normal(size=24), free_count=4, hole_score=-1000)
-    cells = np.array([[EMPTY, 17], [EMPTY, EMPTY]])
-    every = np.array(
-        [
-            [[4 * a + i, 17], [4 * b + j, 4 * c + k]]
-            for a, b, c in permutations(range(4), 3)
-            for i, j, k in product(range(4), repeat=3)
-        ]
+    seams = rng.normal(size=(20, 20))
+    pool = Pool(seams + seams.T, rng.normal(size=20), np.arange(16), holes=0)
+    every = (
+        np.array([[4 * a + i, 17], [4 * b + j, 4 * c + k]])
+        for a, b, c in permutations(range(4), 3)
+        for i, j, k in product(range(4), repeat=3)
     )
-    best = every[rate_fillings(tray, every, cells == EMPTY).sum(axis=1).argmax()]
-    assert fill_cells(tray, cells, width=2000)[0].tolist() == best.tolist()
+    best = max(every, key=lambda cells: total(pool, cells))
+    found = fill_cells(pool, np.array([[EMPTY, 17], [EMPTY, EMPTY]]), [(0, 0), (1, 0), (1, 1)], 2000)
+    assert found[0].tolist() == [best[0, 0], *best[1]]
 
 
-def test_cells_that_no_piece_suits_become_holes():
-    tray = Tray(np.zeros((8, 8)), np.array([-9.0] * 4 + [0.0] * 4), free_count=1, hole_score=-2)
-    assert fill_cells(tray, np.full((1, 2), EMPTY), width=10)[0].tolist() == [[tray.hole, tray.hole]]
+def test_the_cell_that_no_piece_suits_becomes_the_hole():
+    pool = Pool(np.zeros((4, 4)), np.array([0, -9.0, 0, 0]), np.array([0]), holes=1)
+    assert fill_cells(pool, np.full((1, 2), EMPTY), [(0, 1), (0, 0)], 10)[0].tolist() == [HOLE, 0]

@@ -7,38 +7,40 @@ import pytest
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Pose, as_pairs
 from jigsaw_core.solution import Solution
-from jigsaw_solver.grid.assembly import build_assembly
-from jigsaw_solver.grid.forest import Forest
-from jigsaw_solver.grid.mosaic import cells_of, moved, plant
+from jigsaw_solver.grid.assembly import as_assemblies
+from jigsaw_solver.grid.filling import board_of
 from jigsaw_solver.metrics.scores import Scores, compare
 from jigsaw_solver.metrics.truth import read_truth, truth_from_picture
+from jigsaw_solver.sides import side_after
 from support.tiles import as_findings, cut, picture_of
 
 PICTURE = picture_of(3, 3)
-TRUE = {cell: 4 * tile for tile, cell in enumerate(cells_of((3, 3)))}
+TRUE = 4 * np.arange(9).reshape(3, 3)
 
 
-def solution_of(findings, mosaic):
-    forest, poses = Forest(len(findings.pieces)), [Pose()] * len(findings.pieces)
-    return Solution(findings, (build_assembly(findings.pieces, forest, plant(forest, mosaic), poses, len),))
+def solution_of(findings, cells):
+    pieces = findings.pieces
+    return Solution(
+        findings, as_assemblies(pieces, board_of(cells, len(pieces)), [Pose()] * len(pieces), np.zeros(12))
+    )
 
 
-def scores_of(mosaic, tiles=None):
+def scores_of(cells, tiles=None):
     findings = as_findings(tiles or cut(PICTURE))
-    return compare(solution_of(findings, mosaic), truth_from_picture(PICTURE, findings))
+    return compare(solution_of(findings, cells), truth_from_picture(PICTURE, findings))
 
 
 @pytest.mark.parametrize("turns", range(4))
 def test_the_whole_may_be_turned(turns):
-    assert scores_of(moved(TRUE, turns)) == Scores(1, 1, 12, 0, True, None)
+    assert scores_of(np.rot90(side_after(TRUE, turns), turns)) == Scores(1, 1, 12, 0, True, None)
 
 
 def test_a_turned_tile_loses_its_cell_and_its_joins():
-    assert scores_of(TRUE | {1 - 1j: 17}) == Scores(8 / 9, 8 / 12, 8, 4, False, None)
+    assert scores_of(TRUE + (TRUE == 16)) == Scores(8 / 9, 8 / 12, 8, 4, False, None)
 
 
 def test_wrapping_round_ruins_direct_but_not_neighbour():
-    wrapped = {complex((cell.real + 1) % 3, cell.imag): top for cell, top in TRUE.items()}
+    wrapped = np.roll(TRUE, 1, axis=1)
     assert scores_of(wrapped) == Scores(0, 9 / 12, 9, 3, False, None)
 
 
@@ -56,7 +58,9 @@ def test_a_truth_file_with_decoys_gives_the_papers_score(tmp_path):
     (tmp_path / "truth.json").write_text(json.dumps({"pieces": entries}), "utf-8-sig")
     truth = read_truth(tmp_path / "truth.json", findings)
     assert compare(solution_of(findings, TRUE), truth).decoy_score == 100
-    assert compare(solution_of(findings, TRUE | {0j: 36}), truth).decoy_score == pytest.approx(100 * 8 / 9)
+    assert compare(solution_of(findings, np.where(TRUE, TRUE, 36)), truth).decoy_score == pytest.approx(
+        100 * 8 / 9
+    )
 
 
 @pytest.mark.parametrize(

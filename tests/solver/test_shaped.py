@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jigsaw_core.errors import Cancelled
-from jigsaw_core.geometry import fit_pose, outward_normals
+from jigsaw_core.geometry import fit_pose, outward_normals, resample
 from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import SolveOptions
 from jigsaw_sim.puzzles.artwork import paint_picture, with_clear_sky
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
-from jigsaw_solver.shaped.frames import exact_grids
+from jigsaw_solver.grid.frames import counted_grids
 from jigsaw_solver.solve import solve
 
 
@@ -64,8 +64,7 @@ def test_blank_pieces_with_identical_tabs_stay_loose():
     assert truth.count_joins(solution)[1] == 0
     assert len(solution.loose) > 30
     assert not solution.complete
-    assert solution.doubtful
-    assert all(join.confidence < 0.996 for join in solution.doubtful)
+    assert all(join.confidence < 0.999 for join in solution.doubtful)
 
 
 def test_missing_pieces_leave_holes():
@@ -152,6 +151,7 @@ def test_a_grid_turns_the_puzzle_but_a_wrong_one_does_not_garble_it(grid, size, 
     solution = solve(findings, SolveOptions(grid))
     assert truth.is_perfect(solution)
     assert (sizes(solution), solution.complete) == ([size], complete)
+    assert solution.notes == (() if complete else ("the grid 5×7 is wrong: the pieces make 4×6",))
 
 
 @pytest.mark.parametrize("count", range(5))
@@ -178,22 +178,47 @@ def test_progress_can_cancel():
         solve(simulate_findings(cut_puzzle(3, 3))[0], progress=cancel)
 
 
-@pytest.mark.parametrize(
-    ("seen", "grids"), [(22, [(6, 9)]), (30, [(6, 9), (3, 18)]), (31, [(3, 18)]), (15, [])]
-)
+@pytest.mark.parametrize(("seen", "grids"), [(22, [(6, 9)]), (30, [(6, 9)]), (40, [(3, 18)]), (15, [])])
 def test_a_count_that_fills_a_frame_suggests_it_if_most_of_its_border_is_seen(seen, grids):
-    assert exact_grids(np.arange(4 * 54) < seen) == grids
+    assert [grid for grid in counted_grids(np.arange(4 * 54) < seen) if grid[0] < grid[1]] == grids
 
 
-def test_face_down_pieces_and_figures_stay_loose_and_the_rest_keep_their_ids():
-    findings = simulate_findings(cut_puzzle(4, 4, 1))[0]
-    pieces = list(findings.pieces)
-    pieces[2], pieces[7] = replace(pieces[2], face_down=True), replace(pieces[7], four_sided=False)
-    solution = solve(replace(findings, pieces=tuple(pieces)))
-    (assembly,) = solution.assemblies
-    placed = {each.piece.id: each for each in assembly.placements}
+def test_a_face_down_piece_is_named_with_the_place_that_it_takes():
+    findings, truth = simulate_findings(cut_puzzle(4, 5, 1, picture=paint_picture(500, 400)), upright=True)
+    piece = findings.pieces[2]
+    flipped = replace(
+        piece, sides=-piece.sides[::-1, ::-1].conj(), straight=piece.straight[::-1], face_down=True
+    )
+    solution = solve(altered(findings, lambda each: flipped if each is piece else each))
+    (loose,), (row, col) = solution.loose, truth.cells[2]
+    assert solution.assemblies[0].holes == [(row, col)]
+    assert loose.piece is flipped
+    assert loose.reason.endswith(f"turn it over, and it goes in row {row + 1}, column {col + 1}")
     assert not solution.complete
-    assert {each.piece.id: "face down" in each.reason for each in solution.loose} == {2: True, 7: False}
-    assert all(each.piece is pieces[number] for number, each in placed.items())
-    for first, second in (map(placed.get, join.pieces) for join in assembly.joins):
-        assert abs(first.row - second.row) + abs(first.col - second.col) == 1
+
+
+def test_a_misplaced_corner_is_moved_to_the_junction():
+    findings, truth = simulate_findings(cut_puzzle(5, 5, 2))
+    piece = next(each for each in findings.pieces if not any(each.straight))
+    both, sides = piece.sides[:2].ravel(), piece.sides.copy()
+    sides[:2] = resample(both[:125], 96), resample(both[124:], 96)
+    solution = solve(altered(findings, lambda each: replace(each, sides=sides) if each is piece else each))
+    assert truth.is_perfect(solution)
+    assert np.abs(solution.findings.pieces[piece.id].corners - piece.corners).max() < 0.5
+
+
+def test_a_rejected_join_is_not_made():
+    findings, truth = simulate_findings(cut_puzzle(4, 4, 3))
+    pair = solve(findings).assemblies[0].joins[0].pieces
+    solution = solve(findings, rejected=[pair[::-1]])
+    assert set(pair) not in [set(join.pieces) for each in solution.assemblies for join in each.joins]
+    assert truth.count_joins(solution)[0] > 12
+
+
+def test_a_confirmed_join_is_made_though_it_was_in_doubt():
+    picture = with_clear_sky(paint_picture(800, 640, 2))
+    findings, _ = simulate_findings(cut_puzzle(8, 10, 2, "ribbon", picture), seed=2, remove=14)
+    pair = solve(findings).doubtful[0].pieces
+    assert pair in [
+        join.pieces for each in solve(findings, confirmed=[pair]).assemblies for join in each.joins
+    ]

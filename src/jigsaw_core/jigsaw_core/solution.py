@@ -1,6 +1,7 @@
 """What the solver hands to the robot and the report."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -86,6 +87,12 @@ class Loose:
 
 
 @dataclass(frozen=True)
+class Spot:
+    photo: str
+    centre: complex  # in its upright pixels
+
+
+@dataclass(frozen=True)
 class Solution:
     findings: Findings
     assemblies: tuple[Assembly, ...]  # largest first
@@ -93,6 +100,8 @@ class Solution:
     doubtful: tuple[Join, ...] = ()  # likely joins that were left unmade
     gap: float = 0.0  # between the outlines of neighbours
     complete: bool = False  # every assembly is a whole puzzle, and no piece that belongs is left over
+    notes: tuple[str, ...] = ()  # why it is not complete, where the pieces do not show that
+    goes_at: Mapping[int, Spot] = field(default_factory=dict)  # by id, for pieces that join a built section
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.findings_file import decode_findings, encode_findings
 from jigsaw_core.geometry import Points, Pose, as_pairs
 from jigsaw_core.pieces import Findings, Piece
-from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution
+from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution, Spot
 from jigsaw_core.storage import check_format, read_bytes, write_atomically
 
 FORMAT = 1
@@ -46,10 +46,11 @@ def encode_solution(solution: Solution) -> bytes:
     """Return `solution.json`, which refers to the findings' pieces by id."""
     findings = solution.findings
     names = photo_names(findings)
-    document = {
+    document: dict[str, Any] = {
         "format": FORMAT,
         "units": findings.units,
         "complete": bool(solution.complete),
+        "notes": list(solution.notes),
         "gap": float(solution.gap),
         "assemblies": [_describe_assembly(assembly, names) for assembly in solution.assemblies],
         "loose": [_describe_piece(each.piece, 0, names) | {"reason": each.reason} for each in solution.loose],
@@ -69,11 +70,15 @@ def encode_solution(solution: Solution) -> bytes:
             for each in findings.skipped
         ],
     }
+    for entry in _piece_entries(document):
+        if spot := solution.goes_at.get(entry["id"]):
+            entry["goes_at"] = {"photo": names[spot.photo], "centre": _rounded(np.array(spot.centre))}
     return json.dumps(document).encode()
 
 
 def decode_solution(data: bytes, findings: Findings, name: str = SOLUTION_NAME) -> Solution:
     pieces = {piece.id: piece for piece in findings.pieces}
+    paths = {name: path for path, name in photo_names(findings).items()}
     try:
         document = json.loads(data)
         check_format(document["format"], FORMAT, name)
@@ -84,9 +89,19 @@ def decode_solution(data: bytes, findings: Findings, name: str = SOLUTION_NAME) 
             tuple(map(_read_join, document["doubtful_joins"])),
             document["gap"],
             document["complete"],
+            tuple(document.get("notes", ())),
+            {
+                each["id"]: Spot(paths[spot["photo"]], complex(*spot["centre"]))
+                for each in _piece_entries(document)
+                if (spot := each.get("goes_at"))
+            },
         )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{name} is damaged, or does not belong with its {PIECES_NAME}") from error
+
+
+def _piece_entries(document: dict[str, Any]) -> list[dict[str, Any]]:
+    return [each for assembly in document["assemblies"] for each in assembly["pieces"]] + document["loose"]
 
 
 def _rounded(points: Points) -> list:

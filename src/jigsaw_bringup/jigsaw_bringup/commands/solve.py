@@ -52,7 +52,7 @@ def solve(
         write_results(solution, folder)
     for skipped in findings.skipped:
         click.echo(f"jigsaw: left out: {skipped.reason}", err=True)
-    for notice in notices(findings):
+    for notice in [*notices(findings), *solution.notes]:
         click.echo(f"jigsaw: {notice}", err=True)
     click.echo(f"{summarise(solution)}. See {folder / REPORT_NAME}")
     if not solution.complete:

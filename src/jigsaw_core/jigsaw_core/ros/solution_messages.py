@@ -17,6 +17,7 @@ def to_solution(solution: Solution) -> msg.Solution:
         doubtful=[_to_join(join) for join in solution.doubtful],
         gap=float(solution.gap) * unit,
         complete=bool(solution.complete),
+        notes=list(solution.notes),
     )
 
 
@@ -28,6 +29,7 @@ def from_solution(message: msg.Solution, findings: Findings) -> Solution:
         doubtful=tuple(map(_from_join, message.doubtful)),
         gap=from_ros_length(message.gap, unit_of(findings)),
         complete=message.complete,
+        notes=tuple(message.notes),
     )
 
 

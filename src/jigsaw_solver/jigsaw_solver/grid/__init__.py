@@ -1,1 +1,1 @@
-"""Pieces on a square grid: what shaped pieces, tiles and decoys share."""
+"""Arrangements of four-sided pieces on a square grid."""

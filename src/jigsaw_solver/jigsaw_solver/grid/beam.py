@@ -1,4 +1,4 @@
-"""Beam search for the best ways to fill the empty cells of a rectangle."""
+"""Beam search for the best ways to fill the empty cells of a frame."""
 
 from dataclasses import dataclass
 
@@ -6,82 +6,67 @@ import numpy as np
 
 from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_core.solution import STEPS, Cell
-from jigsaw_solver.grid.indices import side_after
+from jigsaw_solver.sides import piece_of, side_after
 
-EMPTY = -1
-HOPELESS = 30.0  # a partial filling this far behind the best is dropped
-KEPT = 200  # of the final fillings
-OUTSIDE = 0.4  # what the border counts for, against 1 for a neighbour, in choosing the next cell
+HOLE, EMPTY = -1, -2  # a cell with no piece, and one that is still to be chosen
+_HOPELESS = 25.0  # a partial filling this far behind the best is dropped
+_OUTSIDE = 0.3  # what the border counts for, against 1 for a neighbour, in choosing the next cell
 
 
 @dataclass(frozen=True)
-class Tray:
-    """The pieces to choose from. A choice is the number of the side that faces up, or `hole`."""
+class Pool:
+    """The pieces to choose from, and those beside the empty cells. A choice is the side that faces up."""
 
-    seams: Floats  # (sides + 4, sides + 4) the score of two sides meeting; the last four are a hole's
-    border: Floats  # (sides + 4,) the score of a side facing out of the rectangle
-    free_count: int  # the first pieces may be chosen; the others are already in their cells
-    hole_score: float  # for each cell left as a hole
-    tops: Indices | None = None  # the sides that may face up, if not all those of the free pieces
-
-    @property
-    def hole(self) -> int:
-        return len(self.border) - 4
+    seams: Floats  # (sides, sides) the score of two sides meeting
+    border: Floats  # (sides,) the score of a side facing out of the frame
+    options: Indices
+    holes: int  # how many cells may stay empty
 
 
-def fill_cells(tray: Tray, cells: Indices, width: int) -> Indices:
-    """Return the (fillings, rows, cols) best choices for the EMPTY cells."""
-    options = np.append(np.arange(4 * tray.free_count) if tray.tops is None else tray.tops, tray.hole)
+def filling_order(filled: Flags, limit: int, rng: np.random.Generator) -> list[Cell]:
+    """Order up to `limit` empty cells so that each has as many neighbours as can be."""
+    known = np.pad(filled.astype(float), 1, constant_values=_OUTSIDE)
+    pull = known[:-2, 1:-1] + known[2:, 1:-1] + known[1:-1, :-2] + known[1:-1, 2:]
+    # A random slope makes one sweep go on from where it is, and another sweep go another way.
+    pull += np.tensordot(rng.uniform(-0.1, 0.1, 2) / filled.shape, np.indices(filled.shape), 1)
+    pull, order = np.pad(np.where(filled, -np.inf, pull), 1, constant_values=-np.inf), []
+    for _ in range(min(int((~filled).sum()), limit)):
+        row, col = divmod(int(pull.argmax()), pull.shape[1])
+        pull[row, col] = -np.inf
+        pull[row - 1 : row + 2 : 2, col] += 1
+        pull[row, col - 1 : col + 2 : 2] += 1
+        order.append((row - 1, col - 1))
+    return order
+
+
+def fill_cells(pool: Pool, cells: Indices, order: list[Cell], width: int) -> Indices:
+    """Return the (fillings, order) best choices for some EMPTY cells, best first."""
+    count, hole = len(pool.options), len(pool.border)
+    options, border = np.append(pool.options, hole), np.append(pool.border, np.zeros(4)).astype(np.float32)
     sides = [side_after(options, direction) for direction in range(4)]
-    against = [np.ascontiguousarray(tray.seams[:, facing], np.float32) for facing in sides]
-    order = _filling_order(cells != EMPTY)
+    seams = np.zeros((hole + 4, hole + 4), np.float32)
+    seams[:hole, :hole] = pool.seams
+    against = [seams.take(facing, axis=1) for facing in sides]
     turn_of = {cell: turn for turn, cell in enumerate(order)}
-    chosen, scores = np.zeros((1, 0), np.intp), np.zeros(1, np.float32)
-    used, same_piece = np.zeros((1, len(options)), bool), options[:, None] >> 2 == options >> 2
-    same_piece[-1] = False
+    chosen, scores = np.zeros((1, len(order)), np.intp), np.zeros(1, np.float32)
+    barred = np.zeros((1, count + 1), np.float32)
+    same_piece = np.where(piece_of(options[:, None]) == piece_of(options), np.float32(-np.inf), np.float32(0))
     for turn, (row, col) in enumerate(order):
-        totals = scores[:, None] + np.float32(tray.hole_score) * (options == tray.hole)
+        totals = scores[:, None] + barred
+        totals[:, count] = np.where((chosen[:, :turn] == hole).sum(axis=1) < pool.holes, scores, -np.inf)
         for direction, (down, right) in enumerate(STEPS):
             cell = row + down, col + right
             if not (0 <= cell[0] < cells.shape[0] and 0 <= cell[1] < cells.shape[1]):
-                totals += tray.border[sides[direction]]
-            elif turn_of.get(cell, -1) < turn:
+                totals += border[sides[direction]]
+            elif cells[cell] >= 0 or turn_of.get(cell, turn) < turn:
                 neighbour = chosen[:, turn_of[cell]] if cell in turn_of else cells[cell]
                 totals += against[direction][side_after(neighbour, direction + 2)]
-        np.putmask(totals, used, -np.inf)
-        parent, option = np.divmod(_best(totals.ravel(), width), len(options))
-        chosen = np.column_stack([chosen[parent], options[option]])
-        scores, used = totals[parent, option], used[parent] | same_piece[option]
-    fillings = np.repeat(cells[None], min(len(scores), KEPT), axis=0)
-    for turn, (row, col) in enumerate(order):
-        fillings[:, row, col] = chosen[:KEPT, turn]
-    return fillings
-
-
-def rate_fillings(tray: Tray, fillings: Indices, chosen: Flags) -> Floats:
-    """Return a row for each filling: the scores of the chosen cells' seams, then of the border."""
-    top, right, bottom, left = (side_after(fillings, direction) for direction in range(4))
-    parts = [
-        tray.seams[right[:, :, :-1], left[:, :, 1:]][:, chosen[:, :-1] | chosen[:, 1:]],
-        tray.seams[bottom[:, :-1], top[:, 1:]][:, chosen[:-1] | chosen[1:]],
-        tray.border[np.hstack([top[:, 0], right[:, :, -1], bottom[:, -1], left[:, :, 0]])],
-    ]
-    return np.hstack(parts)
+        parent, option = np.divmod(_best(totals.ravel(), width), count + 1)
+        chosen, scores, barred = chosen[parent], totals[parent, option], barred[parent] + same_piece[option]
+        chosen[:, turn] = options[option]
+    return np.where(chosen == hole, HOLE, chosen)[np.argsort(-scores, kind="stable")]
 
 
 def _best(scores: Floats, count: int) -> Indices:
-    hopeful = np.flatnonzero(scores > scores.max() - HOPELESS)
-    if len(hopeful) > count:
-        hopeful = hopeful[np.argpartition(-scores[hopeful], count)[:count]]
-    return hopeful[np.argsort(-scores[hopeful], kind="stable")]
-
-
-def _filling_order(filled: Flags) -> list[Cell]:
-    """Order the empty cells so that each has as many neighbours as can be."""
-    known, order = np.pad(filled.astype(float), 1, constant_values=OUTSIDE), []
-    for _ in range(np.count_nonzero(~filled)):
-        around = known[:-2, 1:-1] + known[2:, 1:-1] + known[1:-1, :-2] + known[1:-1, 2:]
-        row, col = divmod(int(np.argmax(np.where(known[1:-1, 1:-1] > 0, -1, around))), filled.shape[1])
-        known[row + 1, col + 1] = 1
-        order.append((row, col))
-    return order
+    hopeful = np.flatnonzero(scores > scores.max() - _HOPELESS)
+    return hopeful[np.argpartition(-scores[hopeful], count)[:count]] if len(hopeful) > count else hopeful

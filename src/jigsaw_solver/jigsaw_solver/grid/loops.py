@@ -3,7 +3,7 @@
 import numpy as np
 
 from jigsaw_core.geometry import Indices
-from jigsaw_solver.grid.indices import equal_pairs, side_after
+from jigsaw_solver.sides import equal_pairs, piece_of, side_after
 
 
 def find_loops(seams: Indices) -> Indices:
@@ -20,5 +20,5 @@ def find_loops(seams: Indices) -> Indices:
     steps = np.column_stack(
         [first[out][going], second[out][going], first[back][coming], second[back][coming]]
     )
-    pieces = np.sort(start[steps] >> 2, axis=1)
+    pieces = np.sort(piece_of(start[steps]), axis=1)
     return steps[(np.diff(pieces, axis=1) > 0).all(axis=1)] % max(len(seams), 1)

@@ -69,6 +69,7 @@ def colour_costs(strips: Floats, seams: Indices, matched: Indices) -> list[Float
         _broad(step[FAR_TINT]),
         _typical(_power(extended[LIGHT])),
         _typical(_power(extended - lighting) / busyness),
+        _typical(busyness),
         _unlikeness(_centred(own[NEAR]), _centred(other[NEAR])),
         _unlikeness(*(strip[LIGHT, :, 2:] - strip[LIGHT, :, :-2] for strip in (own, other))),
     ]

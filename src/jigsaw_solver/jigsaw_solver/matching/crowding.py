@@ -3,8 +3,9 @@
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Indices
-from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.model import SeamModel
 from jigsaw_solver.matching.odds import Odds
+from jigsaw_solver.matching.shortlist import chunks
 
 SAMPLES = 12  # random partners of a side
 SUSPECT = 0.25  # odds of its known runners-up, in all, from which a side may have many more
@@ -16,11 +17,11 @@ class Crowding:
     Honest odds of chance matches sum to one. They sum to more when a shortlist shows only a few of a crowd.
     """
 
-    def __init__(self, cues: Cues) -> None:
-        self._cues, self._inner = cues, np.flatnonzero(~cues.straight)
-        self._sampled = np.zeros(len(cues.straight), bool)
+    def __init__(self, model: SeamModel) -> None:
+        self._model, self._inner = model, np.flatnonzero(~model.straight)
+        self._sampled = np.zeros(len(model.straight), bool)
         self._seams = np.zeros((0, 2), np.intp)
-        self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
+        self._mismatches = np.zeros((0, len(model.resolutions)), np.float32)
         self._rng = np.random.default_rng(0)
 
     def discounts(self, odds: Odds, seams: Indices, mismatches: Floats) -> Floats:
@@ -30,7 +31,8 @@ class Crowding:
         best = np.zeros(count)
         np.maximum.at(best, sides, known)
         total = np.bincount(sides, known, count) - best
-        self._sample(np.flatnonzero((total > SUSPECT) & ~self._sampled))
+        if (suspects := np.flatnonzero((total > SUSPECT) & ~self._sampled)).size:
+            self._sample(suspects)
         sides = self._seams[:, 0]
         sampled = np.minimum(
             np.exp(np.minimum(odds.log_odds(self._seams, self._mismatches), 20)), best[sides]
@@ -45,4 +47,4 @@ class Crowding:
         )
         self._sampled[sides] = True
         self._seams = np.concatenate([self._seams, seams])
-        self._mismatches = np.concatenate([self._mismatches, self._cues.measure(seams)])
+        self._mismatches = np.concatenate([self._mismatches, *map(self._model.measure, chunks(seams))])

@@ -29,10 +29,11 @@ class Curves:
         return points * self.axes[sides, None] + self.centres[sides, None]
 
 
-def trace_curves(sides: Points, size: float, gap: float) -> Curves:
+def trace_curves(sides: Points, size: float, gap: float, smoothing: float = SMOOTHING) -> Curves:
     """Return the curves of (sides, n) outlines that stand `gap` piece sizes apart when assembled."""
     middles = sides.mean(axis=1)
-    points = smooth(((sides - middles[:, None]) / size).astype(np.complex64), SMOOTHING)
+    points = ((sides - middles[:, None]) / size).astype(np.complex64)
+    points = smooth(points, smoothing) if smoothing else points
     normals = outward_normals(points)
     points += normals * (gap / 2)
     # The corners move outwards too, along the side as well as across it.

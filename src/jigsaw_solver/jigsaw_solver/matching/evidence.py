@@ -1,139 +1,125 @@
-"""The evidence, in nats, for every seam that has been looked at."""
+"""The log likelihood ratio, true seam against chance, of every seam that has been looked at."""
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices
-from jigsaw_solver.grid.indices import rank_by_side, side_after
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.matching.crowding import Crowding
-from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.model import IMPOSSIBLE, SeamModel
 from jigsaw_solver.matching.odds import Odds, learn_odds
-from jigsaw_solver.matching.rivalry import against_rivals, posterior_log_odds, probability
-from jigsaw_solver.matching.shortlist import shortlist
+from jigsaw_solver.matching.shortlist import chunks
+from jigsaw_solver.search.posterior import against_rivals, merge_cost, probability
+from jigsaw_solver.sides import piece_of
+from jigsaw_solver.verdicts import CONFIRMED, NO_VERDICTS, Verdicts
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
-MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
-IMPOSSIBLE = -100.0
-CROWD = 6  # this many look-alikes of a side make a crowd
+FIRST_PARTNERS = 7  # for each side
 CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
-FIRST_LESSONS = 3
-FIRST_FLOORS = 0.05  # the share of the seams looked at that are taken to fit as well as true ones
-LEAST_TRUST = 0.05  # against the most trusted seam's, for an example
+LESSONS = 2
+WHOLE_BOX = 3.0  # the log odds that a side has its partner
+NO_SEAMS = np.zeros((0, 2), np.intp)
 
 
 class Evidence:
-    """Log likelihood ratios of seams, true against chance. Seams are measured when first asked about."""
+    """Seams are measured when first asked about, and their mismatches turned into nats."""
 
-    def __init__(self, cues: Cues, upright: bool) -> None:
-        self.cues, self.straight, self.upright = cues, cues.straight, upright
-        self.side_count = len(cues.straight)
-        self.inner_count = max(int((~cues.straight).sum()), 2)
-        self.log_choices = float(np.log(self.inner_count))
-        self._facing = np.rint(np.angle(cues.curves.axes) / (np.pi / 2)).astype(np.intp) & 3
-        self._keys = np.zeros(0, np.intp)  # sorted
-        self._mismatches = np.zeros((0, len(cues.resolutions)), np.float32)
-        self._odds: Odds | None = None
-        self._kinship = np.zeros(self.side_count)
-        self._crowding = Crowding(cues)
-        self._discounts: Floats = np.zeros(self.side_count)
-        self.seams = np.zeros((0, 2), np.intp)  # the lower side first
+    def __init__(
+        self,
+        model: SeamModel,
+        is_whole_box: bool,
+        verdicts: Verdicts = NO_VERDICTS,
+        true_seams: Indices = NO_SEAMS,
+    ) -> None:
+        """In a whole box, nearly every side that is not straight has its partner."""
+        self.is_whole_box, self.verdicts = is_whole_box, verdicts
+        self.model, self.straight, self.side_count = model, model.straight, len(model.straight)
+        self.seams = NO_SEAMS  # the lower side first
         self.values: Floats = np.zeros(0)
+        self.log_choices = float(np.log(max(int(np.count_nonzero(~self.straight)), 2)))
+        self._keys, self._rows = np.array([np.iinfo(np.intp).max]), np.array([-1])  # sorted by key
+        self._mismatches = [np.zeros((0, len(model.resolutions)), np.float32)]
+        self._odds: Odds | None = None
+        self._confirmed: list[int] = []  # rows: the best way that each confirmed pair of pieces can meet
+        self._crowding = Crowding(model)
+        self._discounts: Floats = np.zeros(self.side_count)
+        self.widen(np.arange(self.side_count), FIRST_PARTNERS)
+        if len(self.seams):
+            self.learn(true_seams)
+        for pair in verdicts.confirmed:
+            rows = self._find(4 * np.array(pair) + np.array(list(np.ndindex(4, 4))))
+            self._confirmed.append(best := rows[self.values[rows].argmax()])
+            self.values[best] += CONFIRMED
 
     def widen(self, sides: Indices, count: int) -> None:
         """Look at the `count` likeliest partners that each of some sides has among them."""
-        sides = sides[~self.straight[sides]]
-        facing = self._facing[sides]
-        ways = [(sides[facing == way], sides[facing == way ^ 2]) for way in range(4)]
-        for seekers, targets in ways if self.upright else [(sides, sides)]:
-            self.rows(shortlist(self.cues.sketches, seekers, targets, count))
+        seams = self.model.shortlist(sides, count)
+        self._find(seams[self.model.log_prior(seams) > IMPOSSIBLE])
 
     def of(self, seams: Indices) -> Floats:
-        rows = self.rows(seams)
+        rows = self._find(seams)
         return self.values[rows]
 
-    def kinship(self, seams: Indices) -> Floats:
-        """Return the evidence that a seam shares with a crowd, such as a sky. A merge counts it once."""
-        return self._kinship[seams].mean(axis=-1)
-
-    def against_opposite(self, sides: Indices) -> Floats:
-        """Return how well sides would fit the far side of their own piece, as if it lay beside its copy."""
-        seams = np.column_stack([sides, side_after(sides, 2)])
-        return self._fit(seams, self.cues.measure(seams))
-
-    def rows(self, seams: Indices) -> Indices:
-        """Return where seams are in `seams` and `values`, until more are looked at."""
-        keys = np.minimum(seams[:, 0], seams[:, 1]) * self.side_count + np.maximum(seams[:, 0], seams[:, 1])
-        rows = np.searchsorted(self._keys, keys)
-        unseen = np.append(self._keys, -1)[rows] != keys
-        if not unseen.any():
-            return rows
-        self._add(np.unique(keys[unseen]))
-        return np.searchsorted(self._keys, keys)
-
-    def learn_unaided(self, whole_box: bool) -> None:
-        """Learn before any seam is known to be true, each time from the seams that the last model trusts.
-
-        In a whole box every side has a partner, however poor. Otherwise only seams that stand out count.
-        """
-        floors = np.quantile(self._mismatches, FIRST_FLOORS, axis=0) + self.cues.resolutions
-        costs = np.log1p(self._mismatches / floors) @ self.cues.usual_weights
-        self.values = np.median(costs) + self.log_choices - costs + self._structure(self.seams)
-        log_odds = against_rivals(self.seams, self.values)
-        if not whole_box:
-            log_odds -= min(log_odds.max(), CLEAR_LEAD)
-        for _ in range(FIRST_LESSONS):
-            trust = probability(log_odds)
-            self._learn(trust * (trust >= LEAST_TRUST * trust.max()))
-            if whole_box:
-                log_odds = against_rivals(self.seams, self.values)
-            else:
-                log_odds = posterior_log_odds(self.seams, self.values, self.inner_count)
+    def best_by_side(self, rows: Flags | np.bool_) -> Floats:
+        """Return each side's best value among the chosen seams."""
+        best = np.full(self.side_count, 2 * DAMAGED)
+        np.maximum.at(best, self.seams[rows].ravel(), np.repeat(self.values[rows], 2))
+        return best
 
     def learn(self, true_seams: Indices) -> None:
-        rows = self.rows(true_seams)
-        self._learn(np.bincount(rows, minlength=len(self.seams)).astype(float))
+        """Learn by expectation-maximisation, from these seams and from the odds of the others."""
+        rows, taken = self._find(true_seams), np.zeros(self.side_count, bool)
+        taken[true_seams] = True
+        self._mismatches = [mismatches := np.concatenate(self._mismatches)]
+        rest, seekers = (
+            np.flatnonzero(~taken[self.seams].any(axis=1)),
+            int(np.count_nonzero(~(taken | self.straight))),
+        )
+        trust = np.zeros(len(self.seams))
+        trust[rows] = 1
+        if self._odds is None:
+            trust[rest] = self._first_trust(mismatches)[rest]
+            self._fit(mismatches, trust, None)
+        for _ in range(LESSONS):
+            cost = merge_cost(self.seams[rest], self.values[rest], seekers)
+            cost = min(cost, np.log(seekers + 1) - WHOLE_BOX) if self.is_whole_box else cost
+            trust[rest] = probability(against_rivals(self.seams[rest], self.values[rest] - cost)) + 1e-9
+            odds = self._fit(mismatches, trust, min(2 * trust.sum() / np.exp(self.log_choices), 1))
+        self._discounts = self._crowding.discounts(odds, self.seams, mismatches)
+        self.values = self._weigh(self.seams, mismatches)
+        self.values[self._confirmed] += CONFIRMED
 
-    def _learn(self, trust: Floats) -> None:
-        self._odds = learn_odds(self.cues, self.seams, self._mismatches, trust)
-        self._discounts = self._crowding.discounts(self._odds, self.seams, self._mismatches)
-        self.values = self._weigh(self.seams, self._mismatches)
-        last = rank_by_side(self.seams, -self.values, self.side_count, CROWD)[:, -1]
-        self._kinship = np.where(last < 0, 0, np.maximum(self.values[last], 0))
+    def _first_trust(self, mismatches: Floats) -> Floats:
+        """Trust the seams that stand out from their rivals by the usual weights."""
+        model = self.model
+        floors = np.quantile(mismatches, model.noise_share / 2, axis=0) * bool(model.noise_share)
+        costs = np.log(mismatches + floors + model.resolutions) @ model.usual_weights
+        log_odds = against_rivals(self.seams, costs.max() - costs + model.log_prior(self.seams))
+        return probability(log_odds - min(log_odds.max(), CLEAR_LEAD))
 
-    def _add(self, keys: Indices) -> None:
-        seams, at = np.column_stack(np.divmod(keys, self.side_count)), np.searchsorted(self._keys, keys)
-        mismatches = self.cues.measure(seams)
-        self._keys = np.insert(self._keys, at, keys)
-        self.seams = np.insert(self.seams, at, seams, axis=0)
-        self._mismatches = np.insert(self._mismatches, at, mismatches, axis=0)
-        self.values = np.insert(self.values, at, self._weigh(seams, mismatches))
+    def _fit(self, mismatches: Floats, trust: Floats, present: float | None) -> Odds:
+        self._odds = learn_odds(self.model, self.seams, mismatches, trust, present)
+        self.values = self._weigh(self.seams, mismatches)
+        return self._odds
+
+    def _find(self, seams: Indices) -> Indices:
+        """Return where seams are in `seams` and `values`, adding those that are new."""
+        keys = np.minimum(seams[:, 0], seams[:, 1]) * self.side_count + np.maximum(seams[:, 0], seams[:, 1])
+        at = np.searchsorted(self._keys, keys)
+        if len(new := np.unique(keys[self._keys[at] != keys])):
+            added, places = np.column_stack(np.divmod(new, self.side_count)), np.searchsorted(self._keys, new)
+            self._keys = np.insert(self._keys, places, new)
+            self._rows = np.insert(self._rows, places, len(self.seams) + np.arange(len(new)))
+            self._mismatches.append(np.concatenate(list(map(self.model.measure, chunks(added)))))
+            self.seams = np.concatenate([self.seams, added])
+            self.values = np.concatenate([self.values, self._weigh(added, self._mismatches[-1])])
+            at = np.searchsorted(self._keys, keys)
+        return self._rows[at]
 
     def _weigh(self, seams: Indices, mismatches: Floats) -> Floats:
+        prior = self.model.log_prior(seams) + IMPOSSIBLE * self.verdicts.rejects(piece_of(seams))
         if self._odds is None:
-            return np.zeros(len(seams))
-        fit = self._fit(seams, mismatches)
+            return prior
+        fit = self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
         # Any two straight sides fit, so that says nothing.
         fit = np.where(self.straight[seams].all(axis=1), np.minimum(fit, 0), fit)
-        return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + self._structure(seams)
-
-    def _fit(self, seams: Indices, mismatches: Floats) -> Floats:
-        assert self._odds is not None
-        return self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
-
-    def _structure(self, seams: Indices) -> Floats:
-        """Return what the border says: it is never inside the puzzle, and it runs on past a seam."""
-        flanks = _flanking_sides(seams)
-        runs_on = self.straight[flanks].all(axis=0).sum(axis=1)
-        stopped = self.straight[flanks] & ~self.cues.maybe_straight[flanks[::-1]]
-        breaks = stopped.sum(axis=(0, 2)) + self.straight[seams].sum(axis=1)
-        rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
-        values = MISFLAGGED * breaks + rarity * runs_on
-        impossible = seams[:, 0] >> 2 == seams[:, 1] >> 2
-        if self.upright:
-            impossible |= self._facing[seams[:, 0]] != self._facing[seams[:, 1]] ^ 2
-        return np.where(impossible, IMPOSSIBLE, values)
-
-
-def _flanking_sides(seams: Indices) -> Indices:
-    """Return the (2, seams, ends) pairs of sides that continue each other past each end of each seam."""
-    return np.stack([side_after(seams, -1), side_after(seams, 1)[:, ::-1]])
+        return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + prior

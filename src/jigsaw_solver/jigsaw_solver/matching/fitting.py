@@ -53,9 +53,13 @@ def fit_seams(curves: Curves, seams: Indices) -> Fit:
 
 
 def refit_loosely(fit: Fit) -> tuple[Floats, Floats]:
-    """Let each seam have its own gap and scale too. Return the extra gap, and the distances then left."""
+    """Give each seam its own gap, scale and shear. Return the extra gap, and the distances then left."""
     gap, scale = np.full_like(fit.across, -1), (fit.normals * fit.points.conj()).real
-    slopes = np.concatenate([np.stack([gap, scale], axis=1), rigid_slopes(fit.points, fit.normals)], axis=1)
+    shear = fit.normals * fit.points
+    slopes = np.concatenate(
+        [np.stack([gap, scale, shear.real, shear.imag], axis=1), rigid_slopes(fit.points, fit.normals)],
+        axis=1,
+    )
     step, across = _least_squares(slopes, fit.across, robust_weights(fit.across))
     return step[:, 0], across
 

@@ -1,106 +1,116 @@
-"""Learning from one puzzle how to turn mismatches into the odds that two sides belong together."""
+"""Learning from one puzzle how to turn mismatches into the odds that two sides belong together.
+
+The model is a logistic regression. Its inputs are by how much a seam beats its sides' runners-up, cue by cue,
+which shows how unlike chance it is; and by how much it falls short of a typical true seam.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from jigsaw_core.geometry import Floats, Indices
-from jigsaw_solver.grid.indices import rank_by_side
-from jigsaw_solver.matching.cues import Cues
+from jigsaw_solver.matching.model import SeamModel
+from jigsaw_solver.sides import rank_by_side
 
-FLOOR_SHARE = 0.1  # of true seams, which fit so well by a cue that a better fit says little more
-RIVALS = 3  # the runners-up of a side, which show how close chance alone comes
-LEAST_SPREAD = 0.8  # of true seams' costs, in nats; a few examples can look more alike than they are
-TAIL = 12.0  # degrees of freedom of the true seams' Student distribution
-TAIL_AREA = 2.5  # under that distribution, when its peak and spread are 1
-WEIGHT_PRIOR = 1.0  # how firmly weights are held to their usual values
-SLOPE_PRIOR = 10.0  # likewise for the scale of costs, in runners-up
-SHARE_PRIOR = 20.0  # likewise for how far true costs follow chance costs, in nats²
-NEWTON_STEPS = 6
-MAX_EXAMPLES = 2000
+_RIVALS = 4  # the runners-up of a side, which show how close chance alone comes
+_SLOPE_PRIOR = 10.0  # how firmly the scale of costs is held to 1, in runners-up
+# The prior's mean and σ. Costs are scaled so that chance matches become e times commoner with each unit.
+_LEAD, _LEAD_SPREAD, _CUE_SPREAD = 1.4, 0.25, 0.4
+_SHORTFALL, _SHORTFALL_SPREAD = 0.25, 0.15
+_LEVEL, _LEVEL_SPREAD = -3.2, 0.5
+_LEAST_SIDES = 60  # fewer teach nothing
+_MAX_ROWS = 30_000
+_OUTLIER = -9.0  # log odds below which a true seam is damaged, and no example
+_CERTAIN = 12.0  # log odds beyond which the model is not extrapolated
 
 
 @dataclass(frozen=True)
 class Odds:
     floors: Floats  # (cues,) the mismatch of a very good true seam
-    weights: Floats  # (cues,) scaled so that chance matches become e times commoner with each unit of cost
-    chance: Floats  # (sides,) the cost at which one chance match is to be expected
-    typical: Floats  # (sides,) the cost of a true seam
-    spread: float
+    weights: Floats  # (cues,)
+    levels: Floats  # (sides,) the cost at which a side's seam has even odds
 
     def log_odds(self, seams: Indices, mismatches: Floats) -> Floats:
-        """Return the log odds that each seam is true, against its side's partner being absent."""
-        costs = np.log1p(mismatches / self.floors) @ self.weights
-        excess = np.maximum(costs - self.typical[seams].mean(axis=1), 0) / self.spread
-        if_true = -(TAIL + 1) / 2 * np.log1p(excess**2 / TAIL) - np.log(TAIL_AREA * self.spread)
-        return if_true - costs + self.chance[seams].mean(axis=1)
+        """Return the log odds that each seam is true, before counting its sides' other options."""
+        levels = (self.levels[seams[:, 0]] + self.levels[seams[:, 1]]) / 2
+        log_odds = levels - np.log(mismatches + self.floors) @ self.weights
+        return np.minimum(log_odds, _CERTAIN + (log_odds - _CERTAIN) / 4)
 
 
-def learn_odds(cues: Cues, seams: Indices, mismatches: Floats, trust: Floats) -> Odds:
-    """Fit the model to measured seams, each trusted from 0 to 1 to be true."""
-    side_count, usual, examples = len(cues.straight), cues.usual_weights, np.flatnonzero(trust > 0)
-    floors = cues.resolutions + [
-        _quantile(cue, trust[examples], FLOOR_SHARE) for cue in mismatches[examples].T
-    ]
-    features = np.log1p(mismatches / floors)
-    ranked = rank_by_side(seams, features @ usual, side_count, 2 * RIVALS)
-    weights = _separating_weights(features, seams, ranked, examples[:MAX_EXAMPLES], trust, usual)
-    costs = features @ weights
-    ranked = rank_by_side(seams, costs, side_count, RIVALS + 1)
-    slope, chance = _chance_levels(np.where(ranked < 0, np.nan, costs[ranked]))
-    typical, spread = _true_levels(slope * costs[examples], seams[examples], trust[examples], chance)
-    return Odds(floors, weights * slope, chance, typical, spread)
+def learn_odds(
+    model: SeamModel, seams: Indices, mismatches: Floats, trust: Floats, present: float | None
+) -> Odds:
+    """Fit the model to measured seams, each trusted from 0 to 1 to be true.
 
-
-def _separating_weights(
-    features: Floats, seams: Indices, ranked: Indices, examples: Indices, trust: Floats, usual: Floats
-) -> Floats:
-    """Return the weights, none negative, under which true seams best beat their sides' other candidates."""
-    rivals, own = ranked[seams[examples].ravel()], np.repeat(examples, 2)
-    valid = (rivals >= 0) & (rivals != own[:, None])
-    leads = features[rivals] - features[own, None]
-    weights, share = usual.copy(), trust[own, None] / 2
-    for _ in range(NEWTON_STEPS):
-        upsets = np.exp(np.clip(-leads @ weights, -50, 50)) * valid
-        upsets /= 1 + upsets.sum(axis=1, keepdims=True)
-        pull = (leads * (upsets * share)[..., None]).reshape(-1, len(weights))
-        gradient = pull.sum(axis=0) - WEIGHT_PRIOR * (weights - usual)
-        curvature = pull.T @ leads.reshape(pull.shape) + WEIGHT_PRIOR * np.eye(len(weights))
-        free = (weights > 0) | (gradient > 0)
-        weights[free] += np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        weights = np.maximum(weights, 0)
-    return weights
-
-
-def _chance_levels(best_costs: Floats) -> tuple[float, Floats]:
-    """Return how fast chance matches multiply with cost, and the scaled cost at which each side expects one.
-
-    The runners-up are chance matches. In an exponential tail, k times the step from the kth to the next has
-    the same mean for every k.
+    A `present` share of the sides have their partners here. With None, the prior is only scaled.
     """
-    runners_up = best_costs[:, 1:]
-    steps = (np.diff(runners_up, axis=1) * np.arange(1, RIVALS)).ravel()
-    steps = steps[np.isfinite(steps)]
-    slope = (len(steps) + SLOPE_PRIOR) / (steps.sum() + SLOPE_PRIOR)
-    levels = slope * runners_up - np.log(np.arange(RIVALS) + 0.5)
-    known = np.isfinite(levels)
-    overall = float(np.median(levels[known])) if known.any() else 0.0
-    return slope, (np.where(known, levels, 0).sum(axis=1) + 0.5 * overall) / (known.sum(axis=1) + 0.5)
+    floors, examples = model.resolutions, np.flatnonzero(trust > trust.max() / 20)
+    if model.noise_share:
+        floors = floors + _quantiles(mismatches[examples], trust[examples], model.noise_share)
+    features = np.log(mismatches + floors.astype(np.float32))
+    costs = features @ model.usual_weights
+    ranked = rank_by_side(seams, costs, len(model.straight), _RIVALS + 2)
+    usual = model.usual_weights * _tail_slope(np.where(ranked < 0, np.nan, costs[ranked]))
+    rivals = _mean_rivals(features, ranked[:, 1:-1])
+    typical = float(_quantiles(features[examples] @ usual[:, None], trust[examples], 0.5)[0])
+    fitted = np.array([*(_LEAD * usual), _SHORTFALL, _LEVEL])
+    if present is not None and len(model.straight) >= _LEAST_SIDES:
+        # Were a side's partner absent, its best runner-up would come first, and be compared with those after.
+        chance, step = rivals[seams], _mean_rivals(features, ranked[:, 2:]) - rivals
+        chance += step[seams] * (ranked[seams, 1] == np.arange(len(seams))[:, None])[..., None]
+        inputs = np.column_stack(
+            [chance.mean(axis=1) - features, typical - features @ usual, np.ones(len(seams))]
+        )
+        fitted = _regress(inputs, trust, float(np.log(present)), fitted)
+    *weights, shortfall, level = fitted
+    return Odds(
+        floors.astype(np.float32), weights + shortfall * usual, rivals @ weights + shortfall * typical + level
+    )
 
 
-def _true_levels(costs: Floats, seams: Indices, trust: Floats, chance: Floats) -> tuple[Floats, float]:
-    """Return the cost that each side expects of its true seam, and the spread about it.
+def _regress(inputs: Floats, labels: Floats, offset: float, prior: Floats) -> Floats:
+    from scipy.optimize import minimize  # slow to import
 
-    A busy print raises a side's true and chance costs alike, so the one is regressed on the other.
+    rows = slice(None, None, len(inputs) // _MAX_ROWS + 1)
+    inputs, labels = inputs[rows], labels[rows]
+    labels = labels * expit(inputs @ prior - _OUTLIER)
+    cues = np.append(prior[:-2], [0, 0])
+    spreads = np.append(
+        np.full(len(prior) - 2, _CUE_SPREAD * np.abs(prior[:-2]).mean()), [_SHORTFALL_SPREAD, _LEVEL_SPREAD]
+    )
+    precision = np.linalg.inv(np.diag(spreads**2) + _LEAD_SPREAD**2 * np.outer(cues, cues))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        log_odds, pull = inputs @ weights + offset, precision @ (weights - prior)
+        total = np.logaddexp(0, log_odds).sum() - labels @ log_odds + pull @ (weights - prior) / 2
+        return total, (expit(log_odds) - labels) @ inputs + pull
+
+    def curvature(weights: Floats) -> Floats:
+        chances = expit(inputs @ weights + offset)
+        return inputs.T * (chances * (1 - chances)) @ inputs + precision
+
+    return minimize(loss, prior, method="trust-exact", jac=True, hess=curvature, tol=0.5).x
+
+
+def _mean_rivals(features: Floats, ranked: Indices) -> Floats:
+    """Average the features of each side's rivals. Those of all sides stand in for any that it lacks."""
+    known = ranked >= 0
+    overall = features[ranked[known]].mean(axis=0) if known.any() else features.mean(axis=0)
+    return np.where(known[..., None], features[ranked], overall).mean(axis=1)
+
+
+def _tail_slope(best_costs: Floats) -> float:
+    """Return how fast chance matches multiply with cost, from each side's cheapest seams after the first.
+
+    In an exponential tail, k times the step from the kth to the next has the same mean for every k.
     """
-    levels = chance[seams].mean(axis=1)
-    centred = levels - np.average(levels, weights=trust)
-    share = np.clip(trust @ (centred * costs) / (trust @ centred**2 + SHARE_PRIOR), 0, 1)
-    middle, upper = (_quantile(costs - share * levels, trust, quantile) for quantile in (0.5, 0.8))
-    return middle + share * chance, max(upper - middle, LEAST_SPREAD)
+    steps = np.diff(best_costs[:, 1:_RIVALS], axis=1) * np.arange(1, _RIVALS - 1)
+    return float((np.isfinite(steps).sum() + _SLOPE_PRIOR) / (np.nansum(steps) + _SLOPE_PRIOR))
 
 
-def _quantile(values: Floats, weights: Floats, share: float) -> float:
-    order = np.argsort(values)
-    total = weights[order].cumsum()
-    return float(values[order[np.searchsorted(total, share * total[-1])]])
+def _quantiles(values: Floats, weights: Floats, share: float) -> Floats:
+    """Return a weighted quantile of each column."""
+    order = np.argsort(values, axis=0)
+    ranks = (weights[order].cumsum(axis=0) < share * weights.sum()).sum(axis=0)
+    return np.take_along_axis(values, order, axis=0)[ranks, np.arange(values.shape[1])]

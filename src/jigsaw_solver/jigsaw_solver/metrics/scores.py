@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from jigsaw_core.solution import Assembly, Join, Solution
-from jigsaw_solver.grid.forest import CLOCKWISE_TURNS, DIRECTIONS
+from jigsaw_solver.grid.board import ACROSS, SPINS
 from jigsaw_solver.metrics.truth import Truth
 
 _SELECTION_POINTS = 40
@@ -23,7 +23,7 @@ class Scores:
 
 def compare(solution: Solution, truth: Truth) -> Scores:
     joins = [_is_right(join, truth) for assembly in solution.assemblies for join in assembly.joins]
-    possible = sum(cell + step in truth.cells for cell in truth.cells for step in DIRECTIONS[:2])
+    possible = sum(cell + step in truth.cells for cell in truth.cells for step in ACROSS[:2])
     main = solution.assemblies[0] if solution.assemblies else Assembly(0, 0, ())
     direct = max(_count_direct(main, truth, turns) for turns in range(4)) / len(truth.cells)
     chosen = sum(bool(truth.places[placed.piece.id]) for placed in main.placements) / len(truth.cells)
@@ -41,18 +41,18 @@ def compare(solution: Solution, truth: Truth) -> Scores:
 def _is_right(join: Join, truth: Truth) -> bool:
     (first, second), (first_side, second_side) = join.pieces, join.sides
     for cell, top_side in truth.places[first]:
-        direction = (first_side - top_side) & 3
-        if (cell + DIRECTIONS[direction], (second_side - direction - 2) & 3) in truth.places[second]:
+        direction = (first_side - top_side) % 4
+        if (cell + ACROSS[direction], (second_side - direction - 2) % 4) in truth.places[second]:
             return True
     return False
 
 
 def _count_direct(assembly: Assembly, truth: Truth, turns: int) -> int:
-    spin = CLOCKWISE_TURNS[turns]
+    spin = SPINS[turns]
     far = complex(assembly.cols - 1, 1 - assembly.rows) * spin
     origin = complex(min(far.real, 0), max(far.imag, 0))
     return sum(
-        (complex(placed.col, -placed.row) * spin - origin, (placed.top_side - turns) & 3)
+        (complex(placed.col, -placed.row) * spin - origin, (placed.top_side - turns) % 4)
         in truth.places[placed.piece.id]
         for placed in assembly.placements
     )

@@ -67,7 +67,10 @@ def _truth_from_entries(entries: list[dict[str, Any]], findings: Findings) -> Tr
             cells.add(cell := complex(int(entry["col"]), -int(entry["row"])))
             for view in entry["views"]:
                 corners = as_points(view["corners"]) if "corners" in view else np.full(4, np.nan, complex)
-                views[Path(view["photo"]).name].append((cell, corners))
+                centre = (
+                    complex(*view["centre"]) if "centre" in view and "corners" not in view else corners.mean()
+                )
+                views[Path(view["photo"]).name].append((cell, centre, corners))
     listed = {name: tuple(map(np.array, zip(*found, strict=True))) for name, found in views.items()}
     places = [
         _identify(piece, *listed[name]) if (name := Path(piece.photo).name) in listed else frozenset()
@@ -76,16 +79,15 @@ def _truth_from_entries(entries: list[dict[str, Any]], findings: Findings) -> Tr
     return Truth(frozenset(cells), places, any(entry.get("decoy") for entry in entries))
 
 
-def _identify(piece: Piece, cells: np.ndarray, corners: np.ndarray) -> frozenset[Place]:
-    """Pick the piece among the views of its photo. A view with no corners is the photo's only piece."""
-    if np.isnan(corners[0, 0]):
-        return frozenset((complex(cells[0]), top_side) for top_side in range(4))
+def _identify(piece: Piece, cells: np.ndarray, centres: np.ndarray, corners: np.ndarray) -> frozenset[Place]:
+    """Pick the piece among the views of its photo. A view with no place is the photo's only piece."""
     found = piece.photo_corners
-    distances = np.abs(corners[:, 0] + corners[:, 2] - found[0] - found[2]) / 2
+    distances = np.nan_to_num(np.abs(centres - found.mean()))
     view = distances.argmin()
     if distances[view] > _SAME_PIECE * abs(found[2] - found[0]):
         return frozenset()
-    return frozenset([(complex(cells[view]), int(np.abs(found - corners[view, 0]).argmin()))])
+    tops = range(4) if np.isnan(corners[view, 0]) else [int(np.abs(found - corners[view, 0]).argmin())]
+    return frozenset((complex(cells[view]), top_side) for top_side in tops)
 
 
 def _cut_like(picture: Image, tiles: list[Image]) -> dict[complex, Image]:

@@ -16,6 +16,7 @@ from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.storage import read_bytes
 from jigsaw_vision.readable import readable_images
 from jigsaw_vision.tiles.evidence import continue_each_other, show_objects_on_a_backdrop
+from jigsaw_vision.tiles.size import tile_size
 
 MIN_TILE_SIDE = 5
 MAX_TILE_PIXELS = 4_000_000  # larger files are taken for photos without being decoded
@@ -29,9 +30,10 @@ Size = tuple[int, int]  # width, height
 
 
 def find_tiles(paths: Sequence[Path], progress: Progress = no_progress) -> Findings | None:
-    """Return the files as tiles, or None if they are photos or cut-outs of pieces."""
-    if len(paths) < 2:
-        return None
+    """Return the files, or the parts of one scrambled picture, as tiles, or None if they show pieces."""
+    if len(paths) == 1:
+        found = tile_size(as_bgr(read_image(paths[0])))
+        return split_picture(paths[0], found) if found else None
     sample = paths[:: math.ceil(len(paths) / _SAMPLE_FILES)]
     size = _common_size(sample)
     if size is None or not _could_be_tiles(size, len(paths)):

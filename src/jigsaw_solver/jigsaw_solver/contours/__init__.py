@@ -1,0 +1,1 @@
+"""Pieces of any cut, matched along parts of their outlines."""

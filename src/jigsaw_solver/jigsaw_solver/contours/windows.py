@@ -1,0 +1,50 @@
+"""Candidate matches: short stretches of outline that have the same shape, run opposite ways."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from jigsaw_core.geometry import Flags, Indices, Points
+from jigsaw_solver.contours.model import PROBE_STRIDE, Contours
+
+_SAMPLES = np.arange(-5, 6)  # along a window
+_DIMENSIONS = 8  # principal components that are searched
+_NEIGHBOURS = 8
+_LEAST_TURNING = 0.6  # radians in a window
+_SAME_MATCH = 12  # points by which two matches of one pair of pieces may slide, and be one
+
+
+def windows(contours: Contours, middles: Indices, stride: int) -> Indices:
+    return contours.ahead(middles[:, None], stride * _SAMPLES)
+
+
+def similar_windows(contours: Contours, is_open: Flags, groups: Indices, stride: int, count: int) -> Indices:
+    """Return the middle points of the `count` likeliest matches between open windows of different groups."""
+    middles = np.flatnonzero(is_open)
+    points = windows(contours, middles, stride)
+    turning = contours.information[points].sum(axis=1) * stride / PROBE_STRIDE
+    usable = (turning > _LEAST_TURNING) & is_open[points[:, 1:-1]].all(axis=1)
+    middles, turning, curves = (
+        middles[usable],
+        turning[usable],
+        _in_own_frames(contours.points[points[usable]]),
+    )
+    if len(middles) <= _DIMENSIONS * _NEIGHBOURS:
+        return np.zeros((0, 2), np.intp)
+    asking = np.flatnonzero(middles % PROBE_STRIDE == 0)
+    offered, wanted = (np.hstack([each.real, each.imag]) for each in (curves, -curves[asking, ::-1]))
+    axes = np.linalg.eigh(np.cov(offered.T))[1][:, -_DIMENSIONS:]
+    distances, found = KDTree(offered @ axes, balanced_tree=False).query(wanted @ axes, _NEIGHBOURS, eps=0.5)
+    # A match is worth the turning that it follows, times how much closer it is than chance brings others.
+    worth = (turning[asking, None] * np.log((distances[:, -1:] + 0.02) / (distances + 0.01))).ravel()
+    pairs = np.sort(np.column_stack([np.repeat(middles[asking], _NEIGHBOURS), middles[found].ravel()]))
+    owners = contours.owners[pairs]
+    keys = (owners @ [len(groups), 1]) * 2**20 + (pairs - contours.starts[pairs]).sum(axis=1) // _SAME_MATCH
+    order = np.argsort(-worth)
+    order = order[groups[owners[order, 0]] != groups[owners[order, 1]]]
+    _, best, match = np.unique(keys[order], return_index=True, return_inverse=True)
+    return pairs[order[best[np.argsort(-np.bincount(match, worth[order]))[:count]]]]
+
+
+def _in_own_frames(curves: Points) -> Points:
+    centred = curves - curves.mean(axis=1, keepdims=True)
+    return centred * np.exp(-1j * np.angle(centred @ _SAMPLES))[:, None]

@@ -1,1 +1,0 @@
-"""Puzzles with more pieces than cells."""

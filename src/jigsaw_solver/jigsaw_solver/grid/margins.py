@@ -1,0 +1,92 @@
+"""How sure each join on a grid is: its margin over the best alternative that lacks it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_solver.grid.beam import HOLE
+from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.exchanges import OUTSIDE, find_exchanges
+from jigsaw_solver.grid.filling import (
+    board_of,
+    independent_changes,
+    neighbouring_cells,
+    seams_in,
+)
+from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.search.cuts import cut_margins, less_rivals
+from jigsaw_solver.search.posterior import SURE
+from jigsaw_solver.sides import piece_of
+
+_STRAY = 0.002  # the chance that a stray stands in for a missing piece
+_LONE_HOLE = 0.05
+_ELIMINATES = 0.8  # the share of sure seams from which a frame's last places are taken by elimination
+# In nats, chosen on random parts of real boxes by benchmarks/subsets.py.
+_PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
+_SHARED = 2.3
+_USUAL_RUNNER_UP = 4.0  # below the log of the number of sides
+_MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
+
+
+def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Floats:
+    """Return the log odds of each seam, when pieces may be missing and a share of seams is trusted."""
+    seams, count = board.seams, len(board.group)
+    if not len(seams):
+        return np.zeros(0)
+    present = min(2 * max(trusted * len(seams), 1) / max(int((~evidence.straight).sum()), 1), 1)
+    cost = float(np.log(count * (1 - present) / present + len(board.sizes))) + _PRIOR_OFFSET
+    holders, others = (
+        np.full(evidence.side_count, -1),
+        board.partner[evidence.seams[:, 0]] != evidence.seams[:, 1],
+    )
+    holders[seams] = np.arange(len(seams))[:, None]
+    # A stand-in for a missing piece comes from a like part of the die and the print, so its seams are not
+    # independent. Each after the first counts for less, and for less again where its sides have look-alikes.
+    runners_up = evidence.best_by_side(others)[seams].mean(axis=1) - evidence.log_choices + _USUAL_RUNNER_UP
+    missing = min(_MISSING_WEIGHT * (1 - present), 1)
+    values = evidence.of(seams) - missing * (_SHARED + runners_up.clip(min=0) / 2)
+    cuts, rivals = (
+        cut_margins(piece_of(seams), values, cost - missing * _SHARED),
+        others & (evidence.values > cost),
+    )
+    margins = less_rivals(cuts, holders[evidence.seams[rivals]], evidence.values[rivals] - cost)
+    exchanges = find_exchanges(evidence, _side_by_side(board), board).margins(cost + _EXCHANGE_OFFSET)
+    return np.minimum(margins, exchanges[piece_of(seams)].min(axis=1))
+
+
+def filling_margins(evidence: Evidence, cells: Indices, tried: Sequence[Indices]) -> tuple[Board, Floats]:
+    """Return a filled frame as a board, and the log odds of each of its seams."""
+    board, places = board_of(cells, evidence.side_count // 4), _other_places(cells)
+    exchanges = find_exchanges(evidence, np.pad(cells, 1, constant_values=OUTSIDE), board)
+    by_side = np.repeat(exchanges.margins(np.log(places)), 4)
+    seams, ends = seams_in(cells)
+    for other in tried:
+        partner, made = np.full(evidence.side_count, -1), seams_in(other)[0]
+        partner[made] = made[:, ::-1]
+        lost = partner[seams[:, 0]] != seams[:, 1]
+        if lost.any():
+            losses = np.where(cells == other, np.inf, -independent_changes(evidence, cells, other))
+            np.minimum.at(by_side, seams[lost, 0], losses.ravel()[ends[lost]].min(axis=1))
+    margins = cut_margins(piece_of(board.seams), evidence.of(board.seams), np.log(places))
+    margins = np.minimum(margins, by_side[board.seams].min(axis=1))
+    # Elimination is only as good as the rest of the frame.
+    is_sure = (margins >= SURE) | evidence.model.twins[piece_of(board.seams)].any(axis=1)
+    if len(margins) and (trusted := float(is_sure.mean())) < _ELIMINATES:
+        margins = np.minimum(margins, board_margins(evidence, board, trusted))
+    return board, margins
+
+
+def _other_places(cells: Indices) -> float:
+    """Return the prior odds that a piece belongs where no exchange tries it, such as among holes."""
+    holes, pairs = (cells < 0).ravel(), neighbouring_cells(cells.shape)[0]
+    return float(_STRAY + _LONE_HOLE * holes.sum() + 4 * holes[pairs].all(axis=1).sum())
+
+
+def _side_by_side(board: Board) -> Indices:
+    """Lay all the groups in one array of cells, with holes between them."""
+    at, widths = (board.cell - board.corners[board.group]).conj() + 2 + 2j, board.extents[:, 1] + 2
+    rows, cols = at.imag.astype(np.intp), at.real.astype(np.intp)
+    cells = np.full((rows.max() + 3, widths.sum() + 2), HOLE)
+    cells[rows, cols + (widths.cumsum() - widths)[board.group]] = board.top
+    return cells

@@ -1,0 +1,127 @@
+"""Assembling four-sided pieces: grow, learn from the sure seams, and fill the frame of a whole box."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.progress import Progress, no_progress
+from jigsaw_core.solution import Grid
+from jigsaw_solver.grid.arrangement import GridArrangement
+from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.filling import cell_scores
+from jigsaw_solver.grid.frames import extent, holds, is_whole_box, likely_grids, ways_round
+from jigsaw_solver.grid.margins import board_margins, filling_margins
+from jigsaw_solver.grid.refinement import fill_frame, refine
+from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.model import SeamModel
+from jigsaw_solver.search.growth import grow, repair
+from jigsaw_solver.search.posterior import SURE
+from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
+
+_PASSES = 3
+_PROGRESS = 1.03  # the growth in sure seams that earns another pass
+_FEW_SEAMS = 8  # too few to learn from
+_MOSTLY = (
+    0.8  # of a given grid's pieces, from which its frame is filled; and of the evidence that a frame keeps
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    evidence: Evidence
+    board: Board  # the best guess
+    margins: Floats  # the log odds of its seams
+    cells: Indices | None = None  # the same as a filled frame, if it is one
+
+    @cached_property
+    def sure(self) -> Board:
+        return self.board.split(self.margins >= SURE)
+
+    @property
+    def is_settled(self) -> bool:
+        board = self.sure
+        return len(board.sizes) == 1 and math.prod(extent(board)) == len(board.group)
+
+
+def assemble(
+    model: SeamModel,
+    grid: Grid | None,
+    must_guess: bool,
+    progress: Progress,
+    verdicts: Verdicts = NO_VERDICTS,
+) -> Outcome:
+    """With `must_guess`, a given grid is filled even where the pieces do not bear that out."""
+    progress("Matching", 0, 1)
+    evidence = Evidence(model, is_whole_box(model.straight, grid), verdicts)
+    grown = _learning(
+        _grow(GridArrangement.loose(evidence)), lambda last, better: _grow(GridArrangement(better, last.sure))
+    )
+    upright, count = model.tops is not None, len(grown.board.group)
+    is_given = grid is not None and holds(ways_round(grid, upright), grown.sure)
+    if is_given and grid:
+        grids = [grid] if must_guess or count >= _MOSTLY * math.prod(grid) else []
+    else:
+        grids = likely_grids(grown.evidence, grown.sure)
+    if not grids or (grown.is_settled and sorted(extent(grown.sure)) in map(sorted, grids)):
+        return grown
+    progress("Filling the frame", 0, 1)
+    evidence, rng = grown.evidence, np.random.default_rng(0)
+    frames, fillings = max(
+        (
+            (each, fill_frame(GridArrangement(evidence, grown.sure, each), rng))
+            for each in (ways_round(size, upright) for size in grids)
+        ),
+        key=lambda each: cell_scores(evidence, each[1][0]).sum(),
+    )
+
+    def fill(evidence: Evidence, fillings: Indices) -> Outcome:
+        cells, tried = refine(GridArrangement(evidence, grown.sure, frames), fillings, rng, progress)
+        return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+
+    filled = fill(evidence, fillings)
+    # A wrong frame, as round two boxes or half of one, forces many misfits.
+    if evidence.of(filled.board.seams).sum() < evidence.of(grown.board.seams).sum() and not (
+        must_guess and is_given
+    ):
+        return grown
+    return _learning(
+        filled,
+        lambda last, better: fill(better, np.array([last.cells])),
+        max(len(grown.sure.seams), _FEW_SEAMS),
+    )
+
+
+def refilled(filled: Outcome, model: SeamModel) -> Outcome:
+    """Try a filled frame again with a better model."""
+    assert filled.cells is not None
+    seams, rng = filled.sure.seams, np.random.default_rng(0)
+    evidence = Evidence(model.adapted(seams), filled.evidence.is_whole_box, filled.evidence.verdicts, seams)
+    cells, tried = refine(
+        GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
+    )
+    return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+
+
+def _grow(start: GridArrangement) -> Outcome:
+    board = repair(grow(start)).board
+    return Outcome(start.evidence, board, board_margins(start.evidence, board))
+
+
+def _learning(
+    outcome: Outcome, again: Callable[[Outcome, Evidence], Outcome], known: int = _FEW_SEAMS
+) -> Outcome:
+    """Learn from the likely seams and try again, for as long as that makes more of them sure."""
+    for _ in range(_PASSES):
+        evidence, likely = outcome.evidence, outcome.board.seams[outcome.margins > SURE / 2]
+        if outcome.is_settled or len(likely) < _PROGRESS * known:
+            break
+        if (model := evidence.model.adapted(likely)) is evidence.model:
+            evidence.learn(likely)
+        else:
+            evidence = Evidence(model, evidence.is_whole_box, evidence.verdicts, likely)
+        outcome, known = again(outcome, evidence), len(likely)
+    return outcome

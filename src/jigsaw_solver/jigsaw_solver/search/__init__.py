@@ -1,0 +1,1 @@
+"""Growth and repair, for any way of arranging pieces."""

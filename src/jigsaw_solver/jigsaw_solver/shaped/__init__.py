@@ -1,1 +1,0 @@
-"""Assembling and laying out pieces with tabs and holes."""

@@ -1,0 +1,41 @@
+"""What a person has said of pairs of pieces."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from jigsaw_core.geometry import Flags, Floats, Indices
+from jigsaw_core.pieces import Piece
+from jigsaw_solver.matching.model import IMPOSSIBLE
+
+Pairs = Collection[tuple[int, int]]
+
+CONFIRMED = 30.0  # a log ratio
+_KEY = [1 << 32, 1]
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    confirmed: Pairs = ()
+    rejected: Pairs = ()
+
+    def among(self, pieces: Sequence[Piece]) -> "Verdicts":
+        """Turn piece ids into indices of these pieces."""
+        at = {piece.id: index for index, piece in enumerate(pieces)}
+        kinds = self.confirmed, self.rejected
+        return Verdicts(*([(at[a], at[b]) for a, b in pairs if a in at and b in at] for pairs in kinds))
+
+    def rejects(self, pairs: Indices) -> Flags:
+        return _among(pairs, self.rejected)
+
+    def log_ratios(self, pairs: Indices) -> Floats:
+        """Return the evidence that (n, 2) pieces are neighbours."""
+        return CONFIRMED * _among(pairs, self.confirmed) + IMPOSSIBLE * self.rejects(pairs)
+
+
+def _among(pairs: Indices, said: Pairs) -> Flags:
+    return np.isin(np.sort(pairs) @ _KEY, np.sort(list(said)) @ _KEY) if said else np.zeros(len(pairs), bool)
+
+
+NO_VERDICTS = Verdicts()

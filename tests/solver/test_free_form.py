@@ -1,0 +1,66 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from jigsaw_core.geometry import fit_pose
+from jigsaw_core.pieces import Reject
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_solver.solve import solve
+
+
+def worst_error(assembly, puzzle, truth):
+    """Return how far, in mm, the worst piece is from its true place."""
+    index = {tuple(cell): at for at, cell in enumerate(puzzle.cells.tolist())}
+    true = np.array(
+        [puzzle.sides[index[tuple(truth.cells[each.piece.id])]].mean() for each in assembly.placements]
+    )
+    laid = np.array([each.layout_sides.mean() for each in assembly.placements])
+    return np.abs(fit_pose(laid, true).apply(laid) - true).max()
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_free_form_box_is_laid_out_within_the_tightest_snap(seed):
+    puzzle = cut_puzzle(4, 6, seed, "free")
+    findings, truth = simulate_findings(puzzle, seed=seed)
+    solution = solve(findings)
+    (assembly,) = solution.assemblies
+    assert solution.complete
+    assert (assembly.has_grid, len(assembly.placements)) == (False, 24)
+    assert worst_error(assembly, puzzle, truth) < 0.13
+    assert solution.gap == pytest.approx(0.28, abs=0.04)
+
+
+@pytest.mark.parametrize("remove", [1, 10])
+def test_a_free_form_box_that_lacks_pieces_is_right_and_not_complete(remove):
+    puzzle = cut_puzzle(5, 6, 2, "free")
+    findings, truth = simulate_findings(puzzle, remove=remove)
+    solution = solve(findings)
+    assert not solution.complete
+    assert len(solution.loose) < remove
+    assert max(worst_error(each, puzzle, truth) for each in solution.assemblies) < 1
+
+
+def test_a_face_down_piece_of_a_free_cut_is_named_beside_its_neighbours():
+    findings, _ = simulate_findings(cut_puzzle(3, 4, 3, "free"))
+    flipped = replace(findings.pieces[0], sides=findings.pieces[0].sides[::-1, ::-1].conj(), face_down=True)
+    solution = solve(replace(findings, pieces=(flipped, *findings.pieces[1:])))
+    (loose,) = solution.loose
+    assert loose.piece is flipped
+    assert "turn it over, and it joins piece" in loose.reason
+    assert not solution.complete
+
+
+def test_pieces_get_their_places_in_the_photo_of_a_built_section():
+    puzzle = cut_puzzle(4, 5, 4)
+    findings, truth = simulate_findings(puzzle)
+    sides = puzzle.sides.reshape(4, 5, 4, -1)[:2]
+    rim = np.concatenate([sides[0, :, 0], sides[:, -1, 1], sides[-1, ::-1, 2], sides[::-1, 0, 3]]).ravel()
+    section = Reject("built.jpg", 4 * rim.conj() + 50, rim, "it is built", "section")
+    cells = truth.cells[truth.cells[:, 0] >= 2]
+    loose = [piece for piece in findings.pieces if truth.cells[piece.id, 0] >= 2]
+    loose = tuple(replace(piece, id=at) for at, piece in enumerate(loose))
+    spots = solve(replace(findings, pieces=loose, rejects=(section,))).goes_at
+    found = np.array([spots[at].centre for at in range(10)])
+    assert np.abs(found - (4 * puzzle.sides[cells @ [5, 1]].mean(axis=(1, 2)).conj() + 50)).max() < 4
