@@ -12,11 +12,12 @@ from jigsaw_core.device_settings import CameraSettings, UsbSettings
 from jigsaw_core.devices import Camera, Devices, WallClock
 from jigsaw_core.errors import InputError
 from jigsaw_core.machine import Machine
+from jigsaw_core.pieces import Image
 from jigsaw_core.stop import StopLatch
+from jigsaw_job.guided import solve_guided
 from jigsaw_job.rig import Rig
 from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_motion.hand import Hand
-from jigsaw_solver.solve import solve
 from jigsaw_vision.cameras.adb import AdbCamera
 from jigsaw_vision.cameras.folder import FolderCamera
 from jigsaw_vision.cameras.usb import UsbCamera
@@ -64,8 +65,9 @@ def open_usb_camera(camera: CameraSettings, usb: UsbSettings, emulated: bool) ->
     return UsbCamera(camera, usb)
 
 
-def local_rig(machine: Machine, devices: Devices) -> Rig:
+def local_rig(machine: Machine, devices: Devices, box: Image | None = None) -> Rig:
     calibration = load_calibration(machine)
     hand, finder = Hand(machine, calibration, devices), partial(PieceFinder, calibration)
+    solve = partial(solve_guided, box=box)
     write = partial(write_results, simulated=machine.is_simulated)
     return Rig(machine, calibration, hand, devices.camera, devices.clock, devices.stop, finder, solve, write)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from jigsaw_core.geometry import Flags, Points, Pose
-from jigsaw_core.pieces import Findings, Piece
+from jigsaw_core.pieces import Findings, Image, Piece
 
 Grid = tuple[int, int]  # rows, cols
 Cell = tuple[int, int]  # row, col
@@ -90,6 +90,15 @@ class Loose:
 class Spot:
     photo: str
     centre: complex  # in its upright pixels
+    corners: tuple[complex, ...] = ()  # the piece's, likewise, which tell how it is turned
+
+
+@dataclass(frozen=True, eq=False)
+class Box:
+    """A BGR picture or photo of the box, and the corners in its pixels of each piece whose place is sure."""
+
+    image: Image
+    corners: Mapping[int, Points]  # by id; none if the picture is another puzzle's
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,7 @@ class Solution:
     complete: bool = False  # every assembly is a whole puzzle, and no piece that belongs is left over
     notes: tuple[str, ...] = ()  # why it is not complete, where the pieces do not show that
     goes_at: Mapping[int, Spot] = field(default_factory=dict)  # by id, for pieces that join a built section
+    box: Box | None = None
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,16 @@ import numpy as np
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.findings_file import decode_findings, encode_findings
-from jigsaw_core.geometry import Points, Pose, as_pairs
+from jigsaw_core.geometry import Points, Pose, as_pairs, as_points
+from jigsaw_core.images import as_bgr, encode_image, read_image
 from jigsaw_core.pieces import Findings, Piece
-from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution, Spot
+from jigsaw_core.solution import Assembly, Box, Join, Loose, Placement, Solution, Spot
 from jigsaw_core.storage import check_format, read_bytes, write_atomically
 
 FORMAT = 1
 SOLUTION_NAME = "solution.json"
 PIECES_NAME = "pieces.npz"
+BOX_NAME = "box.jpg"
 _OUTLINE_STEP = 4  # `solution.json` lists one in this many of a side's points
 _GRID_FIELDS = ("row", "col", "top_side", "photo_corners", "layout_corners")
 
@@ -25,13 +27,15 @@ _GRID_FIELDS = ("row", "col", "top_side", "photo_corners", "layout_corners")
 def save_solution(solution: Solution, folder: Path) -> None:
     # The JSON goes last, so a folder that has it has both.
     write_atomically(folder / PIECES_NAME, encode_findings(solution.findings))
+    if solution.box:
+        write_atomically(folder / BOX_NAME, encode_image(solution.box.image, ".jpg", quality=95))
     write_atomically(folder / SOLUTION_NAME, encode_solution(solution))
 
 
 def load_solution(folder: Path) -> Solution:
     document = read_bytes(folder / SOLUTION_NAME)
     findings = decode_findings(read_bytes(folder / PIECES_NAME), str(folder / PIECES_NAME))
-    return decode_solution(document, findings, str(folder / SOLUTION_NAME))
+    return decode_solution(document, findings, str(folder / SOLUTION_NAME), folder / BOX_NAME)
 
 
 def photo_names(findings: Findings) -> dict[str, str]:
@@ -73,10 +77,18 @@ def encode_solution(solution: Solution) -> bytes:
     for entry in _piece_entries(document):
         if spot := solution.goes_at.get(entry["id"]):
             entry["goes_at"] = {"photo": names[spot.photo], "centre": _rounded(np.array(spot.centre))}
+            if spot.corners:
+                entry["goes_at"]["corners"] = _rounded(np.array(spot.corners))
+        if solution.box and (corners := solution.box.corners.get(entry["id"])) is not None:
+            entry["box_centre"] = _rounded(corners.mean())
+    if solution.box:
+        document["box"] = {str(piece): _rounded(corners) for piece, corners in solution.box.corners.items()}
     return json.dumps(document).encode()
 
 
-def decode_solution(data: bytes, findings: Findings, name: str = SOLUTION_NAME) -> Solution:
+def decode_solution(
+    data: bytes, findings: Findings, name: str = SOLUTION_NAME, box: Path | None = None
+) -> Solution:
     pieces = {piece.id: piece for piece in findings.pieces}
     paths = {name: path for path, name in photo_names(findings).items()}
     try:
@@ -91,10 +103,11 @@ def decode_solution(data: bytes, findings: Findings, name: str = SOLUTION_NAME) 
             document["complete"],
             tuple(document.get("notes", ())),
             {
-                each["id"]: Spot(paths[spot["photo"]], complex(*spot["centre"]))
+                each["id"]: _read_spot(spot, paths)
                 for each in _piece_entries(document)
                 if (spot := each.get("goes_at"))
             },
+            _read_box(document["box"], box) if "box" in document and box and box.exists() else None,
         )
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{name} is damaged, or does not belong with its {PIECES_NAME}") from error
@@ -162,6 +175,15 @@ def _read_assembly(entry: dict[str, Any], pieces: Mapping[int, Piece]) -> Assemb
     return Assembly(
         rows, cols, tuple(map(placement, entry["pieces"])), tuple(map(_read_join, entry["joins"]))
     )
+
+
+def _read_spot(entry: dict[str, Any], paths: Mapping[str, str]) -> Spot:
+    corners = tuple(complex(*corner) for corner in entry.get("corners", ()))
+    return Spot(paths[entry["photo"]], complex(*entry["centre"]), corners)
+
+
+def _read_box(corners: Mapping[str, list], picture: Path) -> Box:
+    return Box(as_bgr(read_image(picture)), {int(piece): as_points(each) for piece, each in corners.items()})
 
 
 def _read_join(entry: dict[str, Any]) -> Join:

@@ -1,0 +1,1 @@
+"""Finding pieces on the box: its picture, or a photo of the lid."""
