@@ -57,6 +57,7 @@ def find_pieces(
     calibration: Calibration | None = None,
     progress: Progress = no_progress,
     backs: Sequence[Path] = (),
+    needs_pieces: bool = True,
 ) -> Findings:
     """Find the pieces in image files. `positions` has the gantry's, by file name, in the order of `paths`.
 
@@ -83,11 +84,11 @@ def find_pieces(
                 views += len(result.pieces)
             _check_count(views, _MAX_VIEWS, "views of pieces")
             progress("Finding pieces", done, len(paths))
-        if not surveys:
+        if not surveys and needs_pieces:
             raise InputError(skipped[0].reason if skipped else "no photo was given")
         findings = merge_surveys(surveys, calibration)
     _check_count(len(findings.pieces), MAX_PIECES, "pieces")
-    if not findings.pieces:
+    if not findings.pieces and needs_pieces:
         raise NoPiecesFound(_why_no_pieces(surveys))
     # A scan has bare frames, but a person takes each photo for the sake of a piece.
     shown = {section.photo for section in findings.sections}

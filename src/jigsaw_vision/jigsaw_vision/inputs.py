@@ -9,6 +9,7 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.images import list_images
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.progress import Progress, no_progress
+from jigsaw_vision.earlier import add_photos, load_earlier, split_inputs
 from jigsaw_vision.finder import find_pieces
 from jigsaw_vision.tiles.reading import find_tiles, split_picture
 
@@ -22,7 +23,13 @@ def read_inputs(
     """Find the pieces in images and folders of them. `tile` splits one picture by that width and height.
 
     The folder `backs` has, in the same order by name, each photo's pieces turned over in place.
+    One input may be an earlier result's folder, which the others add to.
     """
+    earlier, inputs = split_inputs(inputs)
+    if earlier:
+        return add_photos(
+            load_earlier(earlier), list_images(inputs), progress, list_images([backs] if backs else [])
+        )
     inputs = [given.parent if given.name == BATCH_NAME and given.is_file() else given for given in inputs]
     paths = list_images(inputs)
     if backs is not None:
