@@ -18,6 +18,7 @@ from jigsaw_core.solution_file import load_solution
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.events import PieceState
 from jigsaw_job.journal import Journal
+from jigsaw_web.notes import Notes, load_notes
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda path: path.name)
@@ -57,3 +58,8 @@ def test_a_job_that_was_killed_resumes(name, tmp_path):
     assert result.exit_code == 0, result.output
     verdict = json.loads((tmp_path / "mock.json").read_text())
     assert (verdict["seated"], verdict["lifted_again"], verdict["drags"]) == (6, 0, 0)
+
+
+def test_notes_open():
+    expected = Notes((17,), ((4, 17),), ((2, 3),), {"Group A": 2}, (25, 40), False, ("a.jpg",), True)
+    assert load_notes(Path(__file__).parent / "notes-1") == expected

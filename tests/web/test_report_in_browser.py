@@ -1,11 +1,14 @@
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
 import pytest
 
 from jigsaw_bringup.results import write_results
+from jigsaw_core.pieces import Reject
+from jigsaw_core.solution import Spot
 from jigsaw_web.drawing import draw_solution
 from jigsaw_web.sheets import path
 from support.browser import on_screen, open_tab, shows_chosen
@@ -134,6 +137,28 @@ def test_photos_past_the_limit_are_redrawn_with_their_turns(desktop, tmp_path):
     assert "Redrawn" in desktop.inner_text("#source .remark")
 
 
+def test_pieces_are_led_into_the_built_part_from_its_edge(page, tmp_path):
+    PIL.Image.new("RGB", (130, 90)).save(photo := tmp_path / "a.png")
+    solution = three_of_four(str(photo))
+    square = 10 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    section = Reject(str(photo), square + 20 + 60j, square.conj(), "", "section")
+    spots = {
+        piece: Spot(str(photo), at, tuple(at + 1j * square)) for piece, at in ((0, 60 + 60j), (3, 40 + 60j))
+    }
+    page.goto(
+        written(
+            replace(solution, findings=replace(solution.findings, rejects=(section,)), goes_at=spots),
+            tmp_path,
+        )
+    )
+    for piece, at in ((4, 40), (1, 60)):
+        assert f"Piece {piece} goes into the built part, as marked. Turn it 90° clockwise." in said(page)
+        marked = page.locator("#place .chosen").bounding_box()
+        centre = [marked["x"] + marked["width"] / 2, marked["y"] + marked["height"] / 2]
+        assert centre == pytest.approx(on_screen(page, "place", path(np.array([at + 60j]))), abs=2)
+        page.click("#tick")
+
+
 def test_a_robots_report_gives_no_orders(desktop, tmp_path):
     desktop.goto(written(PART, tmp_path, by_robot=True))
     assert "is for the robot" in said(desktop)
@@ -145,5 +170,5 @@ def test_file_names_stay_text(desktop, tmp_path):
     PIL.Image.new("RGB", (130, 30)).save(tmp_path / name)
     desktop.goto(written(three_of_four(str(tmp_path / name)), tmp_path))
     assert desktop.inner_text("#source select") == name
-    assert f"{name}: two pieces touch" in open_tab(desktop, "photos").inner_text()
+    assert f"{name}.gone is cut short" in open_tab(desktop, "photos").inner_text()
     assert desktop.locator("#x").count() == 0

@@ -1,6 +1,7 @@
 """The files that a solved puzzle leaves."""
 
 import math
+from dataclasses import asdict
 from pathlib import Path
 
 from jigsaw_core.images import encode_image
@@ -10,6 +11,7 @@ from jigsaw_core.storage import write_atomically
 from jigsaw_motion.plan import list_moves
 from jigsaw_web.document import describe
 from jigsaw_web.drawing import captioned, draw_solution
+from jigsaw_web.notes import load_notes
 from jigsaw_web.page import render_report
 
 MOVES_NAME = "moves.csv"
@@ -28,6 +30,7 @@ def write_results(solution: Solution, folder: Path, by_robot: bool = False, simu
     write_atomically(folder / PICTURE_NAME, encode_image(captioned(drawing, solution), ".jpg"))
     document = describe(solution, drawing, by_robot)
     document["summary"] = "Simulated: " * simulated + document["summary"]
+    document["notes"] = asdict(load_notes(folder))
     write_atomically(folder / REPORT_NAME, render_report(document))
 
 

@@ -6,11 +6,12 @@ from statistics import median
 
 import numpy as np
 
-from jigsaw_core.pieces import Findings
+from jigsaw_core.pieces import Findings, Reject
 from jigsaw_core.solution import Solution
 
 FEW_PIXELS_A_SIDE = 70
 SURE = 0.9  # a join with less confidence is worth a person's check
+WRONG_BOX = "the box's picture is not this puzzle's, or shows too little detail, so it was not used"
 BACKDROP_ADVICE = (
     "Lay the pieces face up and apart on a plain, matt backdrop whose colour is not in the puzzle, "
     "and photograph them from straight above in even light."
@@ -27,13 +28,23 @@ class Stage:
 def diagnose(solution: Solution) -> list[Stage]:
     if not solution.findings.pieces:
         return [Stage("Finding pieces", "No photo gave a piece.", BACKDROP_ADVICE)]
-    return [_reading(solution.findings), _finding(solution.findings), _joining(solution)]
+    stages = [_reading(solution.findings), _finding(solution.findings), _joining(solution)]
+    if solution.box:
+        outcome = f"{count(len(solution.box.corners), 'piece')} placed on it."
+        stages.append(Stage("The box", outcome, "" if solution.box.corners else f"{WRONG_BOX.capitalize()}."))
+    return stages
 
 
 def summarise(solution: Solution) -> str:
     """Say in one line what was solved."""
     if not solution.findings.pieces:
         return "No piece found"
+    if solution.goes_at:
+        return (
+            f"{len(solution.goes_at)} of {count(len(solution.findings.pieces), 'piece')} fit the built part"
+        )
+    if not solution.assemblies and solution.box and solution.box.corners:
+        return f"{len(solution.box.corners)} of {len(solution.loose)} pieces have a place on the box"
     if not solution.assemblies:
         return f"No join is sure among {count(len(solution.loose), 'piece')}"
     largest = solution.assemblies[0]
@@ -48,12 +59,27 @@ def summarise(solution: Solution) -> str:
     return f"{verdict}: {joined} pieces in {shape}{holes}{loose}"
 
 
+def left_out(findings: Findings) -> list[Reject]:
+    """Return the rejects but for built sections, which are in the way only on a robot's table."""
+    return [each for each in findings.rejects if findings.on_table or each.kind != "section"]
+
+
 def notices(findings: Findings) -> list[str]:
     """Say in a line for each cause what was seen and cannot be placed as it lies."""
-    causes = Counter(reject.reason for reject in findings.rejects)
+    causes = Counter(reject.reason for reject in left_out(findings))
     lines = [f"{count(number, 'shape')} left out: {reason}" for reason, number in causes.items()]
     down = sum(piece.face_down for piece in findings.pieces)
     return [*lines, f"{count(down, 'piece')} face down"] if down else lines
+
+
+def box_notices(solution: Solution) -> list[str]:
+    if not solution.box:
+        return []
+    return [
+        f"{count(len(solution.box.corners), 'piece')} placed on the box"
+        if solution.box.corners
+        else WRONG_BOX
+    ]
 
 
 def count(number: int, noun: str) -> str:
@@ -86,6 +112,8 @@ def _reading(findings: Findings) -> Stage:
 
 def _finding(findings: Findings) -> Stage:
     outcome, advice = f"{count(len(findings.pieces), 'piece')} found.", ""
+    if findings.sections:
+        outcome += f" {count(len(findings.sections), 'built part')} found."
     if lines := notices(findings):
         outcome += "".join(f" {line}." for line in lines)
         advice = "What was left out is outlined in red in the photos. Face-down pieces are listed as loose."
@@ -94,10 +122,12 @@ def _finding(findings: Findings) -> Stage:
 
 def _joining(solution: Solution) -> Stage:
     pieces = solution.findings.pieces
-    outcome = f"{summarise(solution)}."
+    outcome = " ".join(f"{line[0].upper()}{line[1:]}." for line in (summarise(solution), *solution.notes))
     side = median(np.abs(np.diff(piece.photo_corners)).mean() for piece in pieces)
     if solution.complete:
         advice = ""
+    elif solution.goes_at:
+        advice = "Lay the pieces that join the built part, and add a new photo of it."
     elif _is_guess(solution):
         advice = "The joins marked in amber are guesses. Check them by eye."
     elif pieces[0].is_tile:

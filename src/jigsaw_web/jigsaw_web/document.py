@@ -13,10 +13,19 @@ from jigsaw_core.images import read_image
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.solution import Assembly, Join, Solution, neighbours
 from jigsaw_core.solution_file import photo_names
-from jigsaw_web.diagnosis import SURE, diagnose, summarise
+from jigsaw_web.diagnosis import SURE, diagnose, left_out, summarise
 from jigsaw_web.drawing import LOOSE_TITLE, Drawing, assembly_title
-from jigsaw_web.order import laying_order, touching
-from jigsaw_web.sheets import Sheet, drawn_sheet, path, photo_sheets, picture_of, table_sheet
+from jigsaw_web.order import built_part_order, laying_order, touching
+from jigsaw_web.sheets import (
+    Sheet,
+    box_sheet,
+    drawn_sheet,
+    path,
+    photo_sheets,
+    picture_of,
+    spot_outline,
+    table_sheet,
+)
 
 LIKELIEST = 3  # pieces listed for a hole
 
@@ -30,26 +39,37 @@ def describe(solution: Solution, drawing: Drawing | None, by_robot: bool = False
     sheets = _board_sheets(solution, drawing) if drawing else []
     if drawing and findings.on_table:
         sheets.append(table_sheet(findings))
-    sheets += photo_sheets(findings, names).values()
+    photos = photo_sheets(findings, names)
+    for piece, spot in solution.goes_at.items():
+        if spot.photo in photos:
+            photos[spot.photo].goals[int(piece)] = spot_outline(findings.pieces[piece], spot)
+    sheets += photos.values()
+    if solution.box and solution.box.corners:
+        sheets.append(box_sheet(solution.box, findings.pieces))
     pictures = {
         picture: at for at, picture in enumerate({each.picture: 0 for each in sheets if each.picture})
     }
     return {
         "summary": summarise(solution),
         "stages": [asdict(stage) for stage in diagnose(solution)],
-        "byRobot": by_robot,
         "sure": SURE,
         "pictures": [vars(picture) for picture in pictures],
         "sheets": [vars(each) | {"picture": each.picture and pictures[each.picture]} for each in sheets],
-        "groups": [_group(solution, index, drawing) for index in range(len(solution.assemblies)) if drawing],
+        "groups": [
+            _group(solution, index, drawing, by_robot) for index in range(len(solution.assemblies)) if drawing
+        ],
         "pieces": _pieces(solution, names),
         "doubtful": [_join(join) for join in solution.doubtful],
         "leftOut": [
             [names[each.photo], each.reason.replace(each.photo, names[each.photo])]
-            for part in (findings.skipped, findings.rejects)
+            for part in (findings.skipped, left_out(findings))
             for each in part
         ],
     }
+
+
+def describe_nothing() -> Document:
+    return describe_failure([]) | {"summary": "No photos yet", "stages": []}
 
 
 def describe_failure(photos: Sequence[Path]) -> Document:
@@ -84,7 +104,7 @@ def _board_sheets(solution: Solution, drawing: Drawing) -> list[Sheet]:
 
 def _pieces(solution: Solution, names: Mapping[str, str]) -> list[Document]:
     """List the pieces in laying order."""
-    described = []
+    described: list[Document] = []
     for index, assembly in enumerate(solution.assemblies):
         beside = touching(assembly)
         described += [
@@ -98,19 +118,25 @@ def _pieces(solution: Solution, names: Mapping[str, str]) -> list[Document]:
             }
             for placed in laying_order(assembly, beside)
         ]
-    return described + [
+    described += [
         {"id": int(each.piece.id), "photo": names[each.piece.photo], "beside": [], "reason": each.reason}
         for each in solution.loose
     ]
+    for piece in described:
+        if piece["id"] in solution.goes_at and not solution.goes_at[piece["id"]].corners:
+            piece["turnUnknown"] = True
+    ranks = {piece: rank for rank, piece in enumerate(built_part_order(solution))}
+    return sorted(described, key=lambda piece: ranks.get(piece["id"], len(ranks)))
 
 
 def _join(join: Join) -> list:
     return [*map(int, join.pieces), *map(int, join.sides), round(float(join.confidence), 3)]
 
 
-def _group(solution: Solution, index: int, drawing: Drawing) -> Document:
+def _group(solution: Solution, index: int, drawing: Drawing, by_robot: bool) -> Document:
     assembly = solution.assemblies[index]
     return {
+        "byRobot": by_robot and (index == 0 or solution.complete),
         "rows": int(assembly.rows),
         "cols": int(assembly.cols),
         "joins": [_join(join) for join in assembly.joins],

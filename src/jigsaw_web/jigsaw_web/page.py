@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from jigsaw_web.document import Document
+from jigsaw_web.uploads import MAX_UPLOAD_BYTES
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
@@ -15,6 +16,10 @@ _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 
 def render_report(document: Document) -> bytes:
     return _render(title=document["summary"], document=document)
+
+
+def render_app(has_machine: bool) -> bytes:
+    return _render(title="Jigsaw", max_upload_bytes=MAX_UPLOAD_BYTES, has_machine=has_machine)
 
 
 def _render(**context: object) -> bytes:

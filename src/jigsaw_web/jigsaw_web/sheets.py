@@ -4,16 +4,20 @@ import base64
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points, as_pairs, bounds
 from jigsaw_core.images import encode_image, read_preview
 from jigsaw_core.pieces import Findings, Image, Piece, Reject
+from jigsaw_core.solution import Box, Spot
+from jigsaw_web.diagnosis import left_out
 from jigsaw_web.drawing import Drawing, draw_table
 
 MAX_PHOTOS = 150  # more would make the page heavy; the page redraws the pieces of the others
@@ -81,9 +85,32 @@ def table_sheet(findings: Findings) -> Sheet:
     return sheet
 
 
+def box_sheet(box: Box, pieces: Sequence[Piece]) -> Sheet:
+    height, width = box.image.shape[:2]
+    scale = min(1.0, (PIXELS_FOR_ONE_PHOTO / (width * height)) ** 0.5)
+    small = cv2.resize(box.image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    picture = picture_of(small, (width, height))
+    goals = {int(number): outline_at(pieces[number], corners) for number, corners in box.corners.items()}
+    return Sheet("box", "The box", picture, [0, 0, picture.width, picture.height], {}, goals=goals)
+
+
+def outline_at(piece: Piece, corners: Points) -> Path2D:
+    """Return a piece's outline in a picture that has its corners at these pixels."""
+    return path(replace(piece, photo_corners=corners).to_photo(coarse_outline(piece)))
+
+
+def spot_outline(piece: Piece, spot: Spot) -> Path2D:
+    """Return a piece's outline at its place in a built section, or a ring if only its centre is known."""
+    if spot.corners:
+        return outline_at(piece, np.array(spot.corners))
+    turns = np.linspace(0, 1, len(coarse_outline(piece)), endpoint=False)
+    return path(spot.centre + 0.6 * piece.photo_corners.std() * np.exp(2j * np.pi * turns))
+
+
 def photo_sheets(findings: Findings, names: Mapping[str, str]) -> dict[str, Sheet]:
     """Return, by path, the photos that hold a piece's best view or a reject, and those that gave nothing."""
     pieces, rejects = _by_photo(findings.pieces), _by_photo(findings.rejects)
+    faulty = _by_photo(left_out(findings))
     barren = [each.photo for each in findings.skipped][:MAX_PHOTOS_BESIDE_TABLE]
     photos = included = list(dict.fromkeys([*pieces, *rejects, *barren]))
     if len(photos) > (MAX_PHOTOS_BESIDE_TABLE if findings.on_table else MAX_PHOTOS):
@@ -91,7 +118,8 @@ def photo_sheets(findings: Findings, names: Mapping[str, str]) -> dict[str, Shee
             rejects, key=lambda photo: -max(np.ptp(each.photo_outline.real) for each in rejects[photo])
         )
         included = fullest[:MAX_PHOTOS_BESIDE_TABLE]
-    pixels = min(PIXELS_FOR_ALL_PHOTOS // max(len(included), 1), PIXELS_FOR_ONE_PHOTO)
+    # The share changes only as the count doubles, so that a server can keep its previews.
+    pixels = min(PIXELS_FOR_ALL_PHOTOS >> (len(included) - 1).bit_length(), PIXELS_FOR_ONE_PHOTO)
     with ThreadPoolExecutor() as pool:
         pictures = dict(zip(included, pool.map(lambda photo: preview(photo, pixels), included), strict=True))
 
@@ -105,17 +133,22 @@ def photo_sheets(findings: Findings, names: Mapping[str, str]) -> dict[str, Shee
         else:
             continue
         paths = {number: path(outline) for number, outline in outlines.items()}
-        others = [(path(each.photo_outline[::2]), each.reason) for each in rejects[photo]]
+        others = [(path(each.photo_outline[::2]), each.reason) for each in faulty[photo]]
         sheets[photo] = Sheet("photo", names[photo], picture, frame, paths, others)
     return sheets
 
 
-def preview(photo: str, pixels: int = PIXELS_FOR_ONE_PHOTO) -> Picture | None:
+def preview(photo: str, pixels: int) -> Picture | None:
     """Return None for a file that is damaged or no longer there."""
     try:
-        return picture_of(*read_preview(Path(photo), pixels))
-    except InputError:
+        return _preview(Path(photo), Path(photo).stat().st_mtime_ns, pixels)
+    except (InputError, OSError):
         return None
+
+
+@lru_cache(MAX_PHOTOS)
+def _preview(photo: Path, changed: int, pixels: int) -> Picture:
+    return picture_of(*read_preview(photo, pixels))
 
 
 def _frame(outlines: Iterable[Points], margin: float) -> Path2D:

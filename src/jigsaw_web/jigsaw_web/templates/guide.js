@@ -82,9 +82,9 @@ function paint(pane, sheet, piece, reveal = true) {
     pathOf("reject", sheet.rejects.map(([outline]) => outline)),
     pathOf("unsure", unsureSeams(sheet), false),
   ];
-  if (!sheet.picture) marks.unshift(pathOf("ghost", Object.values(outlines)));
+  marks.unshift(pathOf("ghost", Object.values(sheet.picture ? (showsGoals ? sheet.goals : {}) : outlines)));
   if (focus) {
-    if (outlines[piece.id] && (!sheet.picture || (showsGoals && sheet.goals[piece.id] && sheet.kind !== "box"))) {
+    if (outlines[piece.id] && (!sheet.picture || (showsGoals && sheet.goals[piece.id] && sheet.kind !== "box" && !piece.turnUnknown))) {
       marks.push(drawPiece(piece, focus));
     }
     if (!showsGoals && shown.length > 1) marks.push(pathOf("shade", [rectangle(sheet.frame), focus]));
@@ -109,7 +109,7 @@ function unsureSeams(sheet) {
 
 function explain() {
   const { piece, join, hole } = chosen;
-  const place = placeOf(piece);
+  const place = piece.turnUnknown ? piece.board : placeOf(piece);
   const outlines = [transformed(outlineOn(place, piece), new DOMMatrix().rotate(90 * notes.turnOf(place)))];
   const drawn = [drawPiece(piece, outlines[0])];
   if (join) {
@@ -147,6 +147,7 @@ function cellText(group, [row, col]) {
 }
 
 function turnText(piece, place) {
+  if (piece.turnUnknown && place.kind === "photo") return "";
   const { a, b } = similarity(piece.source.outlines[piece.id], outlineOn(place, piece));
   const clockwise = (Math.atan2(b, a) * 180) / Math.PI + 90 * (notes.turnOf(place) - notes.turnOf(piece.source));
   const degrees = ((Math.round(clockwise) + 900) % 360) - 180;

@@ -6,6 +6,7 @@ function showPuzzle(next) {
   puzzle = next;
   chosen = {};
   document.title = byId("summary").textContent = puzzle.summary;
+  for (const name of ["build", "check"]) document.querySelector(`[data-tab=${name}]`).disabled = !puzzle.sheets.length;
   startGuide();
   fillCheckTab();
   fillPhotosTab();
@@ -34,7 +35,7 @@ function list(title, items, row, hint) {
 
 // With a server, a pair of pieces gets two buttons, and pressing one again takes its verdict back.
 function verdictButtons(pieces) {
-  if (!notes.setVerdict) return [];
+  if (!notes.setVerdict || puzzle.fixed) return [];
   const buttons = [["confirmed", "Fits"], ["rejected", "Does not fit"]].map(([verdict, label]) =>
     Object.assign(
       button(label, () => {
@@ -68,7 +69,7 @@ function holeRow(hole) {
 function fillCheckTab() {
   const holes = puzzle.groups.flatMap((group) => group.holes);
   const loose = puzzle.pieces.filter((piece) => !piece.places.length);
-  const judged = (notes.judged ?? []).map((ids) => puzzle.withIds(ids));
+  const judged = (notes.judged ?? []).map((ids) => puzzle.withIds(ids)).filter((pair) => pair.every(Boolean));
   const open = puzzle.unsure.length + holes.length + loose.length;
   byId("to-check").textContent = open || "";
   byId("check").replaceChildren(

@@ -56,15 +56,15 @@ class Puzzle {
   }
 
   isForRobot(piece) {
-    return this.byRobot && piece.group === this.groups[0] && Boolean(piece.group);
+    return Boolean(piece.group?.byRobot);
   }
 
   // Returns the next piece that has a place, and if any does, one that touches a piece already laid.
   nextToLay(laid, after) {
     const ahead = after ? [...this.pieces.slice(after.step), ...this.pieces.slice(0, after.step)] : this.pieces;
     const waiting = ahead.filter((piece) => piece.places.length && !laid.has(piece.id));
-    const touching = waiting.filter((piece) => piece.beside.some((other) => laid.has(other.id)));
-    return touching.find((piece) => piece.group === after?.group) ?? touching[0] ?? waiting[0];
+    const touching = waiting.filter((piece) => piece.places[0].kind === "photo" || piece.beside.some((other) => laid.has(other.id)));
+    return touching.find((piece) => piece.places[0] === after?.places[0]) ?? touching[0] ?? waiting[0];
   }
 
   dispose() {

@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from jigsaw_bringup.cli import main
+from jigsaw_core.geometry import apply_homography
+from jigsaw_core.mock_settings import MockSettings
+from jigsaw_job.guided import solve_guided
+from jigsaw_job.validation import check_solution
+from jigsaw_sim.puzzles.cutter import puzzle_for
+from jigsaw_sim.puzzles.findings import simulate_findings
+from support.photo_sets import tilted_lid
+
+PUZZLE = puzzle_for(MockSettings(grid=(4, 5)))
+
+
+def misplacements(solution, truth, puzzle, view):
+    """Return how far each placed piece is from its place, in piece sizes."""
+    at = dict(zip(map(tuple, puzzle.cells.tolist()), puzzle.centres, strict=True))
+    return [
+        abs(
+            apply_homography(np.linalg.inv(view), corners).mean()
+            - puzzle.picture.to_pixels(at[tuple(truth.cells[piece])])
+        )
+        * abs(puzzle.picture.step)
+        / solution.findings.pieces[piece].size
+        for piece, corners in solution.box.corners.items()
+    ]
+
+
+def test_a_tilted_lid_places_every_piece_and_turns_the_puzzle_upright():
+    findings, truth = simulate_findings(PUZZLE)
+    photo, view = tilted_lid(PUZZLE.picture.image)
+    for lid, cells in ((photo, truth.cells), (photo[::-1, ::-1].copy(), [3, 4] - truth.cells)):
+        solution = solve_guided(findings, box=lid)
+        check_solution(solution)
+        for placed in solution.assemblies[0].placements:
+            assert [placed.row, placed.col] == cells[placed.piece.id].tolist()
+        if lid is photo:
+            errors = misplacements(solution, truth, PUZZLE, view)
+            assert len(errors) == 20 and max(errors) < 0.2
+
+
+def test_a_cut_with_no_grid_is_turned_upright():
+    puzzle = puzzle_for(MockSettings(grid=(3, 3), style="free"))
+    solution = solve_guided(simulate_findings(puzzle)[0], box=puzzle.picture.image)
+    assert len(solution.box.corners) == 9
+    for placed in solution.assemblies[0].placements:
+        laid, shown = np.diff(placed.layout_sides[:, 0]), np.diff(solution.box.corners[placed.piece.id])
+        assert abs(np.angle((laid * shown).sum())) < 0.05
+
+
+def test_the_box_joins_pieces_whose_seam_alone_is_not_sure():
+    findings, truth = simulate_findings(
+        puzzle := puzzle_for(MockSettings(grid=(4, 5))), noise=0.45, remove=13
+    )
+    alone, guided = (
+        truth.count_joins(solve_guided(findings, box=box)) for box in (None, puzzle.picture.image)
+    )
+    assert guided[0] > alone[0] and guided[1] == 0
+
+
+def test_another_puzzles_picture_places_nothing():
+    other = puzzle_for(MockSettings(grid=(4, 5), seed=1)).picture.image[::3, ::3].copy()
+    assert not solve_guided(simulate_findings(PUZZLE, remove=14)[0], box=other).box.corners
+
+
+def test_real_close_ups_are_placed_on_a_maze(real_data, tmp_path):
+    folder = real_data / "maze-14"
+    arguments = [folder / "scan", "--box", folder / "box.jpg", "--grid", "28x36", "--out", tmp_path]
+    assert CliRunner().invoke(main, ["solve", *map(str, arguments)]).exit_code == 3
+    written, truth = (
+        json.loads(path.read_text()) for path in (tmp_path / "solution.json", folder / "truth.json")
+    )
+    cells = {each["views"][0]["photo"]: [each["col"] + 0.5, each["row"] + 0.5] for each in truth["pieces"]}
+    pieces = written["loose"] + [each for assembly in written["assemblies"] for each in assembly["pieces"]]
+    placed = [each for each in pieces if "box_centre" in each]
+    assert len(placed) >= 13
+    for each in placed:
+        assert np.divide(each["box_centre"], 45) == pytest.approx(cells[each["photo"]], abs=0.5)
