@@ -7,9 +7,14 @@
   <license>Apache-2.0</license>
 
   <exec_depend>jigsaw_core</exec_depend>
+  <exec_depend>jigsaw_job</exec_depend>
+  <exec_depend>jigsaw_vision</exec_depend>
+  <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-psutil</exec_depend>
+  <exec_depend>python3-waitress</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

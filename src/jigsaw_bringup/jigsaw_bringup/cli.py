@@ -12,6 +12,7 @@ from jigsaw_core.errors import EXIT_PARTIAL, explain
 # The summaries live here so that `jigsaw --help` imports no numerical library.
 COMMANDS = {
     "solve": "Solve a puzzle from photos of its pieces.",
+    "serve": "Work on a puzzle, or a machine, in a browser.",
     "demo": "Scan, solve and assemble a puzzle on the mock robot.",
     "run": "Scan, solve and assemble a puzzle on a machine.",
     "init": "Measure a machine, and write its machine file.",

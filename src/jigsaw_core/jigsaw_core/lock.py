@@ -26,7 +26,7 @@ def hold_machine(machine_file: Path) -> Iterator[None]:
 @contextmanager
 def hold_folder(folder: Path) -> Iterator[None]:
     """Lock a job's folder, taking over this process's reservation of it."""
-    refusal = MachineFault(Fault.BUSY, f"the job in {folder} is still running")
+    refusal = MachineFault(Fault.BUSY, f"the job or server in {folder} is still running")
     with _reserving:
         descriptor = (
             _reserved.pop(folder.resolve()) if folder.resolve() in _reserved else _lock(folder, refusal)

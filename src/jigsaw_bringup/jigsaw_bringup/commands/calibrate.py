@@ -107,7 +107,7 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
     with (
         nullcontext() if machine.is_mock else hold_machine(machine_file),
         opening as devices,
-        _target_laid(machine) if machine.controller.emulated else nullcontext(),
+        target_laid(machine) if machine.controller.emulated else nullcontext(),
         stop_on_signal(devices.stop),
         progress_bars() as progress,
     ):
@@ -124,7 +124,7 @@ def whole_machine(machine_file: Path, lens_file: Path | None, out: Path | None) 
 
 
 @contextmanager
-def _target_laid(machine: Machine) -> Iterator[None]:
+def target_laid(machine: Machine) -> Iterator[None]:
     """Have the emulator lay the target, and afterwards a puzzle in its place, as a person would."""
     from jigsaw_sim.emulators.operator import Operator
 
