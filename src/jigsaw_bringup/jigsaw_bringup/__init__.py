@@ -1,1 +1,1 @@
-"""The job, its journal, the command line and the report."""
+"""The command line, the launch files, and the wiring of the other packages."""

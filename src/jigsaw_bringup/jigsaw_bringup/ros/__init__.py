@@ -1,1 +1,1 @@
-"""The job node, the processes that hold devices, what launch files share, and a client for scripts."""
+"""The nodes' processes, what the launch files share, and a client for scripts."""
