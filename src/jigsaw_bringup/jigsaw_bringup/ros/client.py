@@ -54,10 +54,13 @@ class JigsawClient:
         out: Path | str = "",
         *,
         resume: bool = False,
+        pieces: int = 0,
+        dry_run: bool = False,
         on_status: Callable[[JobStatus], Any] = lambda _: None,
     ) -> RunJob.Result:
         self._job.connect()
-        return self._run(lambda feedback: on_status(feedback.status), out=str(out), resume=resume)
+        goal = {"out": str(out), "resume": resume, "pieces": pieces, "dry_run": dry_run}
+        return self._run(lambda feedback: on_status(feedback.status), **goal)
 
     def calibrate(self, out: Path | str = "", progress: Progress = no_progress) -> Calibrate.Result:
         self._job.connect()
@@ -65,20 +68,20 @@ class JigsawClient:
 
     def stop(self) -> None:
         """Halt the machine at once. The job waits for `resume`."""
-        self._press("stop")
+        self._call("stop")
 
     def pause(self) -> None:
-        self._press("pause")
+        self._call("pause")
 
     def resume(self) -> None:
-        self._press("resume")
+        self._call("resume")
 
     def skip(self) -> None:
-        self._press("skip")
+        self._call("skip")
 
     def cancel(self) -> None:
         """Return once the job has halted the machine and ended."""
-        self._press("cancel")
+        self._call("cancel")
 
     def solve(
         self,
@@ -86,13 +89,17 @@ class JigsawClient:
         options: SolveOptions | None = None,
         tile: tuple[int, int] = (0, 0),
         progress: Progress = no_progress,
+        backs: Path | str = "",
     ) -> Solution:
         """Solve photos or tiles that are on the piece finder's computer. `tile` splits one picture."""
         self._finder.connect()
         self._solver.connect()
-        paths = [str(Path(given).absolute()) for given in inputs]
         found = self._find_pieces(
-            as_feedback_callback(progress), inputs=paths, tile_width=tile[0], tile_height=tile[1]
+            as_feedback_callback(progress),
+            inputs=[str(Path(given).absolute()) for given in inputs],
+            tile_width=tile[0],
+            tile_height=tile[1],
+            backs=str(Path(backs).absolute()) if backs else "",
         )
         return self._solve(from_findings(found.findings), options, progress=progress)
 
@@ -103,7 +110,7 @@ class JigsawClient:
         self._solver.connect()
         return self._estimate_difficulty(picture=image, rows=grid[0], cols=grid[1], nuclei=nuclei, seed=seed)
 
-    def _press(self, name: str) -> None:
+    def _call(self, name: str) -> None:
         self._job.connect()
         self._controls[name]()
 

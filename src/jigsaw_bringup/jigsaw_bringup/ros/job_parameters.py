@@ -75,4 +75,6 @@ class RobotParameters(MachineParameters):
 class JobParameters(RobotParameters):
     autostart: bool = setting("start at once instead of waiting for a goal", False)
     calibrate: bool = setting("have autostart calibrate the machine instead of running a job", False)
+    pieces: int = setting("in the box, if the table cannot hold them all", 0, low=0, high=2**32 - 1)
+    dry_run: bool = setting("have autostart scan, solve and plan, and touch no piece", False)
     exit_when_done: bool = setting("exit with the status of what autostart started", False)

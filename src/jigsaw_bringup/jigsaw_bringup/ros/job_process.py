@@ -29,6 +29,8 @@ def _read_setup(node: RobotNode) -> JobSetup:
         install_calibration=install_calibration,
         out=settings.out,
         resume=settings.resume,
+        pieces=settings.pieces,
+        dry_run=settings.dry_run,
         autostart=settings.autostart,
         calibrate=settings.calibrate,
         exit_when_done=settings.exit_when_done,

@@ -19,7 +19,7 @@ WATCHING_SPEED = "5"
 
 _LAUNCH_DEFAULTS = {"machine": "mock", "use_mock_hardware": "true", "autostart": "true", "speed": ""}
 _SET_BY_LAUNCH = {"calibrate", "exit_when_done"}
-_JOB_ONLY = {"resume", "grid", "picture", "pieces_from"}
+_JOB_ONLY = {"resume", "pieces", "dry_run", "grid", "picture", "pieces_from"}
 _PATHS = {"machine", "out", "picture", "pieces_from"}
 
 

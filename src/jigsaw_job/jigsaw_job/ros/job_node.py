@@ -98,22 +98,23 @@ class JobNode(RobotNode):
             self._tasks.calibrate(goal.request, result, controls, self.progress_of(goal, Calibrate))
 
     def _autostart(self) -> None:
-        result = RunJob.Result(complete=True)
+        setup = self._settings
+        goal = RunJob.Goal(
+            out=setup.out if setup.resume else "",
+            resume=setup.resume,
+            pieces=setup.pieces,
+            dry_run=setup.dry_run,
+        )
 
         def work() -> None:
             with self._alone() as controls:
                 if self._settings.calibrate:
                     self._tasks.calibrate(Calibrate.Goal(), Calibrate.Result(), controls, no_progress)
                 else:
-                    self._tasks.run_job(
-                        RunJob.Goal(
-                            resume=self._settings.resume, out=self._settings.out * self._settings.resume
-                        ),
-                        result,
-                        controls,
-                    )
+                    outcome = self._tasks.run_job(goal, RunJob.Result(), controls)
+                    self.exit_status = 0 if outcome.complete or outcome.is_solved_for_hand else EXIT_PARTIAL
 
         # The error codes below the machine faults are the command line's exit statuses.
-        status = min(self.attempt(work).code, MachineFault.exit_status)
-        self.exit_status = status or (0 if result.complete else EXIT_PARTIAL)
+        if code := self.attempt(work).code:
+            self.exit_status = min(code, MachineFault.exit_status)
         self.finished = self._settings.exit_when_done

@@ -19,6 +19,8 @@ class JobSetup:
     install_calibration: Callable[[Machine, CalibrationReport, Path], Path]
     out: str
     resume: bool
+    pieces: int
+    dry_run: bool
     autostart: bool
     calibrate: bool
     exit_when_done: bool

@@ -14,6 +14,7 @@ from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_core.storage import claim_output_folder
 from jigsaw_job.calibration.procedure import calibrate_machine
 from jigsaw_job.controls import Controls
+from jigsaw_job.outcome import Outcome
 from jigsaw_job.rig import Rig
 from jigsaw_job.ros.job_setup import JobSetup
 from jigsaw_job.ros.last_job import LastJob
@@ -36,7 +37,7 @@ class Tasks:
         result: RunJob.Result,
         controls: Controls,
         feed_back: Callable[[JobStatus], None] | None = None,
-    ) -> None:
+    ) -> Outcome:
         calibration = load_calibration(self._machine)
         folder = self._folder_to_resume(goal.out) if goal.resume else self._new_folder(goal.out, "job")
         result.out, result.simulated = str(folder), self._machine.is_simulated
@@ -61,6 +62,7 @@ class Tasks:
         result.pieces, result.seated = int(outcome.pieces), int(outcome.seated)
         result.left = [Loose(piece=int(piece), reason=reason) for piece, reason in outcome.left.items()]
         self._log.info(f"{result.summary}\nResults are in {folder}")
+        return outcome
 
     def calibrate(
         self, goal: Calibrate.Goal, result: Calibrate.Result, controls: Controls, progress: Progress

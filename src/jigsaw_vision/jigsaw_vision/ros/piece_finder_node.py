@@ -83,7 +83,8 @@ class PieceFinderNode(RobotNode):
         if not goal.request.inputs or any(tile) != all(tile):
             raise InputError("give at least one input, and both sides of a tile or neither")
         inputs = [Path(given) for given in goal.request.inputs]
-        findings = read_inputs(inputs, tile if all(tile) else None, self.progress_of(goal, FindPieces))
+        backs = Path(goal.request.backs) if goal.request.backs else None
+        findings = read_inputs(inputs, tile if all(tile) else None, self.progress_of(goal, FindPieces), backs)
         result.findings = to_findings(findings)
 
     def _draw_detections(self) -> Image:
