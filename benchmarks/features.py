@@ -10,18 +10,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from jigsaw_bringup.hardware import open_motion
 from jigsaw_bringup.machines import MOCK_MACHINE, SHIPPED_MACHINES
 from jigsaw_bringup.mock.layout import MockPuzzle
-from jigsaw_bringup.mock.table import fit_machine
+from jigsaw_bringup.mock.simulation import simulate_job
+from jigsaw_bringup.mock.table import fit_machine, open_mock
+from jigsaw_core.area import Area
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.calibration_target import BOARD, Target
 from jigsaw_core.images import decode_image, list_images, read_image
-from jigsaw_core.machine import Machine, load_machine
-from jigsaw_core.mock_settings import MockSettings
+from jigsaw_core.machine import Machine, load_machine, save_machine
+from jigsaw_core.mock_settings import CutStyle, MockSettings
 from jigsaw_core.solution import Grid, SolveOptions
 from jigsaw_core.solution_file import load_solution
+from jigsaw_core.stop import StopLatch
 from jigsaw_job.calibration.procedure import calibrate_machine
+from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_sim.calibration.target import target_table, tilted_photos
 from jigsaw_sim.emulators.rig import emulate_machine
 from jigsaw_sim.mock.devices import mock_devices
@@ -36,10 +39,10 @@ from jigsaw_solver.metrics.truth import read_truth
 from jigsaw_solver.solve import solve
 from jigsaw_vision.calibrate.lens import calibrate_lens
 from jigsaw_vision.inputs import read_inputs
-from job import run_in_process
 from measure import ISOLATED, Cost, decode_all, measure_command, measure_jigsaw
 from picture_sets import cut_tiles
 from ros import through_ros, write_machine
+from sheets import write_fronts_and_backs, write_half_built
 
 ROS_REQUEST = Path(__file__).with_name("ros_request.py")
 DECOY_TILE = 160
@@ -63,6 +66,24 @@ def solve_photos(scale: int, seed: int, folder: Path) -> Case:
     return _solving(f"{100 * scale} pieces", folder, grid)
 
 
+def solve_free_form(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (4, 6) if scale == 1 else (12, 20)
+    _cut(grid, seed, folder, "free")
+    return _solving(f"{rows * cols} pieces", folder)
+
+
+def solve_with_backs(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (5, 8) if scale == 1 else (16, 25)
+    write_fronts_and_backs(puzzle_for(MockSettings(seed=seed, grid=grid)), folder, seed)
+    return _solving(f"{rows * cols} pieces", folder, backs=folder / "backs")
+
+
+def solve_half_built(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (6, 8) if scale == 1 else (20, 24)
+    write_half_built(puzzle_for(MockSettings(seed=seed, grid=grid)), folder, seed)
+    return _solving(f"{rows * cols} pieces", folder)
+
+
 def solve_tiles(scale: int, seed: int, folder: Path) -> Case:
     grid = (18, 24) if scale == 1 else (54, 80)
     return _solving(_write_tiles(_painted_tiles(grid, PICTURE_TILE, seed), folder, seed), folder, grid)
@@ -83,7 +104,7 @@ def difficulty(scale: int, seed: int, folder: Path) -> Case:
         partial(decode_all, [picture]),
         partial(_rate, picture, grid),
         partial(measure_jigsaw, "difficulty", picture, "--grid", _typed(grid), "--out", folder / "out"),
-        partial(_ask_nodes, "difficulty", picture, grid),
+        partial(_ask_nodes, "difficulty", picture, "--grid", _typed(grid)),
     )
 
 
@@ -109,17 +130,20 @@ def cut(scale: int, seed: int, folder: Path) -> Case:
     )
 
 
-def mock_job(scale: int, seed: int, folder: Path) -> Case:
+def mock_job(scale: int, seed: int, folder: Path, dry_run: bool = False) -> Case:
     rows, cols = grid = (4, 5) if scale == 1 else (10, 20)
     file = write_machine(folder, grid, seed, load_machine(MOCK_MACHINE).mock.pixels_per_mm)
-    machine = load_machine(file)
-    return Case(
-        f"{rows * cols} pieces",
-        partial(_photograph_again, machine, folder / "library" / "scan"),
-        partial(run_in_process, machine, MockPuzzle(), folder / "library"),
-        partial(measure_jigsaw, "run", "--machine", file, "--out", folder / "out"),
-        partial(through_ros, file, folder / "ros"),
-    )
+    in_ros = partial(through_ros, file, folder / "ros", "solve.launch.py", f"dry_run:={str(dry_run).lower()}")
+    return replace(_running(f"{rows * cols} pieces", file, dry_run), ros=in_ros)
+
+
+def job_in_batches(scale: int, seed: int, folder: Path) -> Case:
+    """The table holds about half of the pieces. Under ROS nobody refills the mock, so that is left out."""
+    (rows, cols), size = ((3, 4), 210 + 110j) if scale == 1 else ((10, 12), 560 + 320j)
+    file = write_machine(folder, (rows, cols), seed, load_machine(MOCK_MACHINE).mock.pixels_per_mm)
+    bed = Area.between(300 + 300j, 300 + 300j + size)
+    save_machine(replace(load_machine(file), staging=bed, assembly=bed), file)
+    return _running(f"{rows * cols} pieces", file)
 
 
 def machine_calibration(scale: int, seed: int, folder: Path) -> Case:
@@ -160,27 +184,45 @@ def driver(name: str, scale: int, seed: int, _folder: Path) -> Case:
 
 FEATURES: dict[str, Callable[[int, int, Path], Case]] = {
     "photos": solve_photos,
+    "free-form": solve_free_form,
+    "backs": solve_with_backs,
+    "half-built": solve_half_built,
     "tiles": solve_tiles,
     "decoys": solve_decoys,
     "difficulty": difficulty,
     "compare": score,
     "cut": cut,
     "job": mock_job,
+    "dry-run": partial(mock_job, dry_run=True),
+    "batches": job_in_batches,
     "calibrate-machine": machine_calibration,
     "calibrate-lens": lens_calibration,
     "reference-driver": partial(driver, "reference"),
     "grbl-driver": partial(driver, "grbl"),
+    "marlin-driver": partial(driver, "marlin"),
+    "klipper-driver": partial(driver, "klipper"),
 }
 
 
-def _solving(size: str, folder: Path, grid: Grid) -> Case:
+def _solving(size: str, folder: Path, grid: Grid | None = None, backs: Path | None = None) -> Case:
     scan = folder / "scan"
+    options = [*(["--grid", _typed(grid)] if grid else []), *(["--backs", backs] if backs else [])]
     return Case(
         size,
-        partial(_decode_folder, scan),
-        partial(_solve, scan, grid),
-        partial(measure_jigsaw, "solve", scan, "--grid", _typed(grid), "--out", folder / "out"),
-        partial(_ask_nodes, "solve", scan, grid),
+        partial(_decode_folder, folder),
+        partial(_solve, scan, grid, backs),
+        partial(measure_jigsaw, "solve", scan, *options, "--out", folder / "out"),
+        partial(_ask_nodes, "solve", scan, *options),
+    )
+
+
+def _running(size: str, file: Path, dry_run: bool = False) -> Case:
+    machine, folder = load_machine(file), file.parent
+    return Case(
+        size,
+        partial(_photograph_again, machine, folder / "library" / "scan"),
+        partial(_run, machine, folder / "library", dry_run),
+        partial(measure_jigsaw, "run", "--machine", file, *["--dry-run"] * dry_run, "--out", folder / "out"),
     )
 
 
@@ -201,12 +243,13 @@ def _write_tiles(tiles: list[np.ndarray], folder: Path, seed: int) -> str:
     return f"{len(tiles)} tiles"
 
 
-def _ask_nodes(request: str, path: Path, grid: Grid) -> Cost:
-    return measure_command(*ISOLATED, sys.executable, ROS_REQUEST, request, path, _typed(grid))
+def _ask_nodes(*arguments: object) -> Cost:
+    return measure_command(*ISOLATED, sys.executable, ROS_REQUEST, *arguments)
 
 
 def _decode_folder(folder: Path) -> None:
-    decode_all(path for path in folder.rglob("*") if path.suffix in (".jpg", ".png"))
+    images = (path for path in folder.rglob("*") if path.suffix in (".jpg", ".png"))
+    decode_all(path for path in images if path.parent != folder / "out")
 
 
 def _encode_all(images: list[np.ndarray]) -> None:
@@ -214,12 +257,18 @@ def _encode_all(images: list[np.ndarray]) -> None:
         cv2.imencode(".jpg", image)
 
 
-def _cut(grid: Grid, seed: int, folder: Path) -> None:
-    write_photo_set(puzzle_for(MockSettings(seed=seed, grid=grid)), folder, seed)
+def _cut(grid: Grid, seed: int, folder: Path, style: CutStyle = "curved") -> None:
+    write_photo_set(puzzle_for(MockSettings(seed=seed, grid=grid, style=style)), folder, seed)
 
 
-def _solve(scan: Path, grid: Grid) -> None:
-    solve(read_inputs([scan]), SolveOptions(grid))
+def _solve(scan: Path, grid: Grid | None, backs: Path | None) -> None:
+    solve(read_inputs([scan], backs=backs), SolveOptions(grid))
+
+
+def _run(machine: Machine, folder: Path, dry_run: bool) -> None:
+    folder.mkdir()
+    with open_mock(machine, MockPuzzle(), folder) as mock:
+        simulate_job(mock, folder, dry_run=dry_run)
 
 
 def _rate(picture: Path, grid: Grid) -> None:
@@ -233,7 +282,7 @@ def _score(solved: Path, truth: Path) -> None:
 
 def _photograph_again(machine: Machine, scan: Path) -> None:
     """Render and decode the photos that the job took, which no job on the mock can avoid."""
-    table = MockTable.create(fit_machine(machine, MockPuzzle()))
+    table = MockTable.create(fit_machine(machine, MockPuzzle()), in_batches=True)
     for name, position in read_batch(scan / BATCH_NAME).items():
         table.move(position, machine.heights.photo)
         decode_image(table.photograph(), name)
@@ -254,8 +303,8 @@ def _drive(machine: Machine, targets: list[complex]) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         emulate_machine(machine, MockTable.create(machine), Path(folder)) as emulation,
-        open_motion(emulation.machine) as (gantry, _),
+        open_controller(emulation.machine.controller, StopLatch()) as controller,
     ):
-        gantry.home()
+        controller.gantry.home()
         for xy in targets:
-            gantry.move_to(xy, machine.heights.travel)
+            controller.gantry.move_to(xy, machine.heights.travel)

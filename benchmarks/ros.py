@@ -35,9 +35,9 @@ def write_machine(folder: Path, grid: tuple[int, int], seed: int, pixels_per_mm:
     return folder / "machine.yaml"
 
 
-def through_ros(machine: Path, out: Path, launch_file: str = "solve.launch.py") -> Cost:
+def through_ros(machine: Path, out: Path, launch_file: str = "solve.launch.py", *arguments: str) -> Cost:
     launch = "ros2", "launch", "jigsaw_bringup", launch_file, f"machine:={machine}", f"out:={out}"
-    return measure_command(*ISOLATED, *launch)
+    return measure_command(*ISOLATED, *launch, *arguments)
 
 
 def through_command_line(machine: Path, out: Path) -> Cost:
