@@ -63,8 +63,8 @@ def test_a_tight_puzzle_is_told_from_a_loose_one():
 
 
 def test_blind_strokes_pass_over_nearly_every_seat_and_end_at_the_aim():
-    path = np.array([np.zeros(3), *blind_path(REACH)])
-    assert np.hypot(*np.diff(path, axis=0).T[:2]).max() < MAX_SLIDE and not path[-1].any()
+    path = np.array([np.zeros(3), *blind_path(REACH, 40, None)])
+    assert not path[-1].any() and not path[:, 2].any()
     seats = np.random.default_rng(0).normal(0, [0.25, 0.25, 0.002], (100, 3))
     nearest = [min(misfits(seat, *stroke).min() for stroke in pairwise(path)) for seat in seats]
     assert np.mean(np.array(nearest) < 0.15) > 0.95

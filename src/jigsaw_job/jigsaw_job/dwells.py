@@ -36,6 +36,11 @@ class Dwells:
     def pick(self, point: complex) -> Touch:
         return self._rig.hand.pick(point, self.seal)
 
+    def take_hold(self) -> None:
+        """Grip the piece that the cup is pressing."""
+        self._rig.hand.set_vacuum(True)
+        await_vacuum(self._rig.hand.holding, True, self._rig.clock, self._speeds.vacuum_dwell)
+
     def let_go(self, seconds: float | None = None) -> None:
         hand, seconds = self._rig.hand, self.vent if seconds is None else seconds
         hand.set_vacuum(False)

@@ -24,7 +24,7 @@ RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.0
 class Parking:
     def __init__(self, rig: Rig, journal: Journal, dwells: Dwells) -> None:
         self._dwells = dwells
-        self._machine, self._hand, self._clock, self._journal = rig.machine, rig.hand, rig.clock, journal
+        self._machine, self._hand, self._journal = rig.machine, rig.hand, journal
 
     def empty_cup(self, taken: Points, puzzles: Sequence[Area] = ()) -> None:
         """Press on bare spots until the cup feels nothing. One that cannot feel presses once."""
@@ -59,8 +59,7 @@ class Parking:
 
     def _shake_off(self) -> None:
         """Release with a pulse of vacuum first, which frees a piece that clings to the cup."""
-        self._hand.set_vacuum(True)
-        self._clock.sleep(self._machine.speeds.vacuum_dwell)
+        self._dwells.take_hold()
         self._dwells.let_go(max(self._dwells.vent, self._machine.speeds.vent_dwell))
 
     def _candidates(self, near: complex) -> Points:

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import Fault, InputError, MachineFault
+from jigsaw_core.geometry import Floats
 from jigsaw_core.images import suffix_for
 from jigsaw_core.storage import write_atomically
 from jigsaw_job.events import Notice, Watcher
@@ -14,16 +17,19 @@ from jigsaw_job.rig import Rig
 from jigsaw_vision.table.view import TableView, Viewer
 
 MAX_TAKES = 5
+SAME_SHARPNESS = 0.02
 CHECKS_FOLDER = "checks"
 
 Shot = tuple[complex, Path]  # the point to have in the middle, and the file without its suffix
 
 
 class Photographer:
-    def __init__(self, rig: Rig, folder: Path, watch: Watcher) -> None:
+    def __init__(self, rig: Rig, folder: Path, watch: Watcher, in_focus: bool) -> None:
         self.viewer = Viewer(rig.calibration, rig.machine.piece_size)
         self._machine, self._camera = rig.machine, rig.camera
         self._hand, self._watch = rig.hand, watch
+        self._in_focus = in_focus  # as some photo has shown
+        self._rejected: dict[complex, Floats] = {}  # the sharpness of the last bad photo from each position
         self._checks = folder / CHECKS_FOLDER
         self._checks.mkdir(exist_ok=True)
         self._count = len(list(self._checks.iterdir()))
@@ -61,19 +67,31 @@ class Photographer:
                     if fault.code is not Fault.CAMERA or takes[shot] == MAX_TAKES:
                         raise
                     self._watch(Notice(f"{fault}; taking the photo again"))
-                    to_take.appendleft(shot)
+                    to_take.insert(0 if takes[shot] < 3 else len(to_take), shot)
 
     def _expose(self, spot: complex, stem: Path) -> Photo:
         self._hand.travel(self.stand_for(spot), self._machine.heights.photo)
         data = self._camera.capture()
         return Photo(str(stem.with_suffix(suffix_for(data))), data, self._hand.position[0])
 
+    def _is_spoilt(self, view: TableView) -> bool:
+        """No two shakes are alike, so soft edges that a focused camera gives twice are the subject's."""
+        if not view.is_blurred():
+            self._in_focus |= bool(np.isfinite(view.sharpness).any())
+            return False
+        earlier, self._rejected[view.gantry] = self._rejected.get(view.gantry), view.sharpness
+        repeated = (
+            earlier is not None
+            and np.nanmax(np.abs(view.sharpness - np.nan_to_num(earlier, nan=1))) < SAME_SHARPNESS
+        )
+        return not (self._in_focus and repeated)
+
     def _develop(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
         try:
             view = self.viewer.view(photo)
         except InputError as error:
             raise MachineFault(Fault.CAMERA, str(error)) from error
-        if view.is_blurred():
+        if self._is_spoilt(view):
             raise MachineFault(Fault.CAMERA, "the photo is blurred: the camera shook, or is out of focus")
         write_atomically(Path(photo.name), photo.data)
         study(photo)

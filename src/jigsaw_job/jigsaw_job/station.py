@@ -23,7 +23,7 @@ class Station:
     def __init__(self, rig: Rig, folder: Path, journal: Journal, controls: Controls, watch: Watcher) -> None:
         self.rig, self.machine, self.hand, self.folder = rig, rig.machine, rig.hand, folder
         self.journal, self.state, self.controls, self.watch = journal, journal.state, controls, watch
-        self.photographer = Photographer(rig, folder, watch)
+        self.photographer = Photographer(rig, folder, watch, in_focus=bool(journal.state.solved))
         self.dwells = Dwells(rig, journal)
         self.parking = Parking(rig, journal, self.dwells)
         self.home: complex | None = None  # where homing ended; None until then, and after a stop

@@ -20,7 +20,6 @@ LEAST_TURN = 0.002  # radians; a smaller one is not worth its commands
 TRY_ERROR = 0.03  # mm between two visits to one place
 SNAG = 0.01  # the chance that a piece rides at a height that its place does not explain
 HOMEWARD = 0.15  # how much a stroke is preferred that would drag the puzzle back towards its planned place
-BLIND_STROKES = 40
 
 
 class Fit(IntEnum):
@@ -149,18 +148,17 @@ class SeatSearch:
 
 
 @cache
-def blind_path(reach: float) -> tuple[Floats, ...]:
-    """Return strokes that pass over nearly every seat and end where they began, for a cup that feels nothing.
+def blind_path(reach: float, strokes: int, own_error: float | None) -> tuple[Floats, ...]:
+    """Return places that pass over nearly every seat and end at the aim, for a cup that feels nothing.
 
-    Once the piece drops in it takes the puzzle along, so the puzzle ends up at the place aimed for.
+    Once the piece drops in it takes the puzzle along, so the path turns only for an outlier.
     """
-    aim = Offset(np.zeros(3), np.diag(np.square([0.15, 0.15, 0.002])))
-    search, path = SeatSearch(SeatModel(), aim, reach), []
-    for _ in range(BLIND_STROKES):
-        path.append(search.next_place())
+    aim = Offset(np.zeros(3), np.diag(np.square([0.1, 0.1, 0.002])))
+    search, path = SeatSearch(SeatModel(), aim, reach, own_error), []
+    for _ in range(strokes):
+        path.append(search.next_place() * (1, 1, bool(own_error)))
         search.record(path[-1], None)
-    back = np.linspace(path[-1], 0, int(np.hypot(*path[-1][:2]) / STROKE) + 2)
-    return (*path[1:], *back[1:])
+    return (*path, aim.mean)
 
 
 def _below(misfits: Floats, limits: Floats) -> Floats:

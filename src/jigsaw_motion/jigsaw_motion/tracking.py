@@ -21,6 +21,7 @@ SHIFT, TURN, STRAIN, BULGE = 0.07, 0.002, 1.2e-3, 0.06
 CUP_ERROR, ANGLE_ERROR, FRAME_ERROR, AXIS_ERROR = 0.06, 0.001, 1.5e-3, 0.06
 NUDGE_SHIFT, NUDGE_TURN, HOMING_ERROR = 1.0, 0.003, 0.1
 OVERLAP_ERROR = 0.04  # between two photos of one piece
+DRAG_ERROR = 0.15  # of one piece on the cup, and of where it drops in
 
 BULGE_PIECES = 4  # the width of one bulge
 MAX_BULGES_PER_AXIS = 10
@@ -38,6 +39,11 @@ class Carry:
     pick: complex
     place: complex  # as planned
     turn: float
+
+    def shifted(self, offset: Floats) -> tuple[complex, float]:
+        """Return the cup's point and angle for an x, y and angle from the plan."""
+        x, y, angle = map(float, offset)
+        return self.place + complex(x, y), self.turn + angle
 
 
 class FrameTracker:
@@ -90,6 +96,10 @@ class FrameTracker:
         effects = np.hstack([gain, np.eye(len(self._state), 2, -self._first_of(carry.place))])
         self._state += effects @ (found.mean - np.pad(before.mean, (0, 2)))
         self._covariance += effects @ (found.covariance - np.pad(before.covariance, (0, 2))) @ effects.T
+
+    def learn_from_drag(self, carry: Carry, offset: Floats) -> None:
+        """Take in that a piece has dragged the puzzle, so that its seat is where the cup left it."""
+        self._update(self._aim_model(carry)[:2], Offset(offset[:2], DRAG_ERROR**2 * np.eye(2)))
 
     def learn_from_photo(self, point: complex, seen_from: complex | None, seen: Offset) -> bool:
         """Take in a measured `drift`, and say whether it shows that the puzzle was nudged."""

@@ -19,7 +19,6 @@ MAX_SEARCHES = 3  # for one piece's seat, each after a fresh pick
 MAX_FAILURES_IN_A_ROW = 4
 
 DOUBTFUL_AIM = 0.3  # σ in mm that is worth a photo
-PIECES_PER_CHECK = 8  # with no seat sensor
 
 
 class Assembler:
@@ -40,7 +39,6 @@ class Assembler:
         self._failures_in_a_row = 0
         carry = sum(abs(site.grips[piece] - ledger.grip(piece)) for piece in site.order) / len(site.order)
         self._cycle_seconds = cycle_seconds(station.machine, carry, carry)
-        self._unchecked: list[int] = []  # placed by a cup that feels nothing
 
     @property
     def gave_up(self) -> bool:
@@ -68,7 +66,6 @@ class Assembler:
                 self._look_if_in_doubt(piece)
                 self._recovery.clear_seat(piece)
                 self._place(piece)
-                self._check_if_due()
 
     def _next_piece(self) -> int | None:
         if self.gave_up:
@@ -88,13 +85,6 @@ class Assembler:
         if feels and site.seated_neighbours(piece) and site.tracker.drift(grip).spread > DOUBTFUL_AIM:
             self._recovery.survey(grip)
 
-    def _check_if_due(self) -> None:
-        if len(self._unchecked) >= PIECES_PER_CHECK:
-            latest, self._unchecked = self._unchecked, []
-            self._checker.check_latest(latest)
-            for piece in latest:
-                self._searcher.find(piece)
-
     def _place(self, piece: int) -> None:
         self._picks[piece] += 1
         source, dwells = self._ledger.grip(piece), self._station.dwells
@@ -111,7 +101,7 @@ class Assembler:
             self._ledger.mark_held(piece)
             touch, height = self.seater.seat(piece)
             if touch is Touch.ONE_PIECE:
-                self._release(piece, height)
+                self._note_seated(piece, height)
                 return
         self._ledger.mark_lost(piece)
         if touch is Touch.NOTHING:
@@ -122,13 +112,11 @@ class Assembler:
             self._take_back(piece)
         self._searcher.find(piece)
 
-    def _release(self, piece: int, height: float) -> None:
-        self._station.dwells.let_go()
-        self._ledger.mark_seated(piece, self._site.target(piece), None if math.isnan(height) else height)
+    def _note_seated(self, piece: int, height: float) -> None:
+        felt = not math.isnan(height)
+        self._ledger.mark_seated(piece, self._site.target(piece), height if felt else None)
         self._failures_in_a_row = 0
-        if math.isnan(height):
-            self._unchecked.append(piece)
-        else:
+        if felt:  # a cup that feels nothing learns of a failed pick too late to risk one
             self._station.dwells.piece_arrived()
 
     def _take_back(self, piece: int) -> None:

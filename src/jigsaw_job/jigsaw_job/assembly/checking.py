@@ -1,4 +1,4 @@
-"""The check: a piece counts as seated only if a photo shows it or, where that leaves doubt, touch."""
+"""The check: a piece counts as seated only if a photo shows it or, in doubt, touch or a tug does."""
 
 from collections import Counter
 
@@ -9,6 +9,7 @@ from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.seating import fit_of
 from jigsaw_job.assembly.site import Site
+from jigsaw_job.assembly.tugging import Tugger
 from jigsaw_job.events import Phase, PieceState
 from jigsaw_job.records import SeenSeated
 from jigsaw_job.scanning import PHOTO_SECONDS
@@ -26,7 +27,7 @@ MAX_REPAIRS = 3  # of one piece
 class Checker:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
-        self._repairs = Counter[int]()
+        self._tugger, self._repairs = Tugger(station, ledger, site), Counter[int]()
 
     def check_all(self) -> bool:
         """Confirm or take out each placed piece that is not yet confirmed. Say whether any was taken out."""
@@ -37,9 +38,6 @@ class Checker:
         if snug := [piece for piece in unseen if gaps.is_snug(piece) and evidence.shows_face(piece)]:
             self._station.journal.append(SeenSeated(tuple(snug)))
         doubtful = [piece for piece in unseen if piece not in snug]
-        if not self._station.machine.has_seat_sensor:
-            self._take_out_askew(doubtful, evidence, gaps)
-            return self._repairs.total() > before
         level = []
         while doubtful:
             head = self._station.hand.position[0]
@@ -51,22 +49,24 @@ class Checker:
             self._station.journal.append(SeenSeated(tuple(sure)))
         return self._repairs.total() > before
 
-    def check_latest(self, pieces: list[int]) -> None:
-        """With no seat sensor, find the pieces that failed before more is built on them."""
-        pieces = [piece for piece in pieces if self._ledger[piece].state is PieceState.SEATED]
-        self._take_out_askew(pieces, *self._photograph(pieces))
-
     def feel(self, piece: int) -> bool:
-        """Say whether a placed piece is still level. Take it out if it rides, or note that it is gone."""
+        """Say whether a placed piece is seated. Take it out if it rides, or note that it is gone."""
         if self._ledger[piece].state is not PieceState.SEATED:
             return False
-        height = self._station.hand.press(self._site.target_grip(piece))
-        if Touch.of(height) is Touch.NOTHING:
+        if self._station.machine.has_seat_sensor:
+            height = self._station.hand.press(self._site.target_grip(piece))
+            touch, fit = (
+                Touch.of(height),
+                fit_of(height, self._ledger[piece].height or self._site.level(piece) or 1.0),
+            )
+        else:
+            touch = self._tugger.test(piece)
+            fit = Fit.SEATED if touch is Touch.ONE_PIECE else Fit.PARTLY
+        if touch is Touch.NOTHING:
             self._repairs[piece] += 1
             self._station.notice(f"piece {piece} is not in its seat; looking for it")
             self._ledger.mark_lost(piece)
             return False
-        fit = fit_of(height, self._ledger[piece].height or self._site.level(piece) or 1.0)
         if fit is not Fit.SEATED:
             self._take_out(piece, surely_its_own=fit is Fit.PARTLY)
         return fit is Fit.SEATED
@@ -88,15 +88,6 @@ class Checker:
                 gaps.add(view, [piece.id for piece, _ in shown], *site.seams(shown))
             station.report(Phase.CHECKING, done, len(spots), PHOTO_SECONDS)
         return evidence, gaps
-
-    def _take_out_askew(self, pieces: list[int], evidence: Evidence, gaps: Gaps) -> None:
-        """A piece that is out of its seat makes its neighbours look askew too, so the worst goes alone."""
-        spared: set[int] = set()
-        wrong = (piece for piece in pieces if gaps.is_askew(piece) or not evidence.shows_face(piece))
-        for piece in sorted(wrong, key=lambda piece: (evidence.shows_face(piece), -gaps.misfit(piece)[0])):
-            if piece not in spared and self._ledger[piece].state is PieceState.SEATED:
-                spared.update(self._site.neighbours[piece])
-                self._take_out(piece, surely_its_own=True)
 
     def _take_out(self, piece: int, surely_its_own: bool) -> None:
         """Lift what lies at a piece's seat, which may be another piece that fell there."""

@@ -1,4 +1,4 @@
-"""Bringing the held piece home in its seat, by touch if the cup can feel, and blind if not."""
+"""Bringing the held piece home in its seat, by touch if the cup can feel, and by camera if not."""
 
 import math
 
@@ -8,9 +8,10 @@ from jigsaw_core.geometry import Floats
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.site import Site
+from jigsaw_job.assembly.tugging import Tugger
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Approach, Touch
-from jigsaw_motion.search import Fit, SeatModel, SeatSearch, blind_path
+from jigsaw_motion.search import Fit, SeatModel, SeatSearch
 from jigsaw_motion.tracking import Carry
 
 # Strokes, and the σ in mm of the piece's own error if not the usual one. A photo follows each that fails.
@@ -19,7 +20,6 @@ SEARCHES = ((24, None), (80, 0.3))
 LEVEL, ON_TOP = 0.05, 0.75
 THICK_PIECE, STEADY = 0.15, 0.03  # a piece that stays this near to level, this steadily, is only thick
 STEADY_STROKES = 6
-BLIND_SHIFT = 0.1  # σ in mm of where blind strokes leave the puzzle
 
 
 def fit_of(height: float, level: float) -> Fit:
@@ -29,10 +29,10 @@ def fit_of(height: float, level: float) -> Fit:
 class Seater:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
-        self.model = SeatModel()
+        self.model, self._tugger = SeatModel(), Tugger(station, ledger, site)
 
     def seat(self, piece: int) -> tuple[Touch, float]:
-        """Return ONE_PIECE if the piece lies flat, with the height last felt. It is still held."""
+        """Return ONE_PIECE if the piece is seated and released, with the height last felt."""
         station, site = self._station, self._site
         carry = site.carry(piece)
         if station.machine.strips and piece == site.order[0]:
@@ -41,7 +41,7 @@ class Seater:
         elif not site.seated_neighbours(piece):
             height = self._press(carry, site.tracker.aim(carry).mean, Approach.TRAVEL)
         elif not station.machine.has_seat_sensor:
-            height = self._slide_blind(carry)
+            return self._tugger.seat(piece), math.nan
         else:
             for strokes, own_error in SEARCHES:
                 touch, height = self._search(piece, carry, strokes, own_error)
@@ -49,12 +49,16 @@ class Seater:
                     break
                 site.tracker.allow_nudge(carry.place, 0.5, 0.001)
                 self._recovery.survey(carry.place)
+            if touch is Touch.ONE_PIECE:
+                station.dwells.let_go()
             return touch, height
-        return Touch.of(height), height
+        if Touch.of(height) is Touch.ONE_PIECE:
+            station.dwells.let_go()
+        return Touch.of(height) if station.machine.has_seat_sensor else self._tugger.look_at(piece), height
 
     def _search(self, piece: int, carry: Carry, strokes: int, own_error: float | None) -> tuple[Touch, float]:
         site, heights = self._site, []
-        search = SeatSearch(self.model, site.tracker.aim(carry), 0.7 * site.pitch, own_error)
+        search = SeatSearch(self.model, site.tracker.aim(carry), site.reach, own_error)
         level = site.level(piece) or 1.0
         for stroke in range(strokes):
             place = search.next_place()
@@ -77,14 +81,5 @@ class Seater:
                 break
         return Touch.STACK, height
 
-    def _slide_blind(self, carry: Carry) -> float:
-        aim = self._site.tracker.aim(carry).mean
-        self._press(carry, aim, Approach.TRAVEL)
-        for offset in blind_path(round(0.7 * self._site.pitch)):
-            self._press(carry, aim + offset, Approach.SLIDE)
-        self._site.tracker.allow_nudge(carry.place, BLIND_SHIFT, 0.0)
-        return math.nan
-
     def _press(self, carry: Carry, place: Floats, approach: Approach) -> float:
-        x, y, angle = map(float, place)
-        return self._station.hand.press(carry.place + complex(x, y), carry.turn + angle, approach)
+        return self._station.hand.press(*carry.shifted(place), approach)

@@ -13,6 +13,7 @@ from jigsaw_job.events import PieceState
 from jigsaw_job.station import Station
 from jigsaw_motion.tracking import Carry, FrameTracker
 from jigsaw_vision.table.evidence import outline_arcs
+from jigsaw_vision.table.prints import register_print
 from jigsaw_vision.table.seams import register
 from jigsaw_vision.table.view import TableView
 
@@ -41,6 +42,7 @@ class Site:
         numbers = np.array(list(self.puzzle_of.values()))
         self.footprints = [Area.around(self._contacts.points[numbers == n]) for n in range(len(puzzles))]
         self.pitch = float(np.median([abs(signed_area(outline)) for outline in self._contacts.points])) ** 0.5
+        self.reach = 0.7 * self.pitch  # from the cup to the seams
         firsts = {self.puzzle_of[piece]: piece for piece in reversed(order)}
         origins = [self.grips[firsts[number]] for number in range(len(puzzles))]
         camera = station.photographer.viewer.field.centre
@@ -105,12 +107,14 @@ class Site:
         ]
         return float(np.median(felt[:LEVEL_FROM])) if felt else None
 
-    def measure(self, view: TableView) -> list[tuple[Piece, Pose]]:
+    def measure(self, view: TableView, without: int | None = None) -> list[tuple[Piece, Pose]]:
         """Correct the drift from a photo, and return the seated pieces as it shows them."""
-        in_view, shown = self.seated_in(view.area), []
+        in_view, shown = [piece for piece in self.seated_in(view.area) if piece != without], []
         for number in {self.puzzle_of[piece] for piece in in_view}:
             expected = self.expected([piece for piece in in_view if self.puzzle_of[piece] == number], view)
-            if fit := register(view, np.concatenate(outline_arcs(expected))):
+            if fit := register(view, np.concatenate(outline_arcs(expected))) or register_print(
+                view, expected
+            ):
                 centre, error = fit
                 seen = Offset(self.tracker.drift(centre, view.gantry).mean + error.mean, error.covariance)
                 if self.tracker.learn_from_photo(centre, view.gantry, seen):

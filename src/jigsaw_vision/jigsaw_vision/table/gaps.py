@@ -20,8 +20,7 @@ NARROWEST = 0.1  # mm; outlines that overlap still show a seam
 FEWEST_POINTS = 12
 ALIKE = 2.0  # neighbouring points share their errors, so this many count as one
 
-# RMS changes in the width of a piece's seams, as shares of the usual width.
-SNUG, ASKEW = 0.55, 0.7
+SNUG = 0.55  # RMS change in the width of a piece's seams, as a share of the usual width
 DOUBT = 2.0  # standard deviations
 
 
@@ -56,10 +55,6 @@ class Gaps:
     def is_snug(self, piece: int) -> bool:
         change, error = self.misfit(piece)
         return change + DOUBT * error < SNUG
-
-    def is_askew(self, piece: int) -> bool:
-        change, error = self.misfit(piece)
-        return change - DOUBT * error > ASKEW
 
     def misfit(self, piece: int) -> tuple[float, float]:
         """Return the RMS change in the width of a piece's seams, and its standard error."""

@@ -41,7 +41,8 @@ def register(view: TableView, sides: Points) -> tuple[complex, Offset] | None:
         return None
     points, normals = sides[shown], outward_normals(sides)[shown]
     centre = complex(points.mean())
-    shift = _coarse_shift(view, points)
+    ridges = cv2.pyrDown(view.edges)
+    shift = best_shift(view, ridges - cv2.blur(ridges, (7, 7)), points, 1.0)
     offset = np.array([shift.real, shift.imag, 0.0])
     solver = np.linalg.pinv(rigid_slopes(points - centre, normals))
     for _ in range(FIT_STEPS):
@@ -59,14 +60,13 @@ def _profiles(view: TableView, points: Points, normals: Points, steps: Floats) -
     return view.read(view.edges, points + normals * steps / view.scale)
 
 
-def _coarse_shift(view: TableView, points: Points) -> complex:
-    ridges = cv2.pyrDown(view.edges)
-    ridges -= cv2.blur(ridges, (7, 7))
+def best_shift(view: TableView, layer: Floats, points: Points, weights: Floats | float) -> complex:
+    """Return the shift of some points at which their weighted sum over a half-size layer is greatest."""
     reach = SEARCH_RANGE // 2
-    expected = np.zeros_like(ridges)
+    expected = np.zeros_like(layer)
     cols, rows = as_pairs(view.to_pixels(points) / 2).round().astype(int).T
-    expected[rows, cols] = 1
-    scores = cv2.matchTemplate(np.pad(ridges, reach), expected, cv2.TM_CCORR)
+    expected[rows.clip(max=len(layer) - 1), cols.clip(max=layer.shape[1] - 1)] = weights
+    scores = cv2.matchTemplate(np.pad(layer, reach), expected, cv2.TM_CCORR)
     return (complex(*cv2.minMaxLoc(scores)[3]) - complex(reach, reach)) * 2 / view.scale
 
 

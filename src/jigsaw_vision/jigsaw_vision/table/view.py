@@ -50,10 +50,17 @@ class TableView:
         """How steep the picture is, flattened so that a bold edge does not outweigh a faint seam."""
         return cv2.GaussianBlur(cv2.sqrt(cv2.magnitude(*_slopes(self.grey))), (0, 0), 0.7)
 
-    def is_blurred(self) -> bool:
-        """A sharp edge loses much of its steepness to a known blur, and a blurred one little."""
+    @cached_property
+    def sharpness(self) -> Floats:
+        """In four directions: under 1 if blurred, and NaN with no edge to judge by.
+
+        A sharp edge loses much of its steepness to a known blur, and a blurred one little.
+        """
         sharp, soft = map(_steepest_slopes, (self.grey, cv2.GaussianBlur(self.grey, (0, 0), MAX_BLUR)))
-        return bool(((soft > FAINTEST_EDGE) & (sharp < 2**0.5 * soft)).any())
+        return np.where(soft > FAINTEST_EDGE, sharp / (2**0.5 * soft.clip(FAINTEST_EDGE)), np.nan)
+
+    def is_blurred(self) -> bool:
+        return bool((self.sharpness < 1).any())
 
 
 class Viewer:

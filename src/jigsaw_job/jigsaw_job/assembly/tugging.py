@@ -1,0 +1,104 @@
+"""Seating with no seat sensor, where the camera decides.
+
+The piece is slid, pressed down, over every likely seat, and then tugged a little way. If it dropped in, it
+has taken its neighbours along, which a photo shows however faint the seams are.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from jigsaw_core.area import diagonal
+from jigsaw_core.geometry import Floats
+from jigsaw_job.assembly.ledger import Ledger
+from jigsaw_job.assembly.site import Site
+from jigsaw_job.station import Station
+from jigsaw_motion.hand import Approach, Touch
+from jigsaw_motion.search import STROKE, blind_path
+from jigsaw_motion.tracking import Carry
+from jigsaw_vision.table.evidence import Evidence
+from jigsaw_vision.table.gaps import Gaps
+
+TUG = 1.6  # mm; several times what a failed try or an error in the aim does
+# Strokes, and the σ in mm of the piece's own error if not the usual one. Only the later paths turn.
+PATHS = ((18, None), (60, 0.2), (90, 0.35))
+TURNED = 0.01  # σ in radians of what a path that turns does to the puzzle
+
+
+class Tugger:
+    def __init__(self, station: Station, ledger: Ledger, site: Site) -> None:
+        self._station, self._ledger, self._site = station, ledger, site
+
+    def seat(self, piece: int) -> Touch:
+        """Seat the held piece and let go of it. With STACK it would not seat, and is held again."""
+        site, carry = self._site, self._site.carry(piece)
+        at = site.tracker.aim(carry).mean
+        self._press(carry, at, Approach.TRAVEL)
+        for strokes, own_error in PATHS:
+            aim = site.tracker.aim(carry).mean
+            at = self._tug(
+                carry, at, [aim + each for each in blind_path(round(site.reach), strokes, own_error)]
+            )
+            touch = self._judge(piece, at - aim, TURNED if own_error else 0.0)
+            if touch is Touch.ONE_PIECE:
+                site.tracker.learn_from_drag(carry, at)
+            if touch is not Touch.STACK:
+                return touch
+            self._grip(carry, at)
+            if self._station.controls.skipping:
+                break
+        return Touch.STACK
+
+    def test(self, piece: int) -> Touch:
+        """Tug a placed piece. STACK means that it moved alone."""
+        if not self._site.seated_neighbours(piece):
+            return self.look_at(piece)
+        grip = self._site.grips[piece]
+        carry, start = Carry(grip, grip, grip, 0.0), self._site.tracker.drift(grip).mean
+        self._grip(carry, start)
+        return self._judge(piece, self._tug(carry, start, [start]) - start, 0.0)
+
+    def look_at(self, piece: int) -> Touch:
+        """Say whether a piece with no neighbour is in its place."""
+        view = self._station.photographer.look(self._site.grips[piece])
+        evidence = Evidence(self._station.backdrop)
+        evidence.add(view, self._site.expected([piece], view))
+        return Touch.ONE_PIECE if evidence.shows_in_place(piece) else Touch.NOTHING
+
+    def _tug(self, carry: Carry, at: Floats, path: Sequence[Floats]) -> Floats:
+        """Follow the path, pull the puzzle back towards its planned place, and let go. Return where."""
+        machine, drift = self._station.machine, complex(*self._site.tracker.drift(carry.place).mean[:2])
+        inwards = diagonal(machine.assembly.centre - machine.strips.point) if machine.strips else 1
+        heading = -drift if abs(drift) > TUG / 2 else inwards
+        pull = TUG * heading / abs(heading)
+        for end in (*path, path[-1] + (pull.real, pull.imag, 0)):
+            for place in np.linspace(at, end, math.ceil(np.hypot(*(end - at)[:2]) / (1.6 * STROKE)) + 1)[1:]:
+                self._press(carry, place, Approach.SLIDE)
+            at = end
+        self._station.dwells.let_go()
+        return at
+
+    def _judge(self, piece: int, pull: Floats, turned: float) -> Touch:
+        site, grip = self._site, self._site.grips[piece]
+        before = site.tracker.drift(grip).mean[:2]
+        site.tracker.allow_nudge(grip, TUG, turned)
+        view = self._station.photographer.look(grip)
+        site.measure(view, without=piece)
+        moved = site.tracker.drift(grip).mean[:2] - before
+        if np.hypot(*(moved - pull[:2])) < TUG / 2:
+            return Touch.ONE_PIECE
+        # A heavy puzzle may stay put while the cup slips, and the piece then sits snugly where it was.
+        evidence, gaps, expected = Evidence(self._station.backdrop), Gaps(), site.expected([piece], view)
+        evidence.add(view, expected)
+        gaps.add(view, [piece], *site.seams(expected))
+        if not evidence.shows_face(piece):
+            return Touch.NOTHING
+        return Touch.ONE_PIECE if gaps.is_snug(piece) and evidence.shows_in_place(piece) else Touch.STACK
+
+    def _grip(self, carry: Carry, place: Floats) -> None:
+        self._press(carry, place, Approach.TRAVEL)
+        self._station.dwells.take_hold()
+
+    def _press(self, carry: Carry, place: Floats, approach: Approach) -> None:
+        self._station.hand.press(*carry.shifted(place), approach)
