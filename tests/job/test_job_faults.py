@@ -1,3 +1,4 @@
+import itertools
 import json
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_job.events import PieceState
 from jigsaw_motion.hand import Hand
+from jigsaw_sim.mock.chance import Chance
 from support.jobs import job_machine, open_job
 
 
@@ -33,12 +35,13 @@ from support.jobs import job_machine, open_job
         "emergency_stop",
     ],
 )
-def test_a_job_recovers_from(fault, tmp_path):
-    rate = 0.1 if fault in ("dropout", "reset", "soft_stop", "emergency_stop") else 0.4  # of photos too
-    machine = job_machine(faults=FaultRates(**{fault: rate}))
-    with open_mock(machine, MockPuzzle(), tmp_path) as mock:
+def test_a_job_recovers_from(fault, tmp_path, monkeypatch):
+    outage = fault in ("dropout", "reset", "soft_stop", "emergency_stop")  # photos are occasions too
+    struck, occasions = (5, 14) if outage else (2, 4), itertools.count(1)
+    monkeypatch.setattr(Chance, "strikes", lambda _, name: name == fault and next(occasions) in struck)
+    with open_mock(job_machine(), MockPuzzle(), tmp_path) as mock:
         outcome, verdict = simulate_job(mock, tmp_path), mock.table.verdict()
-    assert verdict.faults[fault]
+    assert next(occasions) > max(struck)
     assert outcome.complete, outcome.summary()
     assert (verdict.seated, verdict.drags, verdict.limit_breaches) == (6, 0, 0)
 

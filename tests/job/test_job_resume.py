@@ -44,7 +44,7 @@ def test_a_full_disk_stops_the_job_and_loses_nothing(tmp_path, monkeypatch):
         path = tmp_path / JOURNAL_NAME
         path.write_bytes(path.read_bytes()[:-20])
 
-    with open_job(tmp_path) as job:
+    with open_job(tmp_path, table="ideal") as job:  # where no photo is due before the next record
         job.when(PieceState.HELD, 4, lambda: monkeypatch.setattr(os, "fsync", full))
         with pytest.raises(MachineFault, match=f"disk is too full to write .*{JOURNAL_NAME}") as raised:
             job.run()
