@@ -10,7 +10,11 @@ from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
 from jigsaw_core.ros.findings_messages import from_findings, to_findings
 from jigsaw_core.ros.messages import from_point, raise_error, to_error, to_point
 from jigsaw_core.ros.solution_messages import from_solution, to_solution
+from jigsaw_core.solution import Spot
 from jigsaw_job.events import Phase
+from jigsaw_sim.puzzles.cutter import cut_puzzle
+from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_solver.solve import solve
 from support.squares import three_of_four
 
 
@@ -25,6 +29,8 @@ def assert_same(received, original):
     elif isinstance(original, tuple):
         for pair in zip(received, original, strict=True):
             assert_same(*pair)
+    elif isinstance(original, dict):
+        assert_same(tuple(received.items()), tuple(original.items()))
     elif isinstance(original, np.ndarray | complex | float):
         np.testing.assert_allclose(received, original, atol=1e-8)
     else:
@@ -34,12 +40,20 @@ def assert_same(received, original):
 def in_units(units):
     solution = three_of_four()
     findings = dataclasses.replace(solution.findings, units=units, on_table=units == "mm")
-    return dataclasses.replace(solution, findings=findings, complete=True)
+    goes_at = {3: Spot("photos/a.png", 50 + 60j, (40 + 50j, 60 + 50j, 60 + 70j, 40 + 70j))}
+    return dataclasses.replace(solution, findings=findings, complete=True, notes=("a note",), goes_at=goes_at)
 
 
 @pytest.mark.parametrize("units", ["mm", "px"])
 def test_every_field_of_a_solution_survives_the_wire(units):
     solution = in_units(units)
+    findings = from_findings(sent(to_findings(solution.findings)))
+    assert_same(from_solution(sent(to_solution(solution)), findings), solution)
+
+
+def test_an_assembly_with_no_grid_survives_the_wire():
+    solution = solve(simulate_findings(cut_puzzle(2, 3, style="free"))[0])
+    assert [(each.has_grid, len(each.placements)) for each in solution.assemblies] == [(False, 6)]
     findings = from_findings(sent(to_findings(solution.findings)))
     assert_same(from_solution(sent(to_solution(solution)), findings), solution)
 

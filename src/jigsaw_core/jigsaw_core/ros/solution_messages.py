@@ -1,12 +1,13 @@
 """A `Solution` to and from its message, which names pieces by id and so needs their `Findings` beside it."""
 
+import numpy as np
 from jigsaw_msgs import msg
 
 from jigsaw_core.geometry import Pose
 from jigsaw_core.pieces import Findings
 from jigsaw_core.ros.findings_messages import unit_of
-from jigsaw_core.ros.messages import from_point, from_ros_length, to_point
-from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution
+from jigsaw_core.ros.messages import PIXEL, from_curve, from_point, from_ros_length, to_curve, to_point
+from jigsaw_core.solution import Assembly, Join, Loose, Placement, Solution, Spot
 
 
 def to_solution(solution: Solution) -> msg.Solution:
@@ -18,6 +19,7 @@ def to_solution(solution: Solution) -> msg.Solution:
         gap=float(solution.gap) * unit,
         complete=bool(solution.complete),
         notes=list(solution.notes),
+        goes_at=[_to_goes_at(piece, spot) for piece, spot in solution.goes_at.items()],
     )
 
 
@@ -30,6 +32,7 @@ def from_solution(message: msg.Solution, findings: Findings) -> Solution:
         gap=from_ros_length(message.gap, unit_of(findings)),
         complete=message.complete,
         notes=tuple(message.notes),
+        goes_at={findings.pieces[each.piece].id: _from_goes_at(each) for each in message.goes_at},
     )
 
 
@@ -61,6 +64,19 @@ def _to_placement(placed: Placement, unit: float) -> msg.Placement:
 def _from_placement(message: msg.Placement, findings: Findings) -> Placement:
     pose = Pose(from_point(message.shift, unit_of(findings)), message.yaw)
     return Placement(findings.pieces[message.piece], message.row, message.col, message.top_side, pose)
+
+
+def _to_goes_at(piece: int, spot: Spot) -> msg.GoesAt:
+    return msg.GoesAt(
+        piece=int(piece),
+        photo=spot.photo,
+        centre=to_point(spot.centre, unit=PIXEL),
+        corners=to_curve(np.array(spot.corners), PIXEL),
+    )
+
+
+def _from_goes_at(message: msg.GoesAt) -> Spot:
+    return Spot(message.photo, from_point(message.centre, PIXEL), tuple(from_curve(message.corners, PIXEL)))
 
 
 def _to_join(join: Join) -> msg.Join:
