@@ -1,4 +1,4 @@
-"""Putting a new calibration to use."""
+"""Saving a new calibration where the machine file expects it."""
 
 from pathlib import Path
 

@@ -44,8 +44,8 @@ def job_folder(requested: Path | None, kind: str, resume: bool) -> Path:
 
 
 @contextmanager
-def attend(latch: StopLatch) -> Iterator[tuple[Controls, Watcher]]:
-    """Give controls that the keyboard and signals work, and a watcher that shows progress.
+def terminal_controls(latch: StopLatch) -> Iterator[tuple[Controls, Watcher]]:
+    """Yield controls that are bound to the keyboard and to signals, and a watcher that shows progress.
 
     With no keyboard nobody can resume a stopped job, so a stop ends it.
     """
@@ -55,7 +55,7 @@ def attend(latch: StopLatch) -> Iterator[tuple[Controls, Watcher]]:
         click.echo(KEYS_HINT, err=True)
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or reading keys would suspend a job in the background
         threading.Thread(target=_read_keys, args=(controls,), daemon=True).start()
-    with on_stop_signal(controls.cancel, insist=True), progress_bars() as progress:
+    with on_stop_signal(controls.cancel, raise_on_second=True), progress_bars() as progress:
 
         def watch(event: Event) -> None:
             if isinstance(event, Notice):
@@ -69,8 +69,8 @@ def attend(latch: StopLatch) -> Iterator[tuple[Controls, Watcher]]:
 
 
 def stop_on_signal(latch: StopLatch) -> AbstractContextManager[None]:
-    """Have Ctrl-C halt a command that is no job."""
-    return on_stop_signal(Controls(latch).cancel, insist=True)
+    """Make Ctrl-C halt the machine, in a command other than a job."""
+    return on_stop_signal(Controls(latch).cancel, raise_on_second=True)
 
 
 def _read_keys(controls: Controls) -> None:

@@ -25,7 +25,7 @@ Tap = Callable[[Camera], Camera]
 
 @dataclass(frozen=True)
 class BenchProcedures:
-    """A mock machine gets a table of its own for each, and the bench's stop."""
+    """On a mock machine, each procedure gets a new table, and shares the bench's stop latch."""
 
     bench: Bench
     machine_file: Path
@@ -65,14 +65,14 @@ def _acting_on_resume(machine: Machine, watch: Watcher) -> Watcher:
 
     act, asked = with_operator(machine, Controls(StopLatch()), ignore), []
 
-    def attend(event: Event) -> None:
+    def act_as_operator(event: Event) -> None:
         if isinstance(event, Refill | TurnOver):
             asked.append(event)
         elif asked and isinstance(event, Status) and event.phase not in (Phase.PAUSED, Phase.STOPPED):
             act(asked.pop())
         watch(event)
 
-    return attend
+    return act_as_operator
 
 
 def _tapped(devices: Devices, tap: Tap) -> Devices:

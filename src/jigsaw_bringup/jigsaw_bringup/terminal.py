@@ -33,7 +33,7 @@ out_option = click.option(
 
 
 def new_folder(requested: Path | None, kind: str) -> Path:
-    """Claim the command's output folder. One that is made here goes again if the command leaves it empty."""
+    """Claim the command's output folder. If it is new and the command leaves it empty, it is removed."""
     existed = requested is not None and requested.exists()
     folder = claim_output_folder(requested, kind)
 

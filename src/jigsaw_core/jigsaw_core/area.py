@@ -1,4 +1,4 @@
-"""Upright rectangles of the table."""
+"""Axis-aligned rectangles of the table."""
 
 import math
 from dataclasses import dataclass

@@ -12,7 +12,7 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, apply_homography, as_pairs, as_points
 
 # A held piece turns rigidly with the cup, so a cup that is merely off centre (harmonic 1) misplaces
-# nothing. What does is the axis's own wander, whose lowest harmonics are these.
+# nothing. Only the wobble of the axis itself does, and these are its lowest harmonics.
 RUNOUT_HARMONICS = np.array([-1, 2])
 
 DistortionModel = Literal["plumb_bob", "rational_polynomial", "equidistant"]

@@ -6,11 +6,11 @@ import numpy as np
 
 from jigsaw_core.geometry import Points
 
-Board = tuple[int, int]  # inner corners along the long side and the short
+ChessboardSize = tuple[int, int]  # inner corners along the long side and the short
 
 # One count is odd and one even, so that a half turn changes the pattern.
-BOARD: Board = (9, 6)
-# Squares across the shorter side of the camera's view: the fewest in which the target can turn, and the best.
+BOARD: ChessboardSize = (9, 6)
+# Squares across the shorter side of the camera's view: the minimum for turning the target, and the ideal.
 SQUARES_TO_TURN, SQUARES_A_VIEW = 14, 20
 
 
@@ -30,12 +30,12 @@ class Target:
 
     @property
     def dark_squares(self) -> Points:
-        """The corner of each that is nearest to 0."""
+        """The corner of each dark square that is nearest to the origin."""
         col, row = np.indices([count + 1 for count in BOARD]).reshape(2, -1) + 1
         return self.square * (col + 1j * row)[(col + row) % 2 == 0]
 
 
-def board_grid(board: Board) -> Points:
+def board_grid(board: ChessboardSize) -> Points:
     """Return the inner corners, row by row, in squares."""
     row, col = np.indices(board[::-1])
     return (col + 1j * row).ravel()

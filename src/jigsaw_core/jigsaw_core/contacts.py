@@ -11,8 +11,8 @@ from jigsaw_core.geometry import Floats, Indices, Points, as_pairs, resample_clo
 
 FREE = -1
 PROBES = 128  # round each outline
-_FINER = 4  # times as many points stand for the outline across the seam
-_REACH = 0.025  # of the root of a piece's area; outlines twice this far apart do not touch
+_FINER = 4  # the opposite outline is sampled this many times more densely
+_REACH = 0.025  # times the square root of a piece's area; outlines twice this far apart do not touch
 _CANDIDATES = 8
 _SHORTEST_SEAM = 4  # probes; pieces that meet at a corner share fewer
 

@@ -77,7 +77,7 @@ class WallClock:
 
 @dataclass(frozen=True)
 class Axes:
-    """All that moves."""
+    """A machine's moving parts, with their clock and stop latch."""
 
     gantry: Gantry
     gripper: Gripper

@@ -5,7 +5,7 @@ import os
 from enum import IntEnum
 
 EXIT_PARTIAL = 3
-# OpenCV, the threading module and the loader of libraries have no error class of their own for it.
+# OpenCV, threading and the dynamic loader show that memory has run out only by their messages.
 _NO_MEMORY = (
     "Insufficient memory",
     "bad_alloc",

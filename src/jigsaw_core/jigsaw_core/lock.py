@@ -1,4 +1,4 @@
-"""One user at a time. The system drops a lock when its process dies, so none is ever left stale."""
+"""Locks on machines and output folders. The kernel releases one when its process dies, so none is stale."""
 
 import fcntl
 import os
@@ -39,7 +39,7 @@ def hold_folder(folder: Path) -> Iterator[None]:
 
 def reserve_empty_folder(folder: Path) -> None:
     with _reserving:
-        # Once a folder holds files, they keep others out.
+        # A folder with files is refused anyway, so it no longer needs its lock.
         for filled in [each for each in _reserved if not each.is_dir() or _has_files(each)]:
             release_folder(filled)
         in_use = InputError(f"{folder} is in use by another run; choose a new folder")

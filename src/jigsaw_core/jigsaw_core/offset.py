@@ -1,4 +1,4 @@
-"""Small rigid motions, and beliefs about them."""
+"""Small rigid motions with their uncertainty."""
 
 import cmath
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from jigsaw_core.geometry import Floats, Pose
 
 @dataclass(frozen=True)
 class Offset:
-    """A Gaussian belief about a small motion: x, y, and the angle about some point."""
+    """A Gaussian estimate of a small motion: x, y, and the angle about some point."""
 
     mean: Floats  # (3,)
     covariance: Floats  # (3, 3)

@@ -1,4 +1,4 @@
-"""Hearing Ctrl-C and its kin at once, whatever the main thread is doing."""
+"""Reacting to SIGINT, SIGTERM and SIGHUP at once, even while the main thread is in a long call."""
 
 import os
 import signal
@@ -15,25 +15,25 @@ def ignore_stop_signals() -> None:
 
 
 @contextmanager
-def on_stop_signal(stop: Callable[[], object], *, insist: bool = False) -> Iterator[None]:
-    """Call `stop` from a thread of its own. With `insist`, a second signal raises `KeyboardInterrupt` too.
+def on_stop_signal(stop: Callable[[], object], *, raise_on_second: bool = False) -> Iterator[None]:
+    """Call `stop` from a separate thread. With `raise_on_second`, a second signal is a `KeyboardInterrupt`.
 
     Python runs handlers only between the main thread's calls, and one call to a library can take seconds.
     """
     # `nohup` asks for a signal to be ignored.
-    heeded = [n for n in STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
-    heard = False
+    handled = [n for n in STOP_SIGNALS if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN]
+    received = False
 
     def handle(*_: object) -> None:
-        nonlocal heard
-        if heard and insist:
+        nonlocal received
+        if received and raise_on_second:
             stop()
             raise KeyboardInterrupt
-        heard = True
+        received = True
 
     def listen() -> None:
         while number := os.read(reader, 1):
-            if number[0] in heeded:
+            if number[0] in handled:
                 stop()
 
     reader, writer = os.pipe()
@@ -41,7 +41,7 @@ def on_stop_signal(stop: Callable[[], object], *, insist: bool = False) -> Itera
     listener = threading.Thread(target=listen, daemon=True)
     listener.start()
     earlier_writer = signal.set_wakeup_fd(writer)
-    earlier = {number: signal.signal(number, handle) for number in heeded}
+    earlier = {number: signal.signal(number, handle) for number in handled}
     try:
         yield
     finally:

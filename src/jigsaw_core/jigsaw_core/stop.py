@@ -15,7 +15,7 @@ class StopLatch:
 
     def __init__(self) -> None:
         self.cause: JigsawError | None = None
-        self.count = 0  # of stops so far; a position is trusted only until the next
+        self.count = 0  # of stops so far; each one invalidates the homed position
         self._engaged = threading.Event()
         self._lock = threading.RLock()
         self._listeners: list[Callable[[], object]] = []
@@ -30,7 +30,7 @@ class StopLatch:
                 self._notify()
 
     def release(self) -> None:
-        """Admit commands again. Call it only because a person has asked."""
+        """Allow commands again. Call this only at an operator's request."""
         with self._lock:
             if self.cause is not None:
                 self.cause = None
@@ -47,7 +47,7 @@ class StopLatch:
 
     @contextmanager
     def admitting(self) -> Iterator[None]:
-        """Send a command in here, so that it cannot slip out behind a halt."""
+        """Raise if stopped, and otherwise delay any stop, so that no command is sent after the halt."""
         with self._lock:
             self.check()
             yield
@@ -56,7 +56,7 @@ class StopLatch:
     def listening(self, on_change: Callable[[], object]) -> Iterator[None]:
         """Have a function called at each engaging and release. It must neither block nor raise."""
         with self._lock:
-            self._listeners.insert(0, on_change)  # a driver listens last, and must hear first
+            self._listeners.insert(0, on_change)  # drivers register last, and must be called first
         try:
             yield
         finally:

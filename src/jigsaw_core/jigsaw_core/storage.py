@@ -1,4 +1,4 @@
-"""Stored files. Writing loses nothing: neither an earlier run's output nor, in a power cut, this one's."""
+"""Reading files, writing them atomically, and claiming output folders that overwrite no earlier run."""
 
 import os
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Leave either the old file or the whole new one, on disk."""
+    """Write and sync a file, so that a power cut leaves either the old one or all of the new one."""
     partial = path.with_name(f".{path.name}.partial")
     try:
         with writing(path), partial.open("wb") as file:

@@ -5,7 +5,7 @@ from jigsaw_bringup.machines import SHIPPED_MACHINES
 from jigsaw_core.geometry import Pose, signed_area
 from jigsaw_core.machine import load_machine
 from jigsaw_job.events import PieceChanged, PiecesFound, PieceState
-from jigsaw_job.ros.scene import Scene
+from jigsaw_job.ros.scene import RvizScene
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from support.launches import area_mm2, listen
@@ -16,7 +16,7 @@ MAX_POINTS_A_PIECE = 150
 
 @pytest.fixture
 def scene(client):
-    return Scene(client.node, load_machine(SHIPPED_MACHINES["mock"]))
+    return RvizScene(client.node, load_machine(SHIPPED_MACHINES["mock"]))
 
 
 def wait_for_marker(client, topic, name):

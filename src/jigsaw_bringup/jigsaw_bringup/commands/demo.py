@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 import click
 
-from jigsaw_bringup.console import attend, job_folder, resume_option
+from jigsaw_bringup.console import job_folder, resume_option, terminal_controls
 from jigsaw_bringup.machines import MOCK_MACHINE, find_machine
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
-from jigsaw_bringup.mock.table import AFTER_NAME, BEFORE_NAME, open_mock, stand_in
+from jigsaw_bringup.mock.table import AFTER_NAME, BEFORE_NAME, mock_of, open_mock
 from jigsaw_bringup.terminal import PATH, out_option, parse_grid
 from jigsaw_core.errors import EXIT_PARTIAL, InputError
 from jigsaw_core.machine import Machine, load_machine
@@ -68,13 +68,16 @@ def demo(
     given = {name: value for name, value in given.items() if value}
     machine = replace(machine, mock=replace(machine.mock, fit_areas=not machine_file, **given))
     folder = job_folder(out, "demo", resume)
-    run_on_mock(machine if machine.is_mock else stand_in(machine, puzzle, folder), puzzle, folder, resume)
+    run_on_mock(machine if machine.is_mock else mock_of(machine, puzzle, folder), puzzle, folder, resume)
 
 
 def run_on_mock(
     machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool, dry_run: bool = False
 ) -> None:
-    with open_mock(machine, puzzle, folder, resume) as mock, attend(mock.devices.stop) as (controls, watch):
+    with (
+        open_mock(machine, puzzle, folder, resume) as mock,
+        terminal_controls(mock.devices.stop) as (controls, watch),
+    ):
         outcome = simulate_job(mock, folder, resume=resume, controls=controls, watch=watch, dry_run=dry_run)
         verdict = mock.table.verdict()
     click.echo(outcome.summary())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from jigsaw_bringup.console import attend, job_folder, resume_option
+from jigsaw_bringup.console import job_folder, resume_option, terminal_controls
 from jigsaw_bringup.hardware import local_rig, open_devices
 from jigsaw_bringup.terminal import PATH, machine_option, out_option
 from jigsaw_core.errors import EXIT_PARTIAL, InputError
@@ -41,7 +41,7 @@ def run(
 
             run_on_mock(machine, MockPuzzle(), job_folder(out, "run", resume), resume, dry_run)
             return
-        with open_devices(machine) as devices, attend(devices.stop) as (controls, watch):
+        with open_devices(machine) as devices, terminal_controls(devices.stop) as (controls, watch):
             rig, folder = local_rig(machine, devices, picture), job_folder(out, "run", resume)
             if machine.controller.emulated:
                 from jigsaw_bringup.mock.emulation import with_operator

@@ -43,7 +43,7 @@ def serve(folder: Path | None, machine_file: str | None, port: int, lan: bool) -
     with hold_folder(folder), _open_console(machine_file, folder) as console:
         session, ended = Session(folder, write_results), threading.Event()
         server = Server(session, console, addresses, port)
-        with on_stop_signal(ended.set, insist=True):
+        with on_stop_signal(ended.set, raise_on_second=True):
             for work in (session.work, server.run):
                 threading.Thread(target=work, daemon=True).start()
             if lan:

@@ -1,4 +1,4 @@
-"""A machine file's twin, whose ports and camera lead to emulators on a mock table."""
+"""A copy of a machine file whose ports and camera are emulators on a mock table."""
 
 import json
 from collections.abc import Iterator
@@ -43,7 +43,7 @@ def with_operator(machine: Machine, controls: Controls, watch: Watcher) -> Watch
     """Have the emulator do at the table what a job asks of a person."""
     operator = Operator.at(machine.controller)
 
-    def attend(event: Event) -> None:
+    def act_as_operator(event: Event) -> None:
         watch(event)
         if isinstance(event, Refill):
             operator.refill(machine, event.batch, event.reused, event.keep_clear)
@@ -54,4 +54,4 @@ def with_operator(machine: Machine, controls: Controls, watch: Watcher) -> Watch
         watch(Notice("the simulated operator does so"))
         controls.resume()
 
-    return attend
+    return act_as_operator

@@ -28,7 +28,7 @@ def simulate_job(
     operator, resumes = controls or Controls(latch), 0
     operator.waits_after = {*operator.waits_after, *MACHINE_STOPS - {Fault.STOPPED}}
 
-    def attend(event: Event) -> None:
+    def act_as_operator(event: Event) -> None:
         nonlocal resumes
         cause = latch.cause
         if isinstance(event, TurnOver):
@@ -59,5 +59,5 @@ def simulate_job(
     batches = mock.table.surface.pieces["batch"]
     pieces = len(batches) if batches.any() and not batches.all() else 0  # some are still in the box
     return run_job(
-        rig, folder, resume=resume, controls=operator, watch=attend, pieces=pieces, dry_run=dry_run
+        rig, folder, resume=resume, controls=operator, watch=act_as_operator, pieces=pieces, dry_run=dry_run
     )

@@ -36,7 +36,7 @@ def fit_machine(machine: Machine, puzzle: MockPuzzle, resumed: Path | None = Non
     return (resumed and _saved_machine(machine, resumed)) or lay_out(machine, puzzle)[0]
 
 
-def stand_in(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
+def mock_of(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
     """Return a mock with a real machine's table, speeds and sensors, and keep its calibration in `folder`."""
     if not machine.controller.can_turn:
         raise InputError("this machine cannot turn a piece, so it has no assembly to estimate")
@@ -63,7 +63,7 @@ def stand_in(machine: Machine, puzzle: MockPuzzle, folder: Path) -> Machine:
 def open_mock(
     machine: Machine, puzzle: MockPuzzle, folder: Path, resume: bool = False, stop: StopLatch | None = None
 ) -> Iterator[Mock]:
-    """Give a new table, or with `resume` the folder's own as it was left. Leave pictures and its verdict."""
+    """Yield a new table, or with `resume` the folder's saved one. On exit, write its picture and verdict."""
     saved = _saved_machine(machine, folder)
     if saved and not resume:
         raise InputError(f"{folder} already holds a mock table; resume its job, or choose a new folder")

@@ -1,4 +1,4 @@
-"""The two processes of a real machine: the camera, and all that moves."""
+"""The two processes of a real machine: one for the camera, and one for the motion nodes."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from jigsaw_bringup.hardware import open_camera
 from jigsaw_bringup.ros.job_parameters import RobotParameters
-from jigsaw_bringup.ros.shared import Shared
+from jigsaw_bringup.ros.shared import SharedResource
 from jigsaw_core.devices import Axes, Clock, WallClock
 from jigsaw_core.lock import hold_machine
 from jigsaw_core.machine import Machine
@@ -37,10 +37,10 @@ def motion_nodes(
     settings: RobotParameters,
     machine: Machine,
     stop: StopLatch,
-    axes: Shared[Any],
+    axes: SharedResource[Any],
     clock: Callable[[], Clock],
 ) -> list[RobotNode]:
-    """Return the head node first, as it must hear a signal first."""
+    """The head node comes first, so that on a signal it stops the machine before the others close."""
     names = settings.device_names(machine)
     if "gantry" not in names:
         return [HeadNode(machine, stop, clock, None, None)]
@@ -65,7 +65,7 @@ def _real_motion_nodes() -> list[RobotNode]:
         with hold_machine(Path(settings.machine)), open_controller(machine.controller, stop) as controller:
             yield Axes(controller.gantry, controller.gripper, clock, stop)
 
-    return motion_nodes(settings, machine, stop, Shared(open_axes), lambda: clock)
+    return motion_nodes(settings, machine, stop, SharedResource(open_axes), lambda: clock)
 
 
 def _parameters_for(name: str) -> RobotParameters:

@@ -41,7 +41,7 @@ class RobotParameters(MachineParameters):
     use_sim_time: bool = setting("stamp messages by /clock, which the mock then publishes", False)
 
     def device_names(self, machine: Machine) -> dict[str, str]:
-        """Name the device nodes of ours that run. Behind a lab's own, ours is there for it to call."""
+        """Map each device to its built-in node's name. A replaced one runs on as `builtin_NAME`."""
         ours = [name for name in DEVICES if name == "camera" or machine.controller.driver != "ros"]
         if self.camera and not machine.is_mock:
             ours.remove("camera")

@@ -32,7 +32,7 @@ from launch import Action, LaunchContext, LaunchDescription
 MAX_RESPAWNS = 10
 TF_IN_NAMESPACE = [("/tf", "tf"), ("/tf_static", "tf_static")]
 # `ros2 launch` dies at once of SIGTERM, and would leave a job running with nobody to stop it.
-ENDING_WITH_THE_LAUNCH = "setpriv --pdeathsig INT"
+SIGINT_ON_PARENT_DEATH = "setpriv --pdeathsig INT"
 
 
 def describe_launch(*, calibrate: bool) -> LaunchDescription:
@@ -52,7 +52,7 @@ def _start(context: LaunchContext, calibrate: bool) -> list[Action]:
 
 
 class _Robot:
-    """One robot's processes. It changes nothing in, and ends nothing of, a launch that includes it."""
+    """One robot's processes. A launch file that includes it keeps its own settings and processes."""
 
     def __init__(self, arguments: Mapping[str, str], calibrate: bool) -> None:
         self._arguments = arguments
@@ -74,7 +74,7 @@ class _Robot:
             self.processes.append(self._node("rviz2", "rviz2", {}, arguments=["-d", view]))
 
     def forward_signal(self, event: Any, context: LaunchContext) -> list[Action]:
-        """At a terminal, launch assumes that Ctrl-C has reached every process, though it may have alone."""
+        """At a terminal, launch assumes that every process got its SIGINT, which `kill` sends only to it."""
 
         def has_started(process: Any) -> bool:
             return process in self.processes and "pid" in (process.process_details or {})
@@ -85,40 +85,49 @@ class _Robot:
     def _job(self) -> list[Node]:
         description = {"robot_description": _urdf(self._share, self._machine, self._settings.tf_prefix)}
         return [
-            self._ours("jigsaw_bringup", "job", on_exit=self._end if self._settings.autostart else None),
-            self._ours("jigsaw_vision", "calibration"),
+            self._jigsaw_node(
+                "jigsaw_bringup", "job", on_exit=self._end if self._settings.autostart else None
+            ),
+            self._jigsaw_node("jigsaw_vision", "calibration"),
             self._node("robot_state_publisher", "robot_state_publisher", description),
         ]
 
     def _vision(self) -> list[Node]:
-        return [*self._either("jigsaw_vision", "piece_finder"), *self._either("jigsaw_solver", "solver")]
+        return [
+            *self._builtin_or_replacement("jigsaw_vision", "piece_finder"),
+            *self._builtin_or_replacement("jigsaw_solver", "solver"),
+        ]
 
     def _motion(self) -> list[Node]:
-        ours = self._ours("jigsaw_bringup", "mock_hardware" if self._settings.use_mock_hardware else "motion")
-        return [ours, *self._labs("gantry"), *self._labs("gripper")]
+        ours = self._jigsaw_node(
+            "jigsaw_bringup", "mock_hardware" if self._settings.use_mock_hardware else "motion"
+        )
+        return [ours, *self._replacement("gantry"), *self._replacement("gripper")]
 
     def _camera(self) -> list[Node]:
         return (
-            self._labs("camera")
+            self._replacement("camera")
             if self._settings.use_mock_hardware
-            else self._either("jigsaw_bringup", "camera")
+            else self._builtin_or_replacement("jigsaw_bringup", "camera")
         )
 
-    def _either(self, package: str, name: str) -> list[Node]:
-        return self._labs(name) if getattr(self._settings, name) else [self._ours(package, name)]
+    def _builtin_or_replacement(self, package: str, name: str) -> list[Node]:
+        return (
+            self._replacement(name) if getattr(self._settings, name) else [self._jigsaw_node(package, name)]
+        )
 
-    def _labs(self, name: str) -> list[Node]:
+    def _replacement(self, name: str) -> list[Node]:
         given = getattr(self._settings, name)
         if given in ("", EXTERNAL):
             return []
-        return [self._ours(None, _find_program(name, given), name=name)]
+        return [self._jigsaw_node(None, _find_program(name, given), name=name)]
 
-    def _ours(self, package: str | None, executable: str, **options: Any) -> Node:
+    def _jigsaw_node(self, package: str | None, executable: str, **options: Any) -> Node:
         # A launch that waits for goals restarts a dead node, so that its job can be resumed.
-        lasting = not self._settings.autostart or self._arguments["role"] not in ("all", "job")
+        respawn = not self._settings.autostart or self._arguments["role"] not in ("all", "job")
         values = dataclasses.asdict(self._settings)
         return self._node(
-            package, executable, values, respawn=lasting, respawn_max_retries=MAX_RESPAWNS, **options
+            package, executable, values, respawn=respawn, respawn_max_retries=MAX_RESPAWNS, **options
         )
 
     def _node(self, package: str | None, executable: str, values: Mapping[str, Any], **options: Any) -> Node:
@@ -135,7 +144,7 @@ class _Robot:
             remappings=TF_IN_NAMESPACE,
             ros_arguments=["--log-level", self._arguments["log_level"]],
             additional_env=discovery_environment(self._arguments["discovery"]) | threads,
-            prefix=ENDING_WITH_THE_LAUNCH,
+            prefix=SIGINT_ON_PARENT_DEATH,
             # A controller that cannot be interrupted has this long to end its move.
             sigterm_timeout=str(self._machine.controller.homing_timeout),
             output="both",

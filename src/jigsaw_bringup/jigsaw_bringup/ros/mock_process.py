@@ -11,7 +11,7 @@ from rclpy.time import Time
 from jigsaw_bringup.mock.table import open_mock
 from jigsaw_bringup.ros.device_processes import motion_nodes
 from jigsaw_bringup.ros.job_parameters import RobotParameters
-from jigsaw_bringup.ros.shared import Shared
+from jigsaw_bringup.ros.shared import SharedResource
 from jigsaw_core.devices import Clock, Devices, WallClock
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.ros.latched import STEADY
@@ -28,7 +28,7 @@ CLOCK_PERIOD = 0.02
 
 
 class MockTableNode(RobotNode):
-    """It does what a person does before a job: lay out the pieces, or the calibration target."""
+    """The `mock_table` node, which lays out the pieces or the calibration target as a person would."""
 
     def __init__(self) -> None:
         super().__init__("mock_table", hardware_id="mock")
@@ -36,7 +36,7 @@ class MockTableNode(RobotNode):
         self.stop = StopLatch()
         self._unfitted, self._puzzle = settings.load_machine(), settings.puzzle()
         self.machine = settings.working_machine()
-        self.table = Shared(self._open_table)
+        self.table = SharedResource(self._open_table)
         self._laid: LayTable.Request | None = None
         self.serve(LayTable, "~/lay", self._lay)
         if settings.use_sim_time:

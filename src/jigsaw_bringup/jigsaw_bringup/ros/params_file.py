@@ -70,7 +70,7 @@ def _matches(section: str, node: str) -> bool:
 
 
 def _check_spelling(name: str) -> None:
-    """Other names may be meant for a lab's own nodes, so only a near miss is refused."""
+    """Other names may be meant for replacement nodes, so only a near miss is refused."""
     known = SHARED + NODES_OWN
     if name.partition(".")[0] not in known and (
         near := difflib.get_close_matches(name, known, 1, TYPO_LIKENESS)

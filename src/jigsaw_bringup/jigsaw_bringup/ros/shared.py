@@ -10,7 +10,7 @@ Whole = TypeVar("Whole")
 Part = TypeVar("Part")
 
 
-class Shared(Generic[Whole]):
+class SharedResource(Generic[Whole]):
     """The first node to be configured opens it, and the last to be cleaned up closes it."""
 
     _whole: Whole

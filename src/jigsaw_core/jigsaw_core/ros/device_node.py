@@ -57,7 +57,7 @@ class DeviceNode(LifecycleNodeMixin, RobotNode, Generic[Device]):
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: State) -> TransitionCallbackReturn:
-        # The worker does it, so that a move under way ends first.
+        # Closing is queued in the worker thread, so that a move under way ends first.
         self._workers.submit(self._close_device).result()
         return TransitionCallbackReturn.SUCCESS
 

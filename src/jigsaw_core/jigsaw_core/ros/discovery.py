@@ -1,4 +1,4 @@
-"""Who can reach the nodes. Anyone who can may move the gantry, so by default only this computer does."""
+"""Confining DDS to this computer by default, since anyone who reaches the nodes can move the gantry."""
 
 import ctypes
 import os
@@ -56,7 +56,7 @@ def own_environment() -> dict[str, str]:
 
 
 def drop_outside_packets() -> None:
-    """Have the kernel drop what other computers send to this process's UDP sockets, unless they may."""
+    """Unless discovery is `subnet`, have the kernel drop other computers' packets to our UDP sockets."""
     if chosen_discovery() != "localhost":
         return
     program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *line) for line in _LOOPBACK_ONLY))

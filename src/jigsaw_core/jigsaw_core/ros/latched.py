@@ -15,8 +15,8 @@ REFRESH_PERIOD = 0.1
 MAX_TIME_SHARE = 0.05  # of the node's time, however large the puzzle
 
 
-class View:
-    """A latched topic that is dear to draw, and so is drawn only when it has changed and has a subscriber."""
+class LazyPublisher:
+    """A latched topic whose message is costly to build, so is built only if it is stale and subscribed to."""
 
     def __init__(self, node: Node, kind: Any, topic: str, draw: Callable[[], Any]) -> None:
         self._publisher = node.create_publisher(kind, topic, LATCHED)

@@ -1,4 +1,4 @@
-"""Blocking calls to another node, which raise its errors and never outwait its death."""
+"""Blocking calls to another node. They raise that node's errors, or NODE_LOST if it dies."""
 
 import queue
 import threading
@@ -25,14 +25,14 @@ PRESENCE_TOPIC = "/parameter_events"
 
 
 def _ignore(*_: object) -> None:
-    """Stand in for a callback."""
+    """Do nothing, as the default callback."""
 
 
 class Peer:
-    """One node in this one's namespace, ours or a lab's. Another thread must spin `node`.
+    """Another node in the same namespace, built in or a replacement. Another thread must spin `node`.
 
-    A process is known by a publisher that every node has. DDS withdraws it when the process dies, and it
-    differs if that is restarted. So a busy node is never taken for dead, nor a restarted one for alive.
+    Its process is identified by the GID of its /parameter_events publisher, which disappears when the process
+    dies and changes when it restarts. Unlike a timeout, that never mistakes a busy node for a dead one.
     """
 
     def __init__(self, node: Node, name: str) -> None:
@@ -59,7 +59,7 @@ class Peer:
         return bool(self._processes())
 
     def connect(self, keep_waiting: Callable[[], None] = _ignore) -> None:
-        """Wait until exactly one such node is there and hears this one. `keep_waiting` may raise."""
+        """Wait until exactly one such node is running and answers. `keep_waiting` may raise."""
         deadline = time.monotonic() + CONNECT_SECONDS
         while problem := self._try_to_connect():
             keep_waiting()
@@ -99,7 +99,7 @@ class Peer:
         ]
 
     def _try_to_connect(self) -> str | None:
-        """Return what is still amiss."""
+        """Return why the node is not ready, or None if it is."""
         processes = self._processes()
         if len(processes) != 1:
             return f"is running {len(processes)} times in one namespace" if processes else "is not running"
@@ -111,7 +111,7 @@ class Peer:
         return None
 
     def _answers(self) -> bool:
-        """A server drops replies to clients that it has yet to discover, so see that it knows the newest."""
+        """A server drops replies to undiscovered clients. If it answers a new one, it knows the older too."""
         client = self._node.create_client(GetParameterTypes, f"{self.name}/get_parameter_types")
         try:
             return client.wait_for_service(HANDSHAKE_SECONDS) and bool(

@@ -1,4 +1,4 @@
-"""The life of a process of nodes, from its discovery range to Ctrl-C."""
+"""The main loop of a process of nodes: set up discovery, spin, and shut down on a signal."""
 
 import os
 import sys
@@ -18,7 +18,7 @@ from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_core.signals import ignore_stop_signals, on_stop_signal
 
 POLL_SECONDS = 0.1
-CANCEL_SECONDS = 1.0  # to stay for a job that is winding down
+CANCEL_SECONDS = 1.0  # to wait for the job node to confirm a cancel
 EVENTS_EXECUTOR_SINCE = (7, 1, 11)  # the first rclpy in which it can await a service's reply
 
 

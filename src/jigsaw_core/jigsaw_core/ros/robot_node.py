@@ -1,4 +1,4 @@
-"""The base of every node: requests run off the executor's thread, end in named errors, and are diagnosed."""
+"""The base class of every node. It runs requests in worker threads, and reports their errors by code."""
 
 import threading
 import time
@@ -27,7 +27,8 @@ from jigsaw_core.ros.parameters import read_parameters
 from jigsaw_core.settings import setting
 
 FEEDBACK_PERIOD = 0.1
-# Every goal slows as results pile up. They expire by the node's clock, which can race if it is simulated.
+# An action server slows down as kept results accumulate. They expire by the node's clock, which may be fast
+# when it is simulated.
 RESULT_SECONDS, MOTION_RESULT_SECONDS, SIMULATED_RESULT_SECONDS = 30, 2, 900
 
 Handler = Callable[[Any, Any], None]  # given a request or a goal handle, it fills in the response
@@ -157,7 +158,7 @@ class RobotNode(Node):
         return report
 
     def attempt(self, work: Callable[[], object]) -> Error:
-        """Do the work, and keep how it ended for diagnostics."""
+        """Run `work`, and return its error as a message, which diagnostics then show."""
         error = Error()
         try:
             work()

@@ -18,14 +18,14 @@ from jigsaw_core.ros.latched import LATCHED
 from jigsaw_core.ros.messages import CAMERA_FRAME, TABLE_FRAME, to_compressed_image, to_point
 from jigsaw_core.ros.robot_node import RobotNode
 from jigsaw_job.events import Event, Notice, Status
-from jigsaw_job.ros.scene import Scene
+from jigsaw_job.ros.scene import RvizScene
 
 SCAN_QUEUE = 10
 
 
 class Monitor:
     def __init__(self, node: RobotNode, machine: Machine) -> None:
-        self.scene = Scene(node, machine, node.tf_prefix)
+        self.scene = RvizScene(node, machine, node.tf_prefix)
         self.status = JobStatus(simulated=machine.is_simulated)
         self._header = node.header
         self._scan_images = node.create_publisher(CompressedImage, "~/scan/image/compressed", SCAN_QUEUE)

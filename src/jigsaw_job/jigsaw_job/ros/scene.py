@@ -10,14 +10,14 @@ from visualization_msgs.msg import Marker, MarkerArray
 from jigsaw_core.geometry import Points
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Piece
-from jigsaw_core.ros.latched import View
+from jigsaw_core.ros.latched import LazyPublisher
 from jigsaw_core.ros.messages import CUP_FRAME, MM, TABLE_FRAME, to_point
 from jigsaw_job.events import Event, PieceChanged, PiecesFound, PieceState, Planned
-from jigsaw_job.ros.shapes import Shape
+from jigsaw_job.ros.shapes import MarkerOutline
 
-Colour = tuple[float, float, float]
+Rgb = tuple[float, float, float]
 
-STATE_COLOURS: dict[PieceState, Colour] = {
+STATE_COLOURS: dict[PieceState, Rgb] = {
     PieceState.LOOSE: (0.35, 0.6, 0.95),
     PieceState.HELD: (1.0, 0.85, 0.1),
     PieceState.SEATED: (0.3, 0.8, 0.4),
@@ -30,21 +30,21 @@ ABOVE_BRIDGE = 100.0  # mm over the highest z, where the gantry cannot hide the 
 TEXT_HEIGHT = 0.09  # of the staging area's depth
 
 
-class Scene:
+class RvizScene:
     """The job's thread changes it while the executor's draws it, so each drawing starts from a copy."""
 
     def __init__(self, node: Node, machine: Machine, tf_prefix: str = "") -> None:
         self._machine, self._tf_prefix = machine, tf_prefix
-        self._pieces_view = View(node, MarkerArray, "~/markers/pieces", self._draw_pieces)
-        self._layout_view = View(node, MarkerArray, "~/markers/layout", self._draw_layout)
-        self._head_view = View(node, MarkerArray, "~/markers/head", self._draw_head)
+        self._pieces_view = LazyPublisher(node, MarkerArray, "~/markers/pieces", self._draw_pieces)
+        self._layout_view = LazyPublisher(node, MarkerArray, "~/markers/layout", self._draw_layout)
+        self._head_view = LazyPublisher(node, MarkerArray, "~/markers/head", self._draw_head)
         self._caption = ""
         self.clear()
 
     def clear(self) -> None:
         self._pieces: tuple[Piece, ...] = ()
-        self._shown: dict[int, tuple[PieceState, Shape]] = {}
-        self._targets: list[Shape] = []
+        self._shown: dict[int, tuple[PieceState, MarkerOutline]] = {}
+        self._targets: list[MarkerOutline] = []
         for view in (self._pieces_view, self._layout_view, self._head_view):
             view.changed()
 
@@ -56,20 +56,24 @@ class Scene:
         """Show what a photo found, until the scan's result replaces it."""
         if not self._pieces:
             for outline in outlines:
-                self._shown[len(self._shown)] = PieceState.LOOSE, Shape(outline)
+                self._shown[len(self._shown)] = PieceState.LOOSE, MarkerOutline(outline)
             self._pieces_view.changed()
 
     def show(self, event: Event) -> None:
         match event:
             case PiecesFound(findings):
                 self._pieces = findings.pieces
-                self._shown = {piece.id: (PieceState.LOOSE, Shape(piece.outline)) for piece in self._pieces}
+                self._shown = {
+                    piece.id: (PieceState.LOOSE, MarkerOutline(piece.outline)) for piece in self._pieces
+                }
                 self._pieces_view.changed()
             case Planned(_, targets):
-                self._targets = [Shape(pose.apply(self._pieces[id].outline)) for id, pose in targets.items()]
+                self._targets = [
+                    MarkerOutline(pose.apply(self._pieces[id].outline)) for id, pose in targets.items()
+                ]
                 self._layout_view.changed()
             case PieceChanged(piece, state, pose):
-                self._shown[piece] = state, Shape(pose.apply(self._pieces[piece].outline))
+                self._shown[piece] = state, MarkerOutline(pose.apply(self._pieces[piece].outline))
                 self._pieces_view.changed()
                 self._head_view.changed()
 
@@ -103,7 +107,7 @@ class Scene:
         marker.pose.position.z = z * MM
         return marker
 
-    def _marker(self, name: str, kind: int, colour: Colour, points: list[Point]) -> Marker:
+    def _marker(self, name: str, kind: int, colour: Rgb, points: list[Point]) -> Marker:
         return Marker(
             header=Header(frame_id=self._tf_prefix + TABLE_FRAME),
             ns=name,

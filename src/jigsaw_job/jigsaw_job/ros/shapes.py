@@ -13,7 +13,7 @@ from jigsaw_core.ros.messages import to_point
 TOLERANCE = 0.003  # of an outline's length; it leaves about 35 vertices
 
 
-class Shape:
+class MarkerOutline:
     """Its points are worked out when first drawn, so a job that nobody watches pays nothing for them."""
 
     def __init__(self, outline: Points) -> None:

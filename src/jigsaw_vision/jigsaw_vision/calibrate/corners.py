@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from jigsaw_core.calibration_target import Board
+from jigsaw_core.calibration_target import ChessboardSize
 from jigsaw_core.geometry import Floats, Points, as_points
 from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import Image
@@ -18,7 +18,7 @@ _LEAST_SMOOTHING = 0.8  # σ in pixels
 _STEPS = 5
 
 
-def find_corners(image: Image, board: Board) -> Points | None:
+def find_corners(image: Image, board: ChessboardSize) -> Points | None:
     """Return the corners in the order of `board_grid`, or None unless the whole board is in view.
 
     On a board with one odd and one even count, the same printed corner always comes first.

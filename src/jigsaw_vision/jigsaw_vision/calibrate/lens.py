@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.calibration import Lens
-from jigsaw_core.calibration_target import Board, board_grid
+from jigsaw_core.calibration_target import ChessboardSize, board_grid
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Floats, Points, as_pairs
 from jigsaw_core.pieces import SkippedPhoto
@@ -36,7 +36,7 @@ class LensFit:
 
 
 def calibrate_lens(
-    paths: Sequence[Path], board: Board, square: float, progress: Progress = no_progress
+    paths: Sequence[Path], board: ChessboardSize, square: float, progress: Progress = no_progress
 ) -> LensFit:
     """Fit a lens to the photos that show the whole board. Raise `InputError` if they do not pin it down."""
     least, most = _BOARD_LIMITS
@@ -69,7 +69,7 @@ def calibrate_lens(
 
 
 def _find_boards(
-    paths: Sequence[Path], board: Board, progress: Progress
+    paths: Sequence[Path], board: ChessboardSize, progress: Progress
 ) -> tuple[tuple[int, int], list[Points], tuple[SkippedPhoto, ...]]:
     """Return the commonest photo size, the corners in photos of that size, and the other photos."""
     found = {}

@@ -21,7 +21,7 @@ from jigsaw_core.errors import Fault, InputError, MachineFault
 from jigsaw_core.geometry import as_pairs
 from jigsaw_core.images import as_bgr, decode_image
 from jigsaw_core.ros.findings_messages import to_findings
-from jigsaw_core.ros.latched import View
+from jigsaw_core.ros.latched import LazyPublisher
 from jigsaw_core.ros.machine_parameters import MachineParameters
 from jigsaw_core.ros.messages import CAMERA_FRAME, from_point, to_curve
 from jigsaw_core.ros.parameters import read_parameters
@@ -49,7 +49,7 @@ class PieceFinderNode(RobotNode):
         self._settings = read_parameters(self, FinderParameters)
         self._finder: PieceFinder | None = None
         self._latest: tuple[Photo, Sequence[Blob], Header]
-        self._detections = View(self, Image, "~/detections", self._draw_detections)
+        self._detections = LazyPublisher(self, Image, "~/detections", self._draw_detections)
         self.serve(Trigger, "~/start_scan", self._start_scan)
         self._feed = PhotoFeed(self, self._load_calibration)
         self.serve(AddPhoto, "~/add_photo", self._add_photo)
