@@ -23,7 +23,8 @@ MACHINES = {
     "grbl-3-axes": ("grbl", "grbl", "y\n\n"),
     "grblhal": ("grbl", "grblhal", "1\ny\n\n"),
     "marlin": ("marlin", "grblhal", "1\ny\n\n"),
-    "klipper": ("klipper", "grblhal", "y\n\n"),
+    "klipper": ("klipper", "grblhal", "1\ny\n\n"),
+    "marlin-camera-only": ("marlin", "grblhal", "5\ny\n\n"),
     "lumenpnp": ("lumenpnp", "grblhal", "3\ny\n\n"),
 }
 

@@ -75,7 +75,7 @@ def test_three_axes_go_from_no_file_to_a_solved_puzzle():
 def test_a_reversed_cup_with_only_a_vacuum_switch_is_measured_by_camera():
     wiring = {"turn_units_per_degree": -1, "seat_switch": "none", "vacuum_switch": "not sealed"}
     with emulated("klipper", **wiring) as rig:
-        result = init("y\n\n")
+        result = init("1\ny\n\n")
         assert result.exit_code == 0, result.output
         true = rig.machine
         assert rig.table.verdict().drags == rig.table.verdict().on_cup == 0

@@ -43,11 +43,13 @@ def read_board(
         values |= board.settings
         sizes = " × ".join(f"{axis.greatest - axis.least:g}" for axis in board.axes)
         person.tell(f"It runs {dialect.firmware}, with {sizes} mm of travel.")
-        if values["turn_axis"] == NONE:
-            person.tell("It has no axis to turn the cup, so it can scan and solve but not assemble.")
-        else:
-            person.tell(f"Its axis {values['turn_axis']} turns the cup.")
+        if values["turn_axis"] != NONE:
             values |= _choose_output(board, person)
+        person.tell(
+            "With no cup that turns, it can scan and solve but not assemble."
+            if values["turn_axis"] == NONE
+            else f"Its axis {values['turn_axis']} turns the cup."
+        )
         values["seat_switch"] = _find_switch(dialect, person, stop)
     longest = max((axis.greatest - axis.least) / axis.speed for axis in board.axes)
     values["move_timeout"] = max(60, round(2 * longest))
@@ -76,10 +78,10 @@ def changed_input(before: set[str], after: set[str]) -> str | None:
 
 def _choose_output(board: Description, person: Person) -> dict[str, object]:
     """Outputs are never tried in turn, as one may drive a spindle or a heater."""
-    names = list(board.outputs)
-    if not names:
-        raise InputError("Klipper has no output for the vacuum; add an [output_pin vacuum] to printer.cfg")
-    return board.outputs[names[person.choose("Which output switches the vacuum?", names)]]
+    outputs: dict[str, dict[str, object]] = board.outputs | {
+        "none: the machine only takes photos": {"turn_axis": NONE}
+    }
+    return list(outputs.values())[person.choose("Which output switches the vacuum?", list(outputs))]
 
 
 def _find_switch(dialect: Dialect, person: Person, stop: StopLatch) -> str:
