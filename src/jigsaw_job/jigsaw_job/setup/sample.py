@@ -3,6 +3,7 @@
 import cmath
 import math
 
+from jigsaw_core.area import Area
 from jigsaw_core.devices import Axes
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import Points
@@ -19,6 +20,7 @@ from jigsaw_vision.cameras.usb import UsbCamera
 SEARCH_HEIGHT, SEARCH_STEP, SEARCH_REACH = 100.0, 40.0, 200.0
 # The percentile and its level. A mid-grey table shows both pale and dark pieces; a job needs headroom.
 SEARCH_EXPOSURE, FINAL_EXPOSURE = (50.0, 0.35), (99.8, 0.82)
+FRAME_MARGIN = 0.02  # of a photo's shorter side; a piece that grazes the edge is found only now and then
 SCALE_STEP = 8.0  # mm sideways
 HEIGHT_STEP = 20.0  # mm lower, to learn how the view shrinks
 TURN = math.radians(30)
@@ -43,13 +45,15 @@ class Sample:
         return abs(self._step) * min(self._camera.settings.size)
 
     def find(self) -> None:
+        inside = Area.between(0j, self._pixels).grown(-FRAME_MARGIN * min(self._camera.settings.size))
         for spot in outward_search(self._spot, SEARCH_STEP, SEARCH_REACH, self._machine.travel):
             self.head.travel(spot, self.z)
             tune_exposure(self._camera, *SEARCH_EXPOSURE)
             if measure_quality(decode_image(self._camera.capture(), "the photo")).contrast > MIN_CONTRAST:
                 tune_exposure(self._camera, *FINAL_EXPOSURE)
                 tune_focus(self._camera)
-            if find_outline(self._camera.capture(), self._pixels / 2) is not None:
+            outline = find_outline(self._camera.capture(), self._pixels / 2)
+            if outline is not None and inside.encloses(outline).all():
                 self._overhead = spot
                 self._measure_scale()
                 return
