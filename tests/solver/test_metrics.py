@@ -48,6 +48,33 @@ def test_compressed_tiles_are_still_recognised():
     assert scores_of(TRUE, [cv2.imdecode(cv2.imencode(".jpg", tile)[1], 1) for tile in cut(PICTURE)]).perfect
 
 
+def test_compressed_oblong_tiles_are_recognised_either_way_round():
+    picture = picture_of(4, 4, 36, 24)
+    tiles = [cv2.imdecode(cv2.imencode(".jpg", np.rot90(tile))[1], 1) for tile in cut(picture, 36, 24)]
+    truth = truth_from_picture(picture, as_findings(tiles))
+    assert truth.places == [{(complex(col, -row), 3)} for row, col in np.ndindex(4, 4)]
+
+
+@pytest.mark.parametrize(
+    "tiles",
+    [
+        cut(picture_of(3, 3, seed=1)),
+        [*cut(PICTURE)[:8], 255 - cut(PICTURE)[8]],
+        [tile[2:-2, 2:-2] for tile in cut(PICTURE)],
+        [np.zeros((99, 99, 3), np.uint8)] * 2,
+    ],
+    ids=["another picture", "one stranger", "eroded", "larger than the picture"],
+)
+def test_tiles_that_are_not_in_the_picture_are_refused(tiles):
+    with pytest.raises(InputError, match="are not in the picture"):
+        truth_from_picture(PICTURE, as_findings(tiles))
+
+
+def test_strangers_beyond_the_pictures_cells_are_decoys():
+    scores = scores_of(np.where(TRUE, TRUE, 36), [*cut(PICTURE), 255 - cut(PICTURE)[0]])
+    assert (scores.wrong_joins, scores.decoy_score) == (2, pytest.approx(100 * 8 / 9))
+
+
 def test_a_truth_file_with_decoys_gives_the_papers_score(tmp_path):
     findings = as_findings([*cut(PICTURE), np.zeros((28, 28, 3), np.uint8)])
     entries = [

@@ -55,6 +55,11 @@ def parse_grid(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def parse_tile(text: str) -> tuple[int, int]:
+    """Read a tile's width and height, such as 28 or 40x24."""
+    return parse_grid(f"{text}x{text}" if text.isdigit() else text)
+
+
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Show long work on standard error: as a bar on a terminal, and in a log as a line now and then."""

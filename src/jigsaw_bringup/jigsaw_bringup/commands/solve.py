@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from jigsaw_bringup.results import REPORT_NAME, write_results
-from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
+from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, parse_tile, progress_bars
 from jigsaw_core.errors import EXIT_PARTIAL, InputError, NoPiecesFound
 from jigsaw_core.images import as_bgr, list_images, read_image
 from jigsaw_core.storage import write_atomically
@@ -52,7 +52,7 @@ def solve(
     size = parse_grid(grid) if grid else notes.grid
     notes = replace(notes, grid=size, upright=upright or notes.upright, waiting=(), unsolved=False)
     picture = as_bgr(read_image(box)) if box else None
-    tile_size = parse_grid(f"{tile}x{tile}" if tile.isdigit() else tile) if tile else None
+    tile_size = parse_tile(tile) if tile else None
     if earlier and tile:
         raise InputError("--tile splits one picture, and cannot add to a result")
     folder = new_folder(out, "solve")

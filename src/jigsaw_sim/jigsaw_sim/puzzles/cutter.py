@@ -36,7 +36,7 @@ def cut_puzzle(
     gap: float = GAP,
 ) -> Puzzle:
     """Cut a puzzle whose top-left corner is at 0. A BGR picture is centred and scaled to cover it."""
-    _check_size(rows, cols)
+    check_size(rows, cols)
     rng = np.random.default_rng(seed)
     cells = np.indices((rows, cols)).reshape(2, -1).T
     face = None if picture is None else print_to_cover(picture, cols * pitch, rows * pitch)
@@ -60,7 +60,7 @@ def cut_puzzle(
 def puzzle_for(mock: MockSettings, gap: float = GAP) -> Puzzle:
     """Cut the puzzle that a machine file's `mock` section describes."""
     rows, cols = mock.grid
-    _check_size(rows, cols)
+    check_size(rows, cols)
     picture = None
     if mock.picture is not None:
         picture = as_bgr(read_image(mock.picture))
@@ -72,7 +72,7 @@ def puzzle_for(mock: MockSettings, gap: float = GAP) -> Puzzle:
     return cut_puzzle(rows, cols, mock.seed, mock.style, picture, gap=gap)
 
 
-def _check_size(rows: int, cols: int) -> None:
+def check_size(rows: int, cols: int) -> None:
     if rows * cols > MAX_PIECES:
         raise InputError(f"{rows}×{cols} pieces are more than the cutter's limit of {MAX_PIECES}")
 

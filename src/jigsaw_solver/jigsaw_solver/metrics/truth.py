@@ -3,9 +3,11 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
@@ -18,6 +20,8 @@ FORMAT = 1
 
 _SAME_PIECE = 0.25  # of a piece's diagonal, between its centres as found and as listed
 _CHUNK_TILES = 256
+_BLOCK = 7  # pixels a side; JPEG keeps the mean colour of such a block
+_SAME_PRINT = 12.0  # grey levels, RMS over those blocks
 
 Place = tuple[complex, int]  # a cell, col − i·row, and the side that faces up there
 
@@ -46,18 +50,18 @@ def read_truth(path: Path, findings: Findings) -> Truth:
 
 def truth_from_picture(picture: Image, findings: Findings) -> Truth:
     """Find each tile in the picture. Identical tiles are right in any of their cells."""
-    images = [piece.face.image for piece in findings.pieces if piece.face and piece.is_tile]
-    if not images:
-        raise InputError("a picture is the truth only for tiles; shaped pieces need a truth.json")
-    originals = _cut_like(picture, images)
-    places: dict[bytes, set[Place]] = defaultdict(set)
-    for cell, original in originals.items():
-        for top_side in range(4):
-            places[_key(np.rot90(original, -top_side))].add((cell, top_side))
-    keys = [_key(image) for image in images]
-    nearest = _nearest_keys([key for key in keys if key not in places], list(places))
-    frozen = {key: frozenset(found) for key, found in places.items()}
-    return Truth(frozenset(originals), [frozen[nearest.get(key, key)] for key in keys])
+    tiles = [piece.face.image for piece in findings.pieces if piece.face and piece.is_tile]
+    if len({tuple(sorted(tile.shape[:2])) for tile in tiles}) != 1 or not tiles[0].size:
+        raise InputError("a picture is the truth only for tiles of one size; other pieces need a truth.json")
+    for originals in _cuts_like(picture, tiles):
+        places = _locate(tiles, originals) if originals else [frozenset()] * len(tiles)
+        strangers = [piece for piece, found in zip(findings.pieces, places, strict=True) if not found]
+        if len(strangers) <= np.clip(len(tiles) - len(originals), 0, len(originals)):  # so they are decoys
+            return Truth(frozenset(originals), places, bool(strangers))
+    raise InputError(
+        f"{len(strangers)} of {len(tiles)} tiles, such as {Path(strangers[0].photo).name}, are not in the"
+        " picture; give the one that they were cut from or, if they were eroded or altered, their truth.json"
+    )
 
 
 def _truth_from_entries(entries: list[dict[str, Any]], findings: Findings) -> Truth:
@@ -67,9 +71,7 @@ def _truth_from_entries(entries: list[dict[str, Any]], findings: Findings) -> Tr
             cells.add(cell := complex(int(entry["col"]), -int(entry["row"])))
             for view in entry["views"]:
                 corners = as_points(view["corners"]) if "corners" in view else np.full(4, np.nan, complex)
-                centre = (
-                    complex(*view["centre"]) if "centre" in view and "corners" not in view else corners.mean()
-                )
+                centre = corners.mean() if "corners" in view else complex(*view.get("centre", [np.nan]))
                 views[Path(view["photo"]).name].append((cell, centre, corners))
     listed = {name: tuple(map(np.array, zip(*found, strict=True))) for name, found in views.items()}
     places = [
@@ -90,32 +92,42 @@ def _identify(piece: Piece, cells: np.ndarray, centres: np.ndarray, corners: np.
     return frozenset((complex(cells[view]), top_side) for top_side in tops)
 
 
-def _cut_like(picture: Image, tiles: list[Image]) -> dict[complex, Image]:
-    """Cut the picture into tiles of this size; oblong ones lie the way in which more are found unchanged."""
+def _cuts_like(picture: Image, tiles: list[Image]) -> list[dict[complex, Image]]:
+    """Cut the picture into tiles of this size, either way round; the cut with most exact matches is first."""
     known, cuts = {_key(tile) for tile in tiles}, []
     for height, width in dict.fromkeys([tiles[0].shape[:2], tiles[0].shape[1::-1]]):
         grid = np.ndindex(picture.shape[0] // height, picture.shape[1] // width)
         cuts.append(
             {complex(col, -row): picture[row * height :, col * width :][:height, :width] for row, col in grid}
         )
-    best = max(cuts, key=lambda cut: (sum(_key(tile) in known for tile in cut.values()), len(cut)))
-    if not best:
-        raise InputError("the picture is smaller than one tile")
-    return best
+    return sorted(cuts, key=lambda cut: -sum(_key(tile) in known for tile in cut.values()))
+
+
+def _locate(tiles: list[Image], originals: dict[complex, Image]) -> list[frozenset[Place]]:
+    """Return each tile's places. One that compression has changed takes those of the nearest original."""
+    places = defaultdict(set)
+    for (cell, original), top_side in product(originals.items(), range(4)):
+        places[_key(np.rot90(original, -top_side))].add((cell, top_side))
+    keys, known = list(map(_key, tiles)), list(places)
+    if altered := [index for index, key in enumerate(keys) if key not in places]:
+        squares = ((pixels := _as_rows(known)) ** 2).sum(axis=1)
+        for chunk in np.array_split(altered, len(altered) // _CHUNK_TILES + 1):
+            nearest = (squares - 2 * _as_rows([keys[index] for index in chunk]) @ pixels.T).argmin(axis=1)
+            for index, match in zip(chunk, nearest, strict=True):
+                if _is_noise(pixels[match, 1:].reshape(tiles[index].shape) - tiles[index]):
+                    keys[index] = known[match]
+    frozen = {key: frozenset(places[key]) for key in set(keys)}
+    return [frozen[key] for key in keys]
+
+
+def _is_noise(difference: np.ndarray) -> bool:
+    blocks = [max(length // _BLOCK, 1) for length in difference.shape[1::-1]]
+    return (cv2.resize(difference, blocks, interpolation=cv2.INTER_AREA) ** 2).mean() <= _SAME_PRINT**2
 
 
 def _key(tile: Image) -> bytes:
     return bytes([tile.shape[0] > tile.shape[1]]) + tile.tobytes()
 
 
-def _nearest_keys(altered: list[bytes], originals: list[bytes]) -> dict[bytes, bytes]:
-    """Match tiles that compression has changed with the originals nearest in their pixels."""
-    if not altered:
-        return {}
-    pixels, known = (
-        np.array([np.frombuffer(key, np.uint8) for key in keys], np.float32) for keys in (altered, originals)
-    )
-    chunks = np.array_split(pixels, len(pixels) // _CHUNK_TILES + 1)
-    squares = (known**2).sum(axis=1)
-    nearest = np.concatenate([(squares - 2 * chunk @ known.T).argmin(axis=1) for chunk in chunks])
-    return {key: originals[index] for key, index in zip(altered, nearest, strict=True)}
+def _as_rows(keys: list[bytes]) -> np.ndarray:
+    return np.array([np.frombuffer(key, np.uint8) for key in keys], np.float32)
