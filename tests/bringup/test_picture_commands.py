@@ -25,9 +25,12 @@ def test_a_scrambled_picture_is_solved_and_compared_with_the_original(tmp_path):
 
 def test_difficulty_prints_its_figures_and_draws_its_maps(tmp_path):
     (picture,) = write_files([picture_of(6, 8)], tmp_path)
-    printed = run("difficulty", picture, "--grid", "4x5", "--nuclei", 2, "--out", tmp_path / "out")
+    model = "--sections", 4, "--threshold", 0.7, "--alpha", 0.5, "--chances", 90, 8, 2
+    printed = run("difficulty", picture, "--grid", "4x5", "--nuclei", 2, *model, "--out", tmp_path / "out")
     figures = json.loads((tmp_path / "out" / "difficulty.json").read_text())
     assert f"λ: {figures['exponent']:.3f}" in printed
+    assert figures["parameters"] == {"sections": 4, "threshold": 0.7, "alpha": 0.5, "chances": [90, 8, 2]}
+    assert list(figures["curve"]) == [str(side**2) for side in range(2, 11)]
     assert np.shape(figures["stages"]) == (5, 4, 5)
     start, last = (cv2.imread(str(tmp_path / "out" / f"{name}.png")) for name in ("start", "last"))
     assert cv2.absdiff(start, last).mean() > 10

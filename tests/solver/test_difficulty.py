@@ -8,10 +8,18 @@ from hypothesis import strategies as st
 from jigsaw_core.errors import InputError
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
-from jigsaw_solver.difficulty.nucleation import Table
-from jigsaw_solver.difficulty.perception import edge_sections, entropy, name_colours, perceive, resemblance
+from jigsaw_solver.difficulty.nucleation import Person
+from jigsaw_solver.difficulty.perception import (
+    Parameters,
+    edge_sections,
+    entropy,
+    name_colours,
+    perceive,
+    resemblance,
+)
 
 BLANK = np.full((120, 120, 3), 255, np.uint8)
+MODELS = st.builds(Parameters, st.integers(1, 6), st.floats(0, 1), st.floats(0, 0.99))
 
 
 def test_detail_lowers_the_exponent_of_a_blank_picture():
@@ -39,18 +47,37 @@ def test_several_nuclei_reach_separate_objects_before_the_blank_between_them():
     assert several > one + 0.05
 
 
+def test_a_stricter_threshold_saves_attempts_and_the_exponent_is_the_curves_slope():
+    lax, strict = (
+        estimate_difficulty(paint_picture(400, 300), model=Parameters(threshold=each)) for each in (0.2, 0.8)
+    )
+    assert strict.curve[100] == strict.attempts < lax.attempts / 1.5
+    assert np.polyfit(*np.log(list(lax.curve.items())).T, 1)[0] == pytest.approx(lax.exponent)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"sections": 0}, {"threshold": np.nan}, {"alpha": 1}, {"chances": (96, 4, 0)}, {"chances": (9, 4, 2)}],
+)
+def test_impossible_parameters_are_refused(wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        Parameters(**wrong)
+
+
 def test_resemblance_and_entropy_of_known_edges():
     picture = np.zeros((12, 24, 3), np.uint8)
     picture[::2, 12:] = (0, 0, 250)
-    counts = edge_sections(name_colours(picture), 1, 2)
+    counts = edge_sections(name_colours(picture), 1, 2, 6)
     assert entropy(counts) == pytest.approx([0] * 4 + [6 * np.log(2)] * 4)
     assert resemblance(counts[1:2], counts[[3, 7]])[0] == pytest.approx([1, 0.5**0.5])
 
 
-@given(st.integers(1, 5), st.integers(2, 5), st.integers(1, 4), st.integers(0, 1000))
-def test_everyone_finishes_even_where_no_neighbours_look_alike(rows, cols, nuclei, seed):
+@given(st.integers(1, 5), st.integers(2, 5), st.integers(1, 4), st.integers(0, 1000), MODELS)
+def test_everyone_finishes_even_where_no_neighbours_look_alike(rows, cols, nuclei, seed, model):
     colours = np.random.default_rng(seed).integers(16, size=(6 * rows, 6 * cols), dtype=np.uint8)
-    trial = Table(perceive(colours, rows, cols)).assemble(nuclei, random.Random(seed))
+    trial = Person(
+        perceive(colours, rows, cols, model), model.chances, nuclei, random.Random(seed)
+    ).assemble()
     assert sorted(trial.order) == list(range(rows * cols))
     assert rows * cols - 1 <= trial.attempts <= 4 * (rows * cols) ** 2
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -10,36 +11,42 @@ import numpy as np
 from jigsaw_bringup.terminal import PATH, new_folder, out_option, parse_grid, progress_bars
 from jigsaw_core.images import encode_image, read_image
 from jigsaw_core.storage import write_atomically
-from jigsaw_solver.difficulty.estimate import DEFAULT_GRID, Difficulty, estimate_difficulty
+from jigsaw_solver.difficulty.estimate import DEFAULT_GRID, PAPERS_PARAMETERS, Difficulty, estimate_difficulty
 from jigsaw_solver.difficulty.maps import draw_maps
+from jigsaw_solver.difficulty.perception import Parameters
 
 FORMAT = 1
 FIGURES_NAME = "difficulty.json"
 
 
-@click.command()
+@click.command(context_settings={"show_default": True})
 @click.argument("picture", type=PATH)
-@click.option("--grid", default="{}x{}".format(*DEFAULT_GRID), show_default=True, metavar="ROWSxCOLS")
+@click.option("--grid", default="{}x{}".format(*DEFAULT_GRID), metavar="ROWSxCOLS")
+@click.option("--nuclei", type=click.IntRange(1), default=1, metavar="N", help="Groups grown at once.")
+@click.option("--sections", default=PAPERS_PARAMETERS.sections, metavar="K", help="Sections along an edge.")
 @click.option(
-    "--nuclei",
-    type=click.IntRange(1),
-    default=1,
-    show_default=True,
-    metavar="N",
-    help="Groups grown at once.",
+    "--threshold", default=PAPERS_PARAMETERS.threshold, metavar="RT", help="Edges so alike are tried."
 )
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, metavar="N")
+@click.option("--alpha", default=PAPERS_PARAMETERS.alpha, help="The factor by which the threshold falls.")
+@click.option(
+    "--chances",
+    type=(float, float, float),
+    default=PAPERS_PARAMETERS.chances,
+    metavar="A B C",
+    help="Per cent, of turning to an edge of each class.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N")
 @out_option
-def difficulty(picture: Path, grid: str, nuclei: int, seed: int, out: Path | None) -> None:
+def difficulty(picture: Path, grid: str, nuclei: int, seed: int, out: Path | None, **parameters: Any) -> None:
     """Estimate how hard PICTURE is for people to assemble, by simulating them with the nucleation model.
 
     The paper does not list its 16 colours; this uses the 16 basic colours of HTML.
     """
-    image = read_image(picture)
+    model, image = Parameters(**parameters), read_image(picture)
     with progress_bars() as progress:
-        result = estimate_difficulty(image, parse_grid(grid), nuclei, seed, progress)
+        result = estimate_difficulty(image, parse_grid(grid), nuclei, seed, progress, model)
     folder = new_folder(out, "difficulty")
-    figures = {"format": FORMAT, "nuclei": nuclei, "seed": seed} | asdict(result)
+    figures = {"format": FORMAT, "nuclei": nuclei, "seed": seed, "parameters": asdict(model)} | asdict(result)
     write_atomically(folder / FIGURES_NAME, json.dumps(figures, default=np.ndarray.tolist).encode())
     for name, drawing in draw_maps(image, result).items():
         write_atomically(folder / f"{name}.png", encode_image(drawing, ".png"))

@@ -3,10 +3,8 @@
 import random
 from dataclasses import dataclass
 
-from jigsaw_core.solution import STEPS
-from jigsaw_solver.difficulty.perception import CLASS_A, CLASS_B, Perception
-
-CLASS_CHANCES = (0.94, 0.04, 0.02)  # of turning to an edge of class A, B or C
+from jigsaw_solver.difficulty.perception import CLASS_C, CLASSES, Perception
+from jigsaw_solver.sides import piece_of
 
 EdgesByClass = tuple[list[int], ...]
 
@@ -17,45 +15,23 @@ class Trial:
     order: list[int]  # the pieces, as they were taken up
 
 
-class Table:
-    """A cut picture, on which any number of people can be simulated."""
-
-    def __init__(self, perception: Perception) -> None:
-        self.perception = perception
-        rows, cols = perception.rows, perception.cols
-        self.count = rows * cols
-        # The piece beyond each edge, or None on the border, which people cannot tell from a seam.
-        self.beyond = [
-            (row + down) * cols + col + right if 0 <= row + down < rows and 0 <= col + right < cols else None
-            for row in range(rows)
-            for col in range(cols)
-            for down, right in STEPS
-        ]
-
-    def assemble(self, nuclei: int, rng: random.Random) -> Trial:
-        return _Person(self, nuclei, rng).run()
-
-
-class _Person:
+class Person:
     """Sets of pieces are the bits of an integer, so that counting candidates takes no loop."""
 
-    def __init__(self, table: Table, nuclei: int, rng: random.Random) -> None:
-        self.table, self.nuclei, self.rng = table, nuclei, rng
-        self.classes, self.similar = table.perception.classes, table.perception.similar
-        self.attempts, self.falls = 0, 0
+    def __init__(self, seen: Perception, chances: tuple[float, ...], nuclei: int, rng: random.Random) -> None:
+        self.chances, self.nuclei, self.rng, self.count = chances, nuclei, rng, len(seen.classes) // 4
+        self.classes, self.similar, self.beyond = seen.classes, seen.similar, seen.beyond
+        self.attempts = self.falls = self.taken = 0  # `falls` counts how often the threshold was lowered
         self.order: list[int] = []
         self.groups: list[int] = []
-        self.taken = 0
-        self.unjoined = [(1 << table.count) - 1] * 4  # the pieces whose edge in each direction is free
+        self.unjoined = [(1 << self.count) - 1] * 4  # the pieces whose edge in each direction is free
         self.tried: dict[int, int] = {}  # by edge
         self.waiting: EdgesByClass = ([], [], [])
         self.exhausted: list[int] = []
-        self.starts: EdgesByClass = ([], [], [])
-        for edge, kind in enumerate(self.classes):
-            self.starts[kind].append(edge)
+        self.starts = tuple([edge for edge, of in enumerate(self.classes) if of == kind] for kind in CLASSES)
 
-    def run(self) -> Trial:
-        while len(self.order) < self.table.count or len(self.groups) > 1:
+    def assemble(self) -> Trial:
+        while len(self.order) < self.count or len(self.groups) > 1:
             if self._wants_a_nucleus():
                 self._start_nucleus()
             elif any(self.waiting):
@@ -66,17 +42,14 @@ class _Person:
 
     def _wants_a_nucleus(self) -> bool:
         """Another group is started, if there is room, when those in hand have no distinctive edge left."""
-        if len(self.groups) >= self.nuclei or len(self.order) == self.table.count:
+        if len(self.groups) >= self.nuclei or len(self.order) == self.count:
             return False
-        has_distinctive = self.starts[CLASS_A] or self.starts[CLASS_B]
-        return not self.groups or bool(
-            has_distinctive and not (self.waiting[CLASS_A] or self.waiting[CLASS_B])
-        )
+        return not self.groups or (any(self.starts[:CLASS_C]) and not any(self.waiting[:CLASS_C]))
 
     def _start_nucleus(self) -> None:
         edge = self._draw(self.starts)
-        if not self.taken >> (edge >> 2) & 1:
-            self._take_up(edge >> 2)
+        if not self.taken >> piece_of(edge) & 1:
+            self._take_up(piece_of(edge))
             self._try_edge(edge)
 
     def _lower_threshold(self) -> None:
@@ -86,7 +59,7 @@ class _Person:
         self.exhausted.clear()
 
     def _draw(self, edges: EdgesByClass) -> int:
-        weights = [chance * bool(kind) for chance, kind in zip(CLASS_CHANCES, edges, strict=True)]
+        weights = [chance * bool(kind) for chance, kind in zip(self.chances, edges, strict=True)]
         (kind,) = self.rng.choices(edges, weights)
         index = int(self.rng.random() * len(kind))
         kind[index], kind[-1] = kind[-1], kind[index]
@@ -97,7 +70,7 @@ class _Person:
         piece, direction = divmod(edge, 4)
         if not self.unjoined[direction] >> piece & 1:
             return
-        similar, neighbour = self.similar[self.falls][edge], self.table.beyond[edge]
+        similar, neighbour = self.similar[self.falls][edge], self.beyond[edge]
         offered = similar & self.unjoined[direction ^ 2] & ~self._group_of(piece) & ~self.tried.get(edge, 0)
         if neighbour is not None and offered >> neighbour & 1:
             self.attempts += 1 + int(self.rng.random() * offered.bit_count())
@@ -125,7 +98,7 @@ class _Person:
         while guest:
             member = guest.bit_length() - 1
             guest ^= 1 << member
-            for direction, other in enumerate(self.table.beyond[4 * member : 4 * member + 4]):
+            for direction, other in enumerate(self.beyond[4 * member : 4 * member + 4]):
                 if other is not None and host >> other & 1:
                     self.unjoined[direction] ^= 1 << member
                     self.unjoined[direction ^ 2] ^= 1 << other
