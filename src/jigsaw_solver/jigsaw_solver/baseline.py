@@ -38,14 +38,16 @@ def mgc_costs(edges: Edges) -> Floats:
 def arrange_by_tree(edges: Edges, grid: Grid | None, upright: bool) -> Indices:
     """Return the side that faces up in each cell."""
     if len(edges.strips) > 4 * MAX_TILES:
-        raise InputError(
-            f"the baseline method takes at most {MAX_TILES} tiles; the default method takes more"
-        )
-    costs = mgc_costs(edges) + _EPSILON
-    second_best = np.partition(costs, 1, axis=1)[:, 1:2]
-    weights = costs / np.where(np.isfinite(second_best), second_best, 1)
-    tree = _spanning_tree(weights)
-    return _fill(_trim(tree, ways_round(grid, upright) if grid else (extent(tree),)), costs)
+        raise InputError(f"the baseline takes at most {MAX_TILES} tiles; the default method takes more")
+    costs = mgc_costs(edges)
+    tree = spanning_tree(by_second_best(costs))
+    return fill(trim(tree, ways_round(grid, upright) if grid else (extent(tree),)), costs)
+
+
+def by_second_best(costs: Floats) -> Floats:
+    """Divide each side's costs by its second lowest, so that clear choices come first."""
+    second_best = np.partition(costs, 1, axis=1)[:, 1:2] + _EPSILON
+    return (costs + _EPSILON) / np.where(np.isfinite(second_best), second_best, 1)
 
 
 def _mahalanobis(expected: Floats, precision: Floats, outer: Floats) -> Floats:
@@ -63,7 +65,7 @@ def _forbid(edges: Edges, costs: Floats) -> Floats:
     return costs
 
 
-def _spanning_tree(weights: Floats) -> Board:
+def spanning_tree(weights: Floats) -> Board:
     """Run Kruskal's algorithm, passing over seams that would put two tiles in one cell."""
     board, taken = Board.loose(len(weights) // 4), -np.inf
     # Sorting in batches spares the millions of seams whose sides are soon closed.
@@ -80,30 +82,28 @@ def _spanning_tree(weights: Floats) -> Board:
     return board
 
 
-def _trim(tree: Board, frames: tuple[Grid, ...]) -> Indices:
+def trim(tree: Board, frames: tuple[Grid, ...]) -> Indices:
     """Return the cells of the frame that holds the most of the largest group."""
     tiles, margin = tree.largest, max(map(max, frames))
     at = (tree.cell[tiles] - tree.corners[tree.sizes.argmax()]).conj()
     cells = np.full(np.add(extent(tree), margin), HOLE)
     cells[at.imag.astype(np.intp), at.real.astype(np.intp)] = tree.top[tiles]
+    filled = (cells >= 0).astype(np.uint8)
 
     def best_window(frame: Grid) -> Indices:
-        held = cv2.matchTemplate(
-            (cells >= 0).astype(np.uint8), np.ones(frame, np.uint8), cv2.TM_CCORR
-        ).round()
+        held = cv2.matchTemplate(filled, np.ones(frame, np.uint8), cv2.TM_CCORR).round()
         row, col = np.unravel_index(held.argmax(), held.shape)
         return cells[row : row + frame[0], col : col + frame[1]]
 
     return max(map(best_window, frames), key=lambda window: np.count_nonzero(window >= 0))
 
 
-def _fill(cells: Indices, costs: Floats) -> Indices:
+def fill(cells: Indices, costs: Floats) -> Indices:
     """Among the holes with the most neighbours, fill the one with the cheapest tile, and repeat."""
     padded, ways = np.pad(cells, 1, constant_values=HOLE), np.arange(4)
     cells = padded[1:-1, 1:-1]
-    while len(holes := np.argwhere(cells < 0)) and len(
-        free := np.setdiff1d(np.arange(len(costs) // 4), piece_of(cells))
-    ):
+    tiles = np.arange(len(costs) // 4)
+    while len(holes := np.argwhere(cells < 0)) and len(free := np.setdiff1d(tiles, piece_of(cells))):
         beside = padded[*(holes[:, None] + 1 + np.array(STEPS)).T].T
         best = (counts := (beside >= 0).sum(axis=1)) == counts.max()
         holes, beside, tops = holes[best], beside[best], sides_of(free)
