@@ -48,6 +48,12 @@ def test_compressed_tiles_are_still_recognised():
     assert scores_of(TRUE, [cv2.imdecode(cv2.imencode(".jpg", tile)[1], 1) for tile in cut(PICTURE)]).perfect
 
 
+def test_tiles_whose_rims_are_painted_out_are_still_recognised():
+    assert scores_of(
+        TRUE, [np.pad(tile[2:-2, 2:-2], [(2, 2), (2, 2), (0, 0)]) for tile in cut(PICTURE)]
+    ).perfect
+
+
 def test_compressed_oblong_tiles_are_recognised_either_way_round():
     picture = picture_of(4, 4, 36, 24)
     tiles = [cv2.imdecode(cv2.imencode(".jpg", np.rot90(tile))[1], 1) for tile in cut(picture, 36, 24)]

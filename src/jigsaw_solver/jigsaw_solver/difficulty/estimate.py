@@ -50,8 +50,7 @@ def estimate_difficulty(
     model: Parameters = PAPERS_PARAMETERS,
 ) -> Difficulty:
     """Simulate people who assemble the picture from upright rectangles, in up to `nuclei` groups at once."""
-    grid = grid or DEFAULT_GRID
-    if not 2 <= math.prod(grid) <= MAX_PIECES:
+    if not 2 <= math.prod(grid := grid or DEFAULT_GRID) <= MAX_PIECES:
         raise InputError(f"the grid must have 2 to {MAX_PIECES} pieces, not {math.prod(grid)}")
     if nuclei < 1:
         raise InputError(f"there must be at least one nucleus, not {nuclei}")

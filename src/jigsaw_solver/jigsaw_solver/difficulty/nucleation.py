@@ -1,7 +1,7 @@
 """One simulated person, who grows groups of pieces by trying those whose edges look alike."""
 
 import random
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from jigsaw_solver.difficulty.perception import CLASS_C, CLASSES, Perception
 from jigsaw_solver.sides import piece_of
@@ -9,8 +9,7 @@ from jigsaw_solver.sides import piece_of
 EdgesByClass = tuple[list[int], ...]
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     attempts: int
     order: list[int]  # the pieces, as they were taken up
 

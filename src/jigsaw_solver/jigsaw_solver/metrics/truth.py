@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import as_points
+from jigsaw_core.geometry import Floats, as_points
 from jigsaw_core.images import as_bgr, read_image
 from jigsaw_core.pieces import Findings, Image, Piece
 from jigsaw_core.storage import check_format, read_bytes
@@ -105,29 +105,32 @@ def _cuts_like(picture: Image, tiles: list[Image]) -> list[dict[complex, Image]]
 
 def _locate(tiles: list[Image], originals: dict[complex, Image]) -> list[frozenset[Place]]:
     """Return each tile's places. One that compression has changed takes those of the nearest original."""
-    places = defaultdict(set)
+    places, turned = defaultdict(set), {}
     for (cell, original), top_side in product(originals.items(), range(4)):
-        places[_key(np.rot90(original, -top_side))].add((cell, top_side))
-    keys, known = list(map(_key, tiles)), list(places)
+        places[key := _key(image := np.rot90(original, -top_side))].add((cell, top_side))
+        turned[key] = image
+    keys, known = list(map(_key, tiles)), list(turned)
     if altered := [index for index, key in enumerate(keys) if key not in places]:
-        squares = ((pixels := _as_rows(known)) ** 2).sum(axis=1)
+        squares = ((pixels := np.array([_inner(each).ravel() for each in turned.values()])) ** 2).sum(axis=1)
         for chunk in np.array_split(altered, len(altered) // _CHUNK_TILES + 1):
-            nearest = (squares - 2 * _as_rows([keys[index] for index in chunk]) @ pixels.T).argmin(axis=1)
-            for index, match in zip(chunk, nearest, strict=True):
-                if _is_noise(pixels[match, 1:].reshape(tiles[index].shape) - tiles[index]):
+            inners = [_inner(tiles[index]) for index in chunk]
+            nearest = (squares - 2 * np.array([each.ravel() for each in inners]) @ pixels.T).argmin(axis=1)
+            for index, inner, match in zip(chunk, inners, nearest, strict=True):
+                if _is_noise(pixels[match].reshape(inner.shape) - inner):
                     keys[index] = known[match]
     frozen = {key: frozenset(places[key]) for key in set(keys)}
     return [frozen[key] for key in keys]
 
 
-def _is_noise(difference: np.ndarray) -> bool:
+def _inner(tile: Image) -> Floats:
+    kept = slice(rim := min(tile.shape[:2]) // 8, -rim or None)  # some tests of erosion paint the rim out
+    return tile[kept, kept].astype(np.float32)
+
+
+def _is_noise(difference: Floats) -> bool:
     blocks = [max(length // _BLOCK, 1) for length in difference.shape[1::-1]]
     return (cv2.resize(difference, blocks, interpolation=cv2.INTER_AREA) ** 2).mean() <= _SAME_PRINT**2
 
 
 def _key(tile: Image) -> bytes:
     return bytes([tile.shape[0] > tile.shape[1]]) + tile.tobytes()
-
-
-def _as_rows(keys: list[bytes]) -> np.ndarray:
-    return np.array([np.frombuffer(key, np.uint8) for key in keys], np.float32)
