@@ -31,13 +31,15 @@ def solve(
     *,
     confirmed: Pairs = (),
     rejected: Pairs = (),
+    likely: Pairs = (),
 ) -> Solution:
     """Assemble as many puzzles as the pieces make up. Pieces with no sure place stay loose.
 
     `confirmed` and `rejected` are pairs of piece ids that are known to be neighbours, and known not to be.
+    `likely` pairs are neighbours by other evidence, such as the box's picture.
     """
     pieces = [_turned_over(piece) if piece.face_down else piece for piece in findings.pieces]
-    found = _assemble(pieces, options, Verdicts(confirmed, rejected), progress)
+    found = _assemble(pieces, options, Verdicts(confirmed, rejected, likely), progress)
     hidden = {piece.id: FACE_DOWN + _place_of(piece.id, found) for piece in pieces if piece.face_down}
     found = found.without(hidden) if hidden else found
     latest = {placed.piece.id: placed.piece for each in found.assemblies for placed in each.placements}

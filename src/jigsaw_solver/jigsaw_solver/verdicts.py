@@ -1,4 +1,4 @@
-"""What a person has said of pairs of pieces."""
+"""What a person, or the box's picture, says of pairs of pieces."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from jigsaw_solver.matching.model import IMPOSSIBLE
 Pairs = Collection[tuple[int, int]]
 
 CONFIRMED = 30.0  # a log ratio
+LIKELY = 8.0  # enough to make a fair seam sure, and too little for one that does not fit
 _KEY = [1 << 32, 1]
 
 
@@ -19,11 +20,12 @@ _KEY = [1 << 32, 1]
 class Verdicts:
     confirmed: Pairs = ()
     rejected: Pairs = ()
+    likely: Pairs = ()
 
     def among(self, pieces: Sequence[Piece]) -> "Verdicts":
         """Turn piece ids into indices of these pieces."""
         at = {piece.id: index for index, piece in enumerate(pieces)}
-        kinds = self.confirmed, self.rejected
+        kinds = self.confirmed, self.rejected, self.likely
         return Verdicts(*([(at[a], at[b]) for a, b in pairs if a in at and b in at] for pairs in kinds))
 
     def rejects(self, pairs: Indices) -> Flags:
@@ -31,7 +33,8 @@ class Verdicts:
 
     def log_ratios(self, pairs: Indices) -> Floats:
         """Return the evidence that (n, 2) pieces are neighbours."""
-        return CONFIRMED * _among(pairs, self.confirmed) + IMPOSSIBLE * self.rejects(pairs)
+        support = np.maximum(CONFIRMED * _among(pairs, self.confirmed), LIKELY * _among(pairs, self.likely))
+        return support + IMPOSSIBLE * self.rejects(pairs)
 
 
 def _among(pairs: Indices, said: Pairs) -> Flags:

@@ -9,7 +9,7 @@ from jigsaw_solver.matching.odds import Odds, learn_odds
 from jigsaw_solver.matching.shortlist import chunks
 from jigsaw_solver.search.posterior import against_rivals, merge_cost, probability
 from jigsaw_solver.sides import piece_of
-from jigsaw_solver.verdicts import CONFIRMED, NO_VERDICTS, Verdicts
+from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
@@ -39,16 +39,17 @@ class Evidence:
         self._keys, self._rows = np.array([np.iinfo(np.intp).max]), np.array([-1])  # sorted by key
         self._mismatches = [np.zeros((0, len(model.resolutions)), np.float32)]
         self._odds: Odds | None = None
-        self._confirmed: list[int] = []  # rows: the best way that each confirmed pair of pieces can meet
+        self._favoured = NO_SEAMS[:, 0]  # rows: the best way that each confirmed or likely pair can meet
         self._crowding = Crowding(model)
         self._discounts: Floats = np.zeros(self.side_count)
         self.widen(np.arange(self.side_count), FIRST_PARTNERS)
         if len(self.seams):
             self.learn(true_seams)
-        for pair in verdicts.confirmed:
-            rows = self._find(4 * np.array(pair) + np.array(list(np.ndindex(4, 4))))
-            self._confirmed.append(best := rows[self.values[rows].argmax()])
-            self.values[best] += CONFIRMED
+        if pairs := [*verdicts.confirmed, *verdicts.likely]:
+            ways = 4 * np.array(pairs)[:, None] + np.array(list(np.ndindex(4, 4)))
+            rows = self._find(ways.reshape(-1, 2)).reshape(len(pairs), -1)
+            self._favoured = rows[np.arange(len(pairs)), self.values[rows].argmax(axis=1)]
+            self._favour()
 
     def widen(self, sides: Indices, count: int) -> None:
         """Look at the `count` likeliest partners that each of some sides has among them."""
@@ -86,7 +87,10 @@ class Evidence:
             odds = self._fit(mismatches, trust, min(2 * trust.sum() / np.exp(self.log_choices), 1))
         self._discounts = self._crowding.discounts(odds, self.seams, mismatches)
         self.values = self._weigh(self.seams, mismatches)
-        self.values[self._confirmed] += CONFIRMED
+        self._favour()
+
+    def _favour(self) -> None:
+        self.values[self._favoured] += self.verdicts.log_ratios(piece_of(self.seams[self._favoured]))
 
     def _first_trust(self, mismatches: Floats) -> Floats:
         """Trust the seams that stand out from their rivals by the usual weights."""
