@@ -1,5 +1,7 @@
 import json
+from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -11,6 +13,9 @@ from jigsaw_job.guided import solve_guided
 from jigsaw_job.validation import check_solution
 from jigsaw_sim.puzzles.cutter import puzzle_for
 from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_solver.solve import solve
+from jigsaw_vision.box.matching import Plane
+from jigsaw_vision.box.patches import FINE, split_group, squared_up, to_lab
 from support.photo_sets import tilted_lid
 
 PUZZLE = puzzle_for(MockSettings(grid=(4, 5)))
@@ -60,6 +65,36 @@ def test_the_box_joins_pieces_whose_seam_alone_is_not_sure():
         truth.count_joins(solve_guided(findings, box=box)) for box in (None, puzzle.picture.image)
     )
     assert guided[0] > alone[0] and guided[1] == 0
+
+
+def test_a_mistaken_place_on_the_box_forces_no_join():
+    findings, truth = simulate_findings(PUZZLE, remove=10)
+    apart = np.argwhere(np.triu(np.abs(truth.cells[:, None] - truth.cells).sum(axis=2) > 1)).tolist()
+    wrong = [tuple(pair) for pair in apart[::7]]
+    assert truth.count_joins(solve(findings, likely=wrong))[1] == 0
+    assert truth.count_joins(solve(findings, confirmed=wrong))[1] > 0
+
+
+def test_a_piece_whose_place_is_hidden_is_not_put_on_a_look_alike():
+    puzzle = puzzle_for(MockSettings(grid=(8, 10), seed=1))
+    findings, truth = simulate_findings(puzzle)
+    size, picture = np.median([piece.size for piece in findings.pieces]), puzzle.picture
+    scale = FINE * abs(picture.step) / size
+    left = picture.image[:, : picture.image.shape[1] // 2]
+    plane = Plane(to_lab(cv2.resize(left, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)))
+    hidden = [piece for piece in findings.pieces if truth.cells[piece.id, 1] > 5]
+    matches = [plane.find(split_group([(piece, squared_up(piece))], size)[0], False) for piece in hidden]
+    assert any(replace(match, texture=1.0).is_sure for match in matches)
+    assert not any(match.is_sure for match in matches)
+
+
+def test_added_pieces_are_placed_from_the_earlier_ones_with_no_search(monkeypatch):
+    findings, truth = simulate_findings(PUZZLE)
+    photo, view = tilted_lid(PUZZLE.picture.image)
+    earlier = solve_guided(replace(findings, pieces=findings.pieces[:18]), box=photo)
+    monkeypatch.delattr(Plane, "find")
+    errors = misplacements(solve_guided(findings, earlier=earlier), truth, PUZZLE, view)
+    assert len(errors) == 20 and max(errors) < 0.2
 
 
 def test_another_puzzles_picture_places_nothing():

@@ -2,14 +2,15 @@
 
 import cmath
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
+from scipy.spatial import KDTree
 
 from jigsaw_core.geometry import Points, Pose, as_pairs, fit_pose, resample_closed
 from jigsaw_core.pieces import Findings, Image
@@ -20,6 +21,7 @@ from jigsaw_vision.box.patches import Laid, squared_up
 
 _SURE = 0.9  # a join with less confidence carries no piece to a place on the box
 _SEAM_GAP = 0.12  # piece sizes between outlines that the box puts side by side
+_REACH = 1.6  # piece sizes between the centres of neighbours, at most
 _SEAM_SHARE = 0.17  # of an outline
 
 Pair = tuple[int, int]
@@ -39,34 +41,53 @@ def solve_guided(
 
     `box` is a BGR picture or photo of the lid, by default the earlier result's.
     """
-    solution = solve(findings, options, progress, confirmed=confirmed, rejected=rejected)
-    if earlier:
-        layouts = {
-            placed.piece.id: placed.pose.apply(placed.piece.corners)
-            for assembly in earlier.assemblies
-            for placed in assembly.placements
-        }
-        solution = _turned_like(solution, layouts)
-        box = earlier.box.image if box is None and earlier.box else box
-    if box is None:
-        return solution
-    from jigsaw_vision.box.locating import Locator  # slow to import
+    solver = partial(solve, findings, options, progress, confirmed=confirmed, rejected=rejected)
+    solution, carried = solver(), earlier.box if earlier and box is None else None
+    picture = carried.image if carried else box
+    if picture is not None:
+        from jigsaw_vision.box.locating import Locator  # slow to import
 
-    groups = _sure_groups(solution)
-    locator = Locator(box, groups, options.grid, progress)
-    places = Box(box, locator.locate(groups))
-    made = set(map(frozenset, _sure_joins(solution)))
-    beside = _side_by_side(findings, places) - set(map(frozenset, rejected))
-    if beside - made:
-        pairs = [*confirmed, *((min(pair), max(pair)) for pair in beside)]
-        solution = solve(findings, options, progress, confirmed=pairs, rejected=rejected)
-        joined = [each for each in _sure_groups(solution) if len(each) > 1]
-        more = locator.locate(
-            [each for each in joined if any(piece.id not in places.corners for piece, _ in each)]
+        groups = _sure_groups(solution)
+        known, unsearched = _still_known(earlier, groups) if earlier and carried else ({}, groups)
+        locator = Locator(picture, groups, known, options.grid, progress)
+        places = locator.locate(unsearched, known)
+        if likely := _unjoined_neighbours(solution, places):
+            solution = solver(likely=likely)
+            grown = [each for each in _sure_groups(solution) if any(piece.id in places for piece, _ in each)]
+            places = locator.locate(grown, places)
+        solution = replace(solution, box=Box(picture, places))
+    if earlier:
+        placements = (placed for assembly in earlier.assemblies for placed in assembly.placements)
+        solution = _turned_like(
+            solution, {each.piece.id: each.pose.apply(each.piece.corners) for each in placements}
         )
-        places = Box(box, {**places.corners, **more})
-    layouts = {piece: corners.conj() for piece, corners in places.corners.items()}
-    return replace(_turned_like(solution, layouts), box=places)
+    places = dict(solution.box.corners) if solution.box else {}
+    return _turned_like(solution, {piece: corners.conj() for piece, corners in places.items()})
+
+
+def _still_known(earlier: Solution, groups: list[list[Laid]]) -> tuple[dict[int, Points], list[list[Laid]]]:
+    """Return the earlier places on the box that still hold, and the groups that have changed since.
+
+    A piece that has left its group may have had its place only from the group.
+    """
+    now = {piece.id: (index, piece) for index, group in enumerate(groups) for piece, _ in group}
+    stayed, unchanged = set(), set()
+    for group in _sure_groups(earlier):
+        homes = {
+            piece.id: now[piece.id][0]
+            for piece, _ in group
+            if piece.id in now and np.array_equal(now[piece.id][1].photo_corners, piece.photo_corners)
+        }
+        for home, count in Counter(homes.values()).most_common(1):
+            if 2 * count > len(group):
+                stayed |= {piece for piece in homes if homes[piece] == home}
+            if count == len(group) == len(groups[home]):
+                unchanged.add(home)
+    before = earlier.box.corners if earlier.box else {}
+    known = {piece: corners for piece, corners in before.items() if piece in stayed}
+    if not known and len(unchanged) < len(groups):  # the picture itself may be found this time
+        return {}, groups
+    return known, [group for index, group in enumerate(groups) if index not in unchanged]
 
 
 def _sure_joins(solution: Solution) -> list[Pair]:
@@ -85,25 +106,25 @@ def _sure_groups(solution: Solution) -> list[list[Laid]]:
     return [*groups.values(), *loose]
 
 
-def _side_by_side(findings: Findings, box: Box) -> set[frozenset[int]]:
-    """Return the pairs of pieces whose outlines run along each other on the box."""
-    pieces = [findings.pieces[number] for number in box.corners]
-    if not pieces:
-        return set()
-    outlines = [
-        as_pairs(
-            replace(piece, photo_corners=box.corners[piece.id]).to_photo(resample_closed(piece.outline, 128))
-        )
-        for piece in pieces
+def _unjoined_neighbours(solution: Solution, places: Mapping[int, Points]) -> list[Pair]:
+    """Return the pairs that have no sure join, but whose outlines run along each other on the box."""
+    if not places:
+        return []
+    ids, corners = list(places), np.array(list(places.values()))
+    centres, sizes = corners.mean(axis=1), np.abs(np.diff(corners)).mean(axis=1)
+    joined = set(map(frozenset, _sure_joins(solution)))
+
+    @cache
+    def outline(at: int) -> KDTree:
+        piece = replace(solution.findings.pieces[ids[at]], photo_corners=corners[at])
+        return KDTree(as_pairs(piece.to_photo(resample_closed(piece.outline, 128))))
+
+    return [
+        (ids[one], ids[other])
+        for one, other in sorted(KDTree(as_pairs(centres)).query_pairs(_REACH * sizes.max()))
+        if frozenset((ids[one], ids[other])) not in joined
+        and (outline(other).query(outline(one).data)[0] < _SEAM_GAP * sizes[one]).mean() > _SEAM_SHARE
     ]
-    sizes = [np.abs(np.diff(box.corners[piece.id])).mean() for piece in pieces]
-    centres = cKDTree([outline.mean(axis=0) for outline in outlines])
-    pairs = set()
-    for one, other in centres.query_pairs(1.6 * max(sizes)):
-        distances = cKDTree(outlines[other]).query(outlines[one])[0]
-        if (distances < _SEAM_GAP * sizes[one]).mean() > _SEAM_SHARE:
-            pairs.add(frozenset((pieces[one].id, pieces[other].id)))
-    return pairs
 
 
 def _turned_like(solution: Solution, layouts: Mapping[int, Points]) -> Solution:

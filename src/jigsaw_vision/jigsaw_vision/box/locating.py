@@ -1,18 +1,20 @@
 """Each piece's place on the box, where that is sure."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from statistics import median
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from jigsaw_core.geometry import Points, apply_homography
+from jigsaw_core.geometry import Floats, Points, apply_homography, as_pairs
 from jigsaw_core.pieces import Image
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Grid
 from jigsaw_vision.box.matching import LEAST_CORRELATION, Match, Plane, affine_terms
 from jigsaw_vision.box.patches import Laid, Patch, split_group
-from jigsaw_vision.box.views import SQUARE, Sighting, View, fit_view, guess_views, rectify
+from jigsaw_vision.box.views import SQUARE, Sighting, View, fit_view, guess_views, rectify, whole_photo
 
 _LEAST_DETAIL = 1.0  # Lab units a coarse pixel
 _PROBES, _JUDGES = 5, 20  # how many patches try a view, and then judge it
@@ -20,53 +22,85 @@ _SURE_SHARE = 0.4
 _BLIND_EVIDENCE = 2.5  # among many scales, one patch may look sure by chance
 _SEEDS = 6  # patches of a group that are searched for, at most
 _MOST_DRIFT = 0.4  # piece sizes between where a patch is expected and where it aligns
+_MOST_SKEW = 0.12  # once the view is known, only a look-alike needs more
 _SAME_PLACE = 0.5
 
 Groups = Sequence[Sequence[Laid]]
+Places = Mapping[int, Points]  # by id, a piece's corners in the photo's pixels
 
 
 class Locator:
     """A group is a lone piece or some that are surely joined, square to the axes if cut to a grid."""
 
     def __init__(
-        self, photo: Image, groups: Groups, grid: Grid | None = None, progress: Progress = no_progress
+        self,
+        photo: Image,
+        groups: Groups,
+        known: Places,
+        grid: Grid | None = None,
+        progress: Progress = no_progress,
     ) -> None:
-        """Find the picture in a BGR photo, by these groups' print."""
-        self._progress, self._size = (
-            progress,
-            median([piece.size for group in groups for piece, _ in group] or [1]),
-        )
+        """The picture is found in a BGR photo by these groups' known places, or else by their print."""
+        self._photo, self._groups, self._known = photo, groups, known
+        self._grid, self._progress = grid, progress
+        self._size = median([piece.size for group in groups for piece, _ in group] or [1])
         self._patches: dict[frozenset[int], list[Patch]] = {}
-        patches = [patch for group in groups for patch in self._split(group) if patch.detail > _LEAST_DETAIL]
-        view = _find_view(
-            photo, sorted(patches, key=lambda patch: -patch.detail * len(patch.laid)), grid, progress
-        )
-        self._rectified = view and rectify(photo, view)
 
-    def locate(self, groups: Groups) -> dict[int, Points]:
-        """Return the corners of pieces in the photo's pixels, by id. A wrong picture gives none."""
-        if not self._rectified:
-            return {}
+    def locate(self, groups: Groups, known: Places) -> dict[int, Points]:
+        """Return the known places, and those of the groups' other pieces. A wrong picture gives none."""
+        groups = [group for group in groups if any(piece.id not in known for piece, _ in group)]
+        if not groups or not self._rectified:
+            return dict(known)
         plane, to_plane = self._rectified
-        places: dict[Patch, Match] = {}
+        to_photo, corners = np.linalg.inv(to_plane), dict(known)
         for done, group in enumerate(groups):
             self._progress("Placing pieces on the box", done, len(groups))
-            places |= _locate_group(self._split(group), plane)
-        corners = {
-            piece.id: match.apply(patch.points_of(pose, piece.corners))
-            for patch, match in places.items()
-            for piece, pose in patch.laid
-        }
-        to_photo = np.linalg.inv(to_plane)
-        return {piece: apply_homography(to_photo, corners[piece]) for piece in _uncontested(corners)}
+            patches = self._split(group)
+            anchors = _known_matches(patches, known, to_plane)
+            places = _spread(anchors, patches, plane) if anchors else _search(patches, plane)
+            for patch in places.keys() - anchors:
+                for piece, pose in patch.laid:
+                    on_plane = places[patch].apply(patch.points_of(pose, piece.corners))
+                    corners[piece.id] = apply_homography(to_photo, on_plane)
+        centres = apply_homography(to_plane, np.array([each.mean() for each in corners.values()], complex))
+        claims = KDTree(as_pairs(centres)).query_ball_point(
+            as_pairs(centres), _SAME_PLACE, return_length=True
+        )
+        return {piece: corners[piece] for piece, count in zip(corners, claims, strict=True) if count == 1}
+
+    @cached_property
+    def _rectified(self) -> tuple[Plane, Floats] | None:
+        patches = [patch for group in self._groups for patch in self._split(group)]
+        if known := list(_known_matches(patches, self._known, np.eye(3)).items()):
+            some = known[:: len(known) // _JUDGES + 1]
+            sightings = [(patch, match.apply(SQUARE)) for patch, match in some]
+            return rectify(self._photo, fit_view(sightings, whole_photo(self._photo)))
+        view = _find_view(self._photo, _detailed(patches), self._grid, self._progress)
+        return rectify(self._photo, view) if view else None
 
     def _split(self, group: Sequence[Laid]) -> list[Patch]:
-        """Return a group's patches, the most detailed first."""
         key = frozenset(piece.id for piece, _ in group)
         if key not in self._patches:
-            patches = split_group(group, self._size) if all(piece.face for piece, _ in group) else []
-            self._patches[key] = sorted(patches, key=lambda patch: -patch.detail)
+            self._patches[key] = (
+                split_group(group, self._size) if all(piece.face for piece, _ in group) else []
+            )
         return self._patches[key]
+
+
+def _detailed(patches: Sequence[Patch]) -> list[Patch]:
+    """Return the patches that can be searched for, the most telling first."""
+    detailed = (patch for patch in patches if patch.detail > _LEAST_DETAIL)
+    return sorted(detailed, key=lambda patch: -patch.detail * len(patch.laid))
+
+
+def _known_matches(patches: Sequence[Patch], known: Places, from_photo: Floats) -> dict[Patch, Match]:
+    matches = {}
+    for patch in patches:
+        if all(piece.id in known for piece, _ in patch.laid):
+            own = np.concatenate([patch.points_of(pose, piece.corners) for piece, pose in patch.laid])
+            there = apply_homography(from_photo, np.concatenate([known[piece.id] for piece, _ in patch.laid]))
+            matches[patch] = Match(np.linalg.lstsq(affine_terms(own), there, None)[0], 1.0)
+    return matches
 
 
 def _find_view(photo: Image, ranked: Sequence[Patch], grid: Grid | None, progress: Progress) -> View | None:
@@ -102,22 +136,24 @@ def _sight(
     return sightings, -sum(math.log(match.ratio) for match, _ in sure)
 
 
-def _locate_group(patches: Sequence[Patch], plane: Plane) -> dict[Patch, Match]:
+def _search(patches: Sequence[Patch], plane: Plane) -> dict[Patch, Match]:
     """Find one patch, and spread from it. The rest of the group must then agree with the picture too."""
-    detailed = [patch for patch in patches if patch.detail > _LEAST_DETAIL]
+    detailed = _detailed(patches)
     for seed in detailed[:_SEEDS]:
-        if (match := plane.find(seed)).is_sure:
-            places = _spread(seed, match, patches, plane)
+        if (match := plane.find(seed)).is_sure and abs(match.motion[2]) < _MOST_SKEW:
+            places = _spread({seed: match}, patches, plane)
             agreeing = [places[patch].correlation > LEAST_CORRELATION for patch in detailed]
             if np.average(agreeing, weights=[patch.detail for patch in detailed]) >= 0.5:
                 return places
     return {}
 
 
-def _spread(seed: Patch, match: Match, patches: Sequence[Patch], plane: Plane) -> dict[Patch, Match]:
+def _spread(anchors: Mapping[Patch, Match], patches: Sequence[Patch], plane: Plane) -> dict[Patch, Match]:
     """Expect each patch where the nearest aligned ones put it, so that no error of the view adds up."""
-    places, in_group, on_plane = {seed: match}, seed.centre + SQUARE, match.apply(SQUARE)
-    for patch in sorted(patches, key=lambda patch: abs(patch.centre - seed.centre))[1:]:
+    places, in_group = dict(anchors), np.concatenate([patch.centre + SQUARE for patch in anchors])
+    on_plane = np.concatenate([match.apply(SQUARE) for match in anchors.values()])
+    others = [patch for patch in patches if patch not in anchors]
+    for patch in sorted(others, key=lambda patch: np.abs(in_group - patch.centre).min()):
         weights = 1 / (1 + np.abs(in_group - patch.centre)) ** 2
         terms = affine_terms(in_group - patch.centre) * weights[:, None]
         expected = np.linalg.lstsq(terms, on_plane * weights, None)[0]
@@ -129,13 +165,3 @@ def _spread(seed: Patch, match: Match, patches: Sequence[Patch], plane: Plane) -
                 in_group = np.append(in_group, patch.centre + SQUARE)
                 on_plane = np.append(on_plane, aligned.apply(SQUARE))
     return places
-
-
-def _uncontested(corners: dict[int, Points]) -> list[int]:
-    """Return the pieces whose place no other claims."""
-    centres = np.array([each.mean() for each in corners.values()])
-    return [
-        piece
-        for piece, at in zip(corners, centres, strict=True)
-        if (abs(centres - at) < _SAME_PLACE).sum() == 1
-    ]

@@ -2,10 +2,10 @@
 
 Masked normalised cross-correlation by FFT (Padfield, 2012) proposes places. Each is aligned by an affine
 motion that maximises the correlation (Evangelidis and Psarakis, 2008), and the best must leave much less
-unexplained than the next best.
+unexplained than the next best. Its fine texture must agree too, as a look-alike shares only bold shapes.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -20,6 +20,8 @@ LEAST_CORRELATION = 0.85
 _CLOSE_CORRELATION = 0.96
 # Of the variance that the best and the next best place leave unexplained. A close likeness needs less margin.
 _MOST_RATIO, _MOST_CLOSE_RATIO = 0.5, 0.7
+_LEAST_TEXTURE = 0.7  # correlation
+_TEXTURE_BLUR, _TEXTURE_NOISE = 2.0, 2.0  # in fine pixels, and in Lab units
 _CANDIDATES = 40
 _STRETCHES = ((1.0, 0.0), (0.9, 0.0), (1.0, 0.07), (1.0, -0.07), (1.1, 0.0))  # scale and skew
 _STEPS = 10
@@ -38,11 +40,12 @@ class Match:
     motion: Points  # shift, spin and skew
     correlation: float
     ratio: float = 1.0
+    texture: float = 1.0  # measured only if all else agrees
 
     @property
     def is_sure(self) -> bool:
         most = _MOST_CLOSE_RATIO if self.correlation > _CLOSE_CORRELATION else _MOST_RATIO
-        return self.correlation > LEAST_CORRELATION and self.ratio < most
+        return self.correlation > LEAST_CORRELATION and self.ratio < most and self.texture > _LEAST_TEXTURE
 
     def apply(self, points: Points) -> Points:
         return affine_terms(points) @ self.motion
@@ -77,12 +80,31 @@ class Plane:
             rival = correlations[elsewhere].max(initial=0.0)
             match = Match(motions[best], correlations[best], (1 - correlations[best] ** 2) / (1 - rival**2))
             if match.is_sure:
+                match = replace(match, texture=self._texture_correlation(patch, match))
+            if match.is_sure:
                 break
         return match
 
     def align(self, patch: Patch, motion: Points) -> Match:
         motions, correlations = self._align(patch, motion[None])
         return Match(motions[0], correlations[0])
+
+    def _texture_correlation(self, patch: Patch, match: Match) -> float:
+        """Correlate the high frequencies, with faint ones counting as much as bold ones."""
+        colours, cover = patch.templates[FINE]
+        along, inside = (np.arange(len(cover)) - (len(cover) - 1) / 2) / FINE, cover > 0.75
+        seen = sample(self._fine, match.apply(along + 1j * along[:, None]) * FINE - (0.5 + 0.5j))
+        share = cv2.GaussianBlur(inside.astype("f4"), None, _TEXTURE_BLUR)[inside, None]
+
+        def texture(image: Floats) -> Floats:
+            ripples = (
+                image[inside]
+                - cv2.GaussianBlur(image * inside[..., None], None, _TEXTURE_BLUR)[inside] / share
+            )
+            levelled = ripples / np.sqrt((ripples**2).sum(axis=1, keepdims=True) + _TEXTURE_NOISE**2)
+            return levelled.ravel() / np.linalg.norm(levelled)
+
+        return float(texture(colours) @ texture(seen))
 
     @cached_property
     def _spectra(self) -> Points:

@@ -42,6 +42,10 @@ class View:
     is_blind: bool = False  # its scale is one of many that are tried
 
 
+def whole_photo(photo: Image) -> View:
+    return View(np.eye(3), as_points(as_pairs(SQUARE + 0.5 + 0.5j) * photo.shape[1::-1]))
+
+
 def rectify(photo: Image, guess: View) -> tuple[Plane, Floats]:
     """Return what a view sees, and the homography from the photo to that plane."""
     view, pixels = guess.matrix, np.linspace(guess.region, guess.region.mean(), 10).ravel()
@@ -68,7 +72,7 @@ def rectify(photo: Image, guess: View) -> tuple[Plane, Floats]:
 def guess_views(photo: Image, patches: Sequence[Patch], grid: Grid | None) -> Iterator[View]:
     """Yield views, the likeliest first: from shared features, then the lid or the photo at each scale."""
     height, width = photo.shape[:2]
-    whole = View(np.eye(3), as_points(as_pairs(SQUARE + 0.5 + 0.5j) * [width, height]))
+    whole = whole_photo(photo)
     frames = [*_lids(photo), whole]
     if sightings := _sight_by_features(photo, patches):
         centres = np.array([square.mean() for _, square in sightings])
