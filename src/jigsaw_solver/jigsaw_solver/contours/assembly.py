@@ -61,8 +61,11 @@ def places_by_sections(
     for at, section in enumerate(sections, len(pieces)):
         view = cv2.findHomography(as_pairs(section.outline), as_pairs(section.photo_outline))[0]
         for member in np.flatnonzero(sure.group[: len(pieces)] == sure.group[at]).tolist():
-            centre = poses[member].then(poses[at].inverse()).apply(pieces[member].outline).mean(keepdims=True)
-            spots[pieces[member].id] = Spot(section.photo, complex(apply_homography(view, centre)[0]))
+            piece, pose = pieces[member], poses[member].then(poses[at].inverse())
+            centre, *corners = apply_homography(
+                view, pose.apply(np.append(piece.outline.mean(), piece.corners))
+            )
+            spots[piece.id] = Spot(section.photo, complex(centre), tuple(corners))
     return spots
 
 
