@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jigsaw_solver.grid.board import Board
-from jigsaw_solver.grid.loops import find_loops
+from jigsaw_solver.grid.loops import Beliefs
 from jigsaw_solver.grid.merges import try_merges
 
 COUNT = 12
@@ -48,10 +48,10 @@ def test_a_trial_foretells_the_seams_that_a_join_makes(seams, first, second):
         assert seam_set(trial.seams) == seam_set(after.seams) - seam_set(board.seams)
 
 
-def test_each_inner_junction_is_one_loop_until_a_seam_is_lost():
-    seams = grid_seams(3, 4)
-    assert len(find_loops(seams)) == 6
-    assert len(find_loops(seams[1:])) == 5
+def test_seams_that_close_loops_are_believed_before_a_stronger_one_that_closes_none():
+    seams = np.vstack([grid_seams(3, 4), [[1, 43]]])
+    chances = Beliefs(Board.loose(12), seams, np.append(np.zeros(len(seams) - 1), 1)).chances
+    assert chances[-1] < 0.5 < chances[:-1].min()
 
 
 def test_a_merge_may_not_outgrow_the_frame_and_pays_for_passing_the_border():

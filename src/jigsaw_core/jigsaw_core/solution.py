@@ -1,15 +1,17 @@
 """What the solver hands to the robot and the report."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from jigsaw_core.geometry import Flags, Points, Pose
+from jigsaw_core.geometry import Flags, Floats, Points, Pose
 from jigsaw_core.pieces import Findings, Image, Piece
 
 Grid = tuple[int, int]  # rows, cols
 Cell = tuple[int, int]  # row, col
+# A function of a piece and its side, and another and its; or a table by 4 × id + side.
+SeamCost = Callable[[Piece, int, Piece, int], float] | Floats
 
 # The (row, col) step across a placed piece's top, right, bottom and left side.
 STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
@@ -119,6 +121,7 @@ class SolveOptions:
     grid: Grid | None = None
     upright: bool = False  # no piece is turned
     baseline: bool = False  # solve square tiles by the published spanning-tree method
+    seam_cost: SeamCost | None = None  # in place of the built-in comparison of two sides
 
 
 def neighbours(row: int, col: int) -> list[Cell]:

@@ -81,12 +81,8 @@ def _assemble(
     if len(four_sided) > max(len(pieces) / 2, 1):
         found = assemble_shaped(four_sided, options, verdicts.among(four_sided), progress)
     has_figures = len(four_sided) < (1 - _FIGURE_SHARE) * len(pieces)
-    if (
-        len(pieces) < 2
-        or options.grid
-        or found.complete
-        or (_shows_grid(found, len(pieces)) and not has_figures)
-    ):
+    needs_grid = len(pieces) < 2 or options.grid or options.seam_cost is not None
+    if needs_grid or found.complete or (_shows_grid(found, len(pieces)) and not has_figures):
         return found
     from jigsaw_solver.contours.assembly import assemble_free  # slow to import
 

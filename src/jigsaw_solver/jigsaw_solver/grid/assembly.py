@@ -19,9 +19,11 @@ from jigsaw_solver.grid.margins import filling_margins
 from jigsaw_solver.grid.poses import fitted_poses, tile_poses, turned_to_suit
 from jigsaw_solver.grid.search import Outcome, assemble, refilled
 from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.model import SeamModel
 from jigsaw_solver.matching.shaped_model import ShapedModel
 from jigsaw_solver.matching.tile_edges import look_mirrored, read_edges
 from jigsaw_solver.matching.tile_model import TileModel
+from jigsaw_solver.matching.user_model import UserModel
 from jigsaw_solver.search.posterior import SURE, WORTH_MENTIONING, probability
 from jigsaw_solver.sides import piece_of
 from jigsaw_solver.verdicts import Verdicts
@@ -34,7 +36,7 @@ def assemble_shaped(
     pieces: Sequence[Piece], options: SolveOptions, verdicts: Verdicts, progress: Progress
 ) -> Assembled:
     """Make only the sure joins, because a piece that is forced is spoilt."""
-    outcome = assemble(ShapedModel(pieces, options.upright), options.grid, False, progress, verdicts)
+    outcome = _assemble(ShapedModel(pieces, options.upright), pieces, options, verdicts, progress)
     progress("Laying out", 0, 1)
     board, poses, gap = _laid_out(
         outcome, outcome.sure if outcome.cells is None else outcome.board, pieces, options
@@ -42,7 +44,7 @@ def assemble_shaped(
     changed = recornered(pieces, board, poses)
     pieces = [changed.get(at, piece) for at, piece in enumerate(pieces)]
     if outcome.cells is not None and len(outcome.sure.seams) < len(board.seams):
-        if np.setdiff1d(list(changed), outcome.sure.largest).size:
+        if np.setdiff1d(list(changed), outcome.sure.largest).size and options.seam_cost is None:
             outcome = refilled(outcome, ShapedModel(pieces, options.upright))
         board, poses, gap = _laid_out(outcome, outcome.sure, pieces, options)
     guess, margins = outcome.board, outcome.margins
@@ -58,10 +60,18 @@ def assemble_shaped(
     return replace(found, complete=complete and 0 < len(whole) == len(assemblies))
 
 
+def _assemble(
+    model: SeamModel, pieces: Sequence[Piece], options: SolveOptions, verdicts: Verdicts, progress: Progress
+) -> Outcome:
+    if options.seam_cost is not None:
+        model = UserModel(model, pieces, options.seam_cost)
+    return assemble(model, options.grid, pieces[0].is_tile, progress, verdicts)
+
+
 def _laid_out(
     outcome: Outcome, board: Board, pieces: Sequence[Piece], options: SolveOptions
 ) -> tuple[Board, list[Pose], float]:
-    model = outcome.evidence.model
+    model = getattr(outcome.evidence.model, "usual", outcome.evidence.model)
     assert isinstance(model, ShapedModel)
     board = turned_to_suit(board, pieces, options)
     return board, *fitted_poses(board, model.curves)
@@ -79,7 +89,7 @@ def assemble_tiles(
         cells, evidence = arrange_by_tree(model.edges, grid, options.upright), Evidence(model, True)
         outcome = Outcome(evidence, *filling_margins(evidence, cells, ()))
     else:
-        outcome = assemble(model, grid, True, progress, verdicts)
+        outcome = _assemble(model, tiles, options, verdicts, progress)
     board = turned_to_suit(outcome.board, tiles, options)
     pairs = piece_of(board.seams)
     mirrored = look_mirrored(model.edges, board.partner)[pairs].any(axis=1)

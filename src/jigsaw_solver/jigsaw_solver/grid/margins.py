@@ -1,6 +1,6 @@
 """How sure each join on a grid is: its margin over the best alternative that lacks it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -8,12 +8,7 @@ from jigsaw_core.geometry import Floats, Indices
 from jigsaw_solver.grid.beam import HOLE
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.exchanges import OUTSIDE, find_exchanges
-from jigsaw_solver.grid.filling import (
-    board_of,
-    independent_changes,
-    neighbouring_cells,
-    seams_in,
-)
+from jigsaw_solver.grid.filling import board_of, independent_changes, neighbouring_cells, seams_in
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.cuts import cut_margins, less_rivals
 from jigsaw_solver.search.posterior import SURE
@@ -55,8 +50,10 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     return np.minimum(margins, exchanges[piece_of(seams)].min(axis=1))
 
 
-def filling_margins(evidence: Evidence, cells: Indices, tried: Sequence[Indices]) -> tuple[Board, Floats]:
-    """Return a filled frame as a board, and the log odds of each of its seams."""
+def filling_margins(
+    evidence: Evidence, cells: Indices, tried: Sequence[Indices], earlier: Callable | None = None
+) -> tuple[Board, Floats]:
+    """Return a filled frame as a board, and its seams' log odds. `earlier` gives those without the frame."""
     board, places = board_of(cells, evidence.side_count // 4), _other_places(cells)
     exchanges = find_exchanges(evidence, np.pad(cells, 1, constant_values=OUTSIDE), board)
     by_side = np.repeat(exchanges.margins(np.log(places)), 4)
@@ -73,7 +70,8 @@ def filling_margins(evidence: Evidence, cells: Indices, tried: Sequence[Indices]
     # Elimination is only as good as the rest of the frame.
     is_sure = (margins >= SURE) | evidence.model.twins[piece_of(board.seams)].any(axis=1)
     if len(margins) and (trusted := float(is_sure.mean())) < _ELIMINATES:
-        margins = np.minimum(margins, board_margins(evidence, board, trusted))
+        alone = board_margins(evidence, board, trusted)
+        margins = np.minimum(margins, np.maximum(alone, earlier(board.seams)) if earlier else alone)
     return board, margins
 
 

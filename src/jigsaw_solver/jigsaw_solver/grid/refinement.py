@@ -19,12 +19,13 @@ from jigsaw_solver.grid.filling import (
     seams_in,
     turned_like,
 )
-from jigsaw_solver.grid.frames import framed
+from jigsaw_solver.grid.packing import packed
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.growth import grow
 from jigsaw_solver.sides import piece_of
 
-_LONG_SHOT = -6.0  # the log odds of merges that are made while too many pieces are loose for a beam search
+_PAIRS = 50_000  # of open sides, that are looked at before a frame is filled
+_LONG_SHOT = -3.0  # the log odds of the last merges that are made, since every piece needs a place
 _ROUNDS, _PATIENCE = 40, 6
 _LEAST_GAIN = 2.0
 _SUSPECT = 1.0  # the lead over its best rival below which a seam is built again
@@ -36,13 +37,10 @@ _PENALTIES = (0.0, 0.0, 0.5, 1.5)  # on the present seams, which brings out the 
 
 def fill_frame(arrangement: GridArrangement, rng: np.random.Generator) -> Indices:
     """Return fillings of one of the arrangement's frames, best first."""
-    arrangement = grow(arrangement)
-    if (
-        min(len(arrangement.board.group), np.prod(arrangement.frames[0])) - arrangement.board.sizes.max()
-        > MAX_POOL
-    ):
-        arrangement = grow(arrangement, _LONG_SHOT)
-    return complete(arrangement.evidence, framed(arrangement, rng), rng)
+    sides = arrangement.seekers
+    arrangement.evidence.widen(sides, _PAIRS // (len(sides) + 1) + 1)
+    arrangement = grow(grow(arrangement), _LONG_SHOT)
+    return complete(arrangement.evidence, packed(arrangement, rng), rng)
 
 
 def leads(evidence: Evidence, seams: Indices) -> Floats:

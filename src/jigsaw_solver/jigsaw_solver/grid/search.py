@@ -16,18 +16,16 @@ from jigsaw_solver.grid.filling import cell_scores
 from jigsaw_solver.grid.frames import extent, holds, is_whole_box, likely_grids, ways_round
 from jigsaw_solver.grid.margins import board_margins, filling_margins
 from jigsaw_solver.grid.refinement import fill_frame, refine
-from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.evidence import DAMAGED, Evidence
 from jigsaw_solver.matching.model import SeamModel
 from jigsaw_solver.search.growth import grow, repair
 from jigsaw_solver.search.posterior import SURE
 from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 _PASSES = 3
-_PROGRESS = 1.03  # the growth in sure seams that earns another pass
+_PROGRESS = 1.03  # the growth in seams that earns another pass
 _FEW_SEAMS = 8  # too few to learn from
-_MOSTLY = (
-    0.8  # of a given grid's pieces, from which its frame is filled; and of the evidence that a frame keeps
-)
+_MOSTLY = 0.8  # of a given grid's pieces, from which its frame is filled
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,11 @@ class Outcome:
     @cached_property
     def sure(self) -> Board:
         return self.board.split(self.margins >= SURE)
+
+    def margins_of(self, seams: Indices) -> Floats:
+        by_side = np.full(self.evidence.side_count, -np.inf)
+        by_side[self.board.seams] = self.margins[:, None]
+        return np.where(self.board.partner[seams[:, 0]] == seams[:, 1], by_side[seams[:, 0]], -np.inf)
 
     @property
     def is_settled(self) -> bool:
@@ -57,9 +60,9 @@ def assemble(
     """With `must_guess`, a given grid is filled even where the pieces do not bear that out."""
     progress("Matching", 0, 1)
     evidence = Evidence(model, is_whole_box(model.straight, grid), verdicts)
-    grown = _learning(
-        _grow(GridArrangement.loose(evidence)), lambda last, better: _grow(GridArrangement(better, last.sure))
-    )
+    least = -np.inf if must_guess else SURE / 2  # the log odds of the seams that are learnt from
+    grown = _grow(GridArrangement.loose(evidence))
+    grown = _learning(grown, lambda last, better: _grow(GridArrangement(better, last.sure)), least)
     upright, count = model.tops is not None, len(grown.board.group)
     is_given = grid is not None and holds(ways_round(grid, upright), grown.sure)
     if is_given and grid:
@@ -80,19 +83,18 @@ def assemble(
 
     def fill(evidence: Evidence, fillings: Indices) -> Outcome:
         cells, tried = refine(GridArrangement(evidence, grown.sure, frames), fillings, rng, progress)
-        return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+        return Outcome(evidence, *filling_margins(evidence, cells, tried, grown.margins_of), cells)
 
     filled = fill(evidence, fillings)
-    # A wrong frame, as round two boxes or half of one, forces many misfits.
-    if evidence.of(filled.board.seams).sum() < evidence.of(grown.board.seams).sum() and not (
-        must_guess and is_given
-    ):
+    # A wrong frame, as round two boxes or half of one, forces more misfits than one damaged piece does.
+    gain = evidence.of(filled.board.seams).sum() - evidence.of(grown.board.seams).sum()
+    if gain < 4 * DAMAGED and not (must_guess and is_given):
         return grown
-    return _learning(
-        filled,
-        lambda last, better: fill(better, np.array([last.cells])),
-        max(len(grown.sure.seams), _FEW_SEAMS),
-    )
+    if not must_guess and len(filled.sure.seams) < len(grown.sure.seams):
+        return grown
+    if len(filled.sure.seams) < _PROGRESS * len(grown.sure.seams):
+        return filled
+    return _learning(filled, lambda last, better: fill(better, np.array([last.cells])), least)
 
 
 def refilled(filled: Outcome, model: SeamModel) -> Outcome:
@@ -111,12 +113,11 @@ def _grow(start: GridArrangement) -> Outcome:
     return Outcome(start.evidence, board, board_margins(start.evidence, board))
 
 
-def _learning(
-    outcome: Outcome, again: Callable[[Outcome, Evidence], Outcome], known: int = _FEW_SEAMS
-) -> Outcome:
-    """Learn from the likely seams and try again, for as long as that makes more of them sure."""
+def _learning(outcome: Outcome, again: Callable[[Outcome, Evidence], Outcome], least: float) -> Outcome:
+    """Learn from the likely seams and try again, for as long as that makes more of them."""
+    known = _FEW_SEAMS
     for _ in range(_PASSES):
-        evidence, likely = outcome.evidence, outcome.board.seams[outcome.margins > SURE / 2]
+        evidence, likely = outcome.evidence, outcome.board.seams[outcome.margins > least]
         if outcome.is_settled or len(likely) < _PROGRESS * known:
             break
         if (model := evidence.model.adapted(likely)) is evidence.model:

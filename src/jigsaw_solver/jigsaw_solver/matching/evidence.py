@@ -3,7 +3,6 @@
 import numpy as np
 
 from jigsaw_core.geometry import Flags, Floats, Indices
-from jigsaw_solver.matching.crowding import Crowding
 from jigsaw_solver.matching.model import IMPOSSIBLE, SeamModel
 from jigsaw_solver.matching.odds import Odds, learn_odds
 from jigsaw_solver.matching.shortlist import chunks
@@ -40,8 +39,6 @@ class Evidence:
         self._mismatches = [np.zeros((0, len(model.resolutions)), np.float32)]
         self._odds: Odds | None = None
         self._favoured = NO_SEAMS[:, 0]  # rows: the best way that each confirmed or likely pair can meet
-        self._crowding = Crowding(model)
-        self._discounts: Floats = np.zeros(self.side_count)
         self.widen(np.arange(self.side_count), FIRST_PARTNERS)
         if len(self.seams):
             self.learn(true_seams)
@@ -84,9 +81,7 @@ class Evidence:
             cost = merge_cost(self.seams[rest], self.values[rest], seekers)
             cost = min(cost, np.log(seekers + 1) - WHOLE_BOX) if self.is_whole_box else cost
             trust[rest] = probability(against_rivals(self.seams[rest], self.values[rest] - cost)) + 1e-9
-            odds = self._fit(mismatches, trust, min(2 * trust.sum() / np.exp(self.log_choices), 1))
-        self._discounts = self._crowding.discounts(odds, self.seams, mismatches)
-        self.values = self._weigh(self.seams, mismatches)
+            self._fit(mismatches, trust, min(2 * trust.sum() / np.exp(self.log_choices), 1))
         self._favour()
 
     def _favour(self) -> None:
@@ -100,10 +95,9 @@ class Evidence:
         log_odds = against_rivals(self.seams, costs.max() - costs + model.log_prior(self.seams))
         return probability(log_odds - min(log_odds.max(), CLEAR_LEAD))
 
-    def _fit(self, mismatches: Floats, trust: Floats, present: float | None) -> Odds:
+    def _fit(self, mismatches: Floats, trust: Floats, present: float | None) -> None:
         self._odds = learn_odds(self.model, self.seams, mismatches, trust, present)
         self.values = self._weigh(self.seams, mismatches)
-        return self._odds
 
     def _find(self, seams: Indices) -> Indices:
         """Return where seams are in `seams` and `values`, adding those that are new."""
@@ -123,7 +117,7 @@ class Evidence:
         prior = self.model.log_prior(seams) + IMPOSSIBLE * self.verdicts.rejects(piece_of(seams))
         if self._odds is None:
             return prior
-        fit = self._odds.log_odds(seams, mismatches) - self._discounts[seams].mean(axis=1) + self.log_choices
+        fit = self._odds.log_odds(seams, mismatches) + self.log_choices
         # Any two straight sides fit, so that says nothing.
         fit = np.where(self.straight[seams].all(axis=1), np.minimum(fit, 0), fit)
         return np.maximum(fit, DAMAGED + BEYOND_DAMAGE * (fit - DAMAGED)) + prior

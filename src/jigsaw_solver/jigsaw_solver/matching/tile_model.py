@@ -1,5 +1,6 @@
 """The seam model for plain tiles: how unlikely each side is under the other's prediction."""
 
+import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Indices
@@ -27,12 +28,17 @@ CUES = {
     "typical luma error": 0.2,
     "luma detail error": 0.6,
     "mean chroma error": 0.4,
-    "texture": 0.3,
+    "texture": 0.8,
+    "local texture": 0.5,
+    "pattern": 0.5,
 }
+_PARTS = 5  # of a side, for its local texture
 _LEAST_MISFIT = 0.05  # keeps an exact match's likelihood finite
 _NOISE = 0.4  # grey levels²
 _EXAMPLES = 1000  # seams
-_WORTH_REFITTING = 0.5  # the log ratio by which the noise or the gain must have changed
+_WORTH_REFITTING = (
+    0.5  # the least change in the log of the noise or gain, or in the share of a step that goes on
+)
 _PRIOR_SEAMS = 20  # against which the share of unturned neighbours is learnt
 
 
@@ -49,7 +55,7 @@ class TileModel:
         self.straight, self.twins = np.zeros(len(edges.strips), bool), edges.twins
         self.tops = np.arange(0, len(edges.strips), 4) if upright else None
         parts = [self._describe(as_rows(strips)) for strips in chunks(edges.strips)]
-        self._mean, self._pixels, self._precision, self._spread, self._texture = map(
+        self._mean, self._pixels, self._precision, self._spread, self._texture, self._energy = map(
             np.concatenate, zip(*parts, strict=True)
         )
         self._quadratics: tuple[Floats, Floats] | None = None
@@ -59,11 +65,13 @@ class TileModel:
         return shortlist(self._table, wanted, offered, sides, count)
 
     def measure(self, seams: Indices) -> Floats:
-        ways = self._log_errors(*np.concatenate([seams, seams[:, ::-1]]).T).reshape(
-            2, len(seams), len(CUES) - 1
-        )
-        texture = np.abs(self._texture[seams[:, 0]] - self._texture[seams[:, 1]]).mean(axis=1)
-        return np.exp(np.column_stack([ways.mean(axis=0), texture]))
+        errors, (first, second) = self._log_errors(seams) + self._log_errors(seams[:, ::-1]), seams.T
+        texture = np.abs(self._texture[first] - self._texture[second]).mean(axis=1)
+        steps = ((self._energy[first] - self._energy[second, :, ::-1]) ** 2).sum(axis=1)
+        own, other = slope(self._mean[first, 0]), slope(self._pixels[second, 0])
+        pattern = (((own - other) ** 2).mean(axis=1) + _NOISE) / ((own**2 + other**2).mean(axis=1) + _NOISE)
+        local = np.log(steps + _NOISE / 4).mean(axis=1)
+        return np.exp(np.column_stack([errors / 2, texture, local, np.log(pattern)]))
 
     def log_prior(self, seams: Indices) -> Floats:
         turned = np.log(4 * np.where(_are_unturned(seams), self._unturned, (1 - self._unturned) / 3))
@@ -74,7 +82,8 @@ class TileModel:
         fitted = fit_predictor(self.edges.strips, seams[:: len(seams) // _EXAMPLES + 1])
         self._unturned = (_are_unturned(seams).sum() + _PRIOR_SEAMS / 2) / (len(seams) + _PRIOR_SEAMS)
         ratios = np.append(fitted.noise / self._predictor.noise, fitted.gains / self._predictor.gains)
-        if np.log(ratios).max() < _WORTH_REFITTING:
+        drift = abs(fitted.coefficients - self._predictor.coefficients)[0, 0]
+        if max(np.log(ratios).max(), drift) < _WORTH_REFITTING:
             return self
         return TileModel(self.edges, self.tops is not None, fitted, self._unturned)
 
@@ -84,9 +93,13 @@ class TileModel:
         detail = np.concatenate([slope(rows[0]), rows[0, :1] - rows[1, :1]])
         texture = np.log((detail**2).mean(axis=2) + _NOISE / 4).T
         by_side = (each.swapaxes(0, 1) for each in (mean, decorrelate(rows[0])[..., ::-1], precision))
-        return *by_side, spread.astype(np.float32), texture
+        along, across = slope(rows[:3, 0]) ** 2, np.diff(rows[:4, 0], axis=0) ** 2
+        energy = np.dstack([along.mean(axis=0), across.mean(axis=0)])
+        energy = cv2.resize(energy, (_PARTS, len(energy)), interpolation=cv2.INTER_AREA).swapaxes(1, 2)
+        return *by_side, spread.astype(np.float32), texture, np.log(energy + _NOISE) / 2
 
-    def _log_errors(self, first: Indices, second: Indices) -> Floats:
+    def _log_errors(self, seams: Indices) -> Floats:
+        first, second = seams.T
         errors = self._pixels[second] - self._mean[first]
         surprise = np.einsum(
             "sip,sip,sip->sp", self._precision[first], errors[:, CHANNEL], errors[:, OTHER_CHANNEL]
