@@ -96,7 +96,9 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
 
 
 def is_own_puzzle(assembly: Assembly) -> bool:
-    """Say whether an assembly has a border nearly all round, so that it is no part of another."""
+    """Say whether an assembly has a border on every side, so that it is no part of another."""
+    if assembly.has_grid:
+        return bool(np.any([placed.straight for placed in assembly.placements], axis=0).all())
     points = np.concatenate([placed.layout_outline for placed in assembly.placements])
     hull = as_points(cv2.convexHull(as_pairs(points).astype(np.float32)))[:, 0]
     probes = resample_closed(hull, 200)

@@ -156,8 +156,10 @@ class FrameTracker:
         shifts[self._at["bulges"]] = np.concatenate([bulge, 1j * bulge])
         angles[self._at["bulges"]] = np.concatenate([-slope.imag, slope.real])
         angles[first + 2] = angles[self._at["angle"]] = 1
+        # The plan is in the camera's measure, so a gantry that is out of square finds the puzzle sheared.
+        shifts[self._at["frame"]] = -_linear_terms(arm)
         if seen_from is not None:
-            shifts[self._at["axes"]] = -self._axis_errors(seen_from)
+            shifts += self._photo_errors(seen_from, point - seen_from - self._camera)
         return np.stack([shifts.real, shifts.imag, angles])
 
     def _aim_model(self, carry: Carry) -> Floats:
@@ -173,7 +175,7 @@ class FrameTracker:
     def _photo_errors(self, gantry: complex, in_frame: complex) -> Points:
         """Return what each unknown adds to the place of something `in_frame` from a photo's middle."""
         shifts = np.zeros(len(self._state), complex)
-        shifts[self._at["frame"]] = np.outer([1, 1j], [in_frame.real, in_frame.imag]).ravel()
+        shifts[self._at["frame"]] = _linear_terms(in_frame)
         shifts[self._at["axes"]] = -self._axis_errors(gantry)
         return shifts
 
@@ -183,3 +185,8 @@ class FrameTracker:
             for along, knots in zip((gantry.real, gantry.imag), self._knots, strict=True)
         )
         return np.concatenate([x, 1j * y])
+
+
+def _linear_terms(vector: complex) -> Points:
+    """Return what each entry of a 2×2 matrix adds to a vector."""
+    return np.outer([1, 1j], [vector.real, vector.imag]).ravel()

@@ -86,7 +86,7 @@ class Tugger:
         view = self._station.photographer.look(grip)
         site.measure(view, without=piece)
         moved = site.tracker.drift(grip).mean[:2] - before
-        if np.hypot(*(moved - pull[:2])) < TUG / 2:
+        if np.hypot(*(moved - pull[:2])) < TUG / 3:
             return Touch.ONE_PIECE
         # A heavy puzzle may stay put while the cup slips, and the piece then sits snugly where it was.
         evidence, gaps, expected = Evidence(self._station.backdrop), Gaps(), site.expected([piece], view)
