@@ -50,12 +50,11 @@ def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, Solved]:
                 ask_for_new_pieces(station, latest, len(findings.pieces))
         else:
             solution, first = _solve(station, findings), len(findings.pieces) - len(latest.pieces)
+            # Overlaps come first, as they may hide a face-down piece, and the person should be called once.
+            if scan.may_touch and state.rescans < MAX_SECOND_LOOKS + _requests_to_turn_over(station):
+                doubted = [piece for piece in _doubted(solution, findings) if piece.id >= first]
             outside = [findings.pieces[piece] for piece in _outside(solution) if piece >= first]
-            if _ask_to_turn_over(station, outside, MAX_REQUESTS):
-                continue
-            if scan.may_touch and state.rescans < MAX_SECOND_LOOKS:
-                doubted = [piece for piece in _doubted(solution) if piece.id >= first]
-            if doubted:
+            if doubted or _ask_to_turn_over(station, outside, MAX_REQUESTS):
                 continue
             if solution.complete or not has_new or state.batch == 1:
                 break
@@ -99,11 +98,15 @@ def _outside(solution: Solution) -> list[int]:
     ]
 
 
+def _requests_to_turn_over(station: Station) -> int:
+    return sum(isinstance(record, AskedToTurnOver) for record in station.state.scan)
+
+
 def _ask_to_turn_over(station: Station, pieces: Sequence[Piece], most_requests: int) -> bool:
     """Ask for those of the pieces that look face down, if any do, and say whether it asked."""
     spots = tuple(piece.grip for piece in pieces if piece.face_down)
-    requests = sum(isinstance(record, AskedToTurnOver) for record in station.state.scan)
-    if not spots or requests >= most_requests or not station.machine.controller.can_turn:
+    can_turn = station.machine.controller.can_turn
+    if not spots or _requests_to_turn_over(station) >= most_requests or not can_turn:
         return False
     places = "; ".join(f"x = {spot.real:.0f}, y = {spot.imag:.0f}" for spot in spots)
     station.journal.append(AskedToTurnOver(spots))
@@ -114,10 +117,13 @@ def _ask_to_turn_over(station: Station, pieces: Sequence[Piece], most_requests: 
     return True
 
 
-def _doubted(solution: Solution) -> list[Piece]:
-    """Return the pieces of an unfinished puzzle that found no place, or are large enough to be two."""
-    pieces = solution.findings.pieces
+def _doubted(solution: Solution, findings: Findings) -> list[Piece]:
+    """Return the pieces of an unfinished puzzle that are large enough to be two, or that found no place."""
+    if solution.complete:
+        return []
+    pieces = findings.pieces
     areas = np.abs([signed_area(piece.outline) for piece in pieces])
-    suspects = {*_outside(solution), *np.flatnonzero(areas > DOUBLE_AREA * np.median(areas)).tolist()}
-    doubted = [] if solution.complete else [pieces[piece] for piece in sorted(suspects)]
-    return doubted if len(doubted) <= max(FEW_PIECES, FEW_SHARE * len(pieces)) else []
+    large = set(np.flatnonzero(areas > DOUBLE_AREA * np.median(areas)).tolist())
+    placeless = {piece for piece in _outside(solution) if not pieces[piece].face_down} - large
+    are_few = len(placeless) <= max(FEW_PIECES, FEW_SHARE * len(pieces))
+    return [pieces[piece] for piece in sorted(large | placeless if are_few else large)]
