@@ -11,12 +11,13 @@ from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Machine
 from jigsaw_core.solution_file import load_solution
 from jigsaw_sim.mock.heap import boxed_pieces
-from jigsaw_sim.mock.scatter import staging_side
+from jigsaw_sim.mock.scatter import fits_around, staging_side
 from jigsaw_sim.puzzles.puzzle import Puzzle
 from jigsaw_sim.puzzles.rehearsal import rehearsal_puzzle, scanned_poses
 
 MARGIN = 10.0  # mm between the pieces and the edge of their area
 PARKING_ROOM = 1  # piece sizes round the puzzle
+STAGING_SHARES = np.linspace(0.7, 1.2, 11).tolist()  # of the area that pieces of that radius usually need
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ def lay_out(machine: Machine, puzzle: MockPuzzle) -> tuple[Machine, Puzzle, list
         return machine, pieces, None
     needed = staging_side(pieces) ** 2
     if machine.staging.contains(machine.assembly.centre) or (solution and not machine.strips):
-        return _around(machine, needed, Area.around(pieces.sides).grown(MARGIN)), pieces, None
+        built = Area.around(pieces.sides).grown(MARGIN)
+        layouts = [_around(machine, share * needed, built) for share in STAGING_SHARES]
+        fitting = (each for each in layouts if fits_around(pieces, each.staging, each.assembly))
+        return next(fitting, layouts[-1]), pieces, None
     machine = _enlarged(machine, needed, Area.around(pieces.sides).grown(MARGIN))
     staging, assembly = _nearest_part(machine.staging, needed, machine.assembly.centre), machine.assembly
     if not machine.strips:  # a job photographs all of the assembly area

@@ -37,6 +37,12 @@ def scatter(puzzle: Puzzle, area: Area, rng: np.random.Generator, bare: Area | N
     return [poses[piece] for piece in range(len(puzzle))]
 
 
+def fits_around(puzzle: Puzzle, area: Area, bare: Area) -> bool:
+    """Say whether all the pieces can lie comfortably in an area, round its `bare` part."""
+    outlines = (puzzle.outlines - puzzle.centres[:, None]) * np.exp(1j * np.arange(len(puzzle)))[:, None]
+    return len(_pack_around(outlines, area, bare, _COMFORTABLE_CLEARANCE)) == len(puzzle)
+
+
 def scatter_some(
     puzzle: Puzzle, pieces: Indices, area: Area, rng: np.random.Generator, bare: Area | None
 ) -> dict[int, Pose]:
@@ -47,8 +53,9 @@ def scatter_some(
     side, room = staging_side(puzzle), area.size
     box = complex(min(room.real, _WIDEST_HEAP * max(side, side**2 / room.imag)), room.imag)
     hole = bare if bare and area.contains(bare.centre) else None
-    spare = room.real * room.imag - hole.size.real * hole.size.imag if hole else box.real * box.imag
-    hopeful = [c for c in _CLEARANCES if _area_needed(puzzle.radii[pieces], c) <= _HOPE * spare]
+    hopeful = [
+        c for c in _CLEARANCES if hole or _area_needed(puzzle.radii[pieces], c) <= _HOPE * box.real * box.imag
+    ]
     for clearance in hopeful or _CLEARANCES[-1:]:
         shifts = _pack_around(outlines, area, hole, clearance) if hole else pack(outlines, box, clearance)
         if len(shifts) == len(pieces):
