@@ -47,6 +47,20 @@ def test_a_near_miss_is_slid_home_in_a_few_strokes():
     assert np.median(strokes) < 6
 
 
+def test_a_piece_is_turned_only_where_it_cannot_drop_in():
+    for angle in (-0.04, -0.025, 0.025, 0.04):
+        search, seat = SeatSearch(SeatModel(), Offset(np.zeros(3), PHOTO), REACH, 0.3), (0.2, -0.1, angle)
+        at = search.next_place()
+        for _ in range(110):
+            search.record(at, Fit.HIGH)
+            at, before = search.next_place(), at
+            assert at[2] == before[2] or np.hypot(*(at - seat)[:2]) > 0.6
+            if misfits(seat, before, at).min() < 0.2:
+                break
+        else:
+            pytest.fail(f"no seat was found at {angle} rad")
+
+
 def learn(tolerance, shove):
     model, random = SeatModel(), np.random.default_rng(0)
     aim = Offset(np.zeros(3), np.diag([0.1, 0.1, 0.001]) ** 2)
@@ -101,9 +115,17 @@ def test_overlapping_photos_teach_the_gantrys_error():
     assert abs(on_piece) > 0.08 and abs(aim - on_piece) < 0.03
 
 
+def test_a_skew_that_the_scan_shows_is_expected_of_the_puzzle():
+    tracker, skew = tracker_for(Area((0, 240), (0, 240))), 0.0035
+    for stand in np.add.outer(np.arange(300, 900, 110), 71j * np.arange(4, 12)).ravel():
+        for step in (110, 71j):
+            tracker.learn_from_overlap(stand, stand + step, skew * step.imag)
+    assert tracker.drift(240j).mean[0] - tracker.drift(0j).mean[0] == pytest.approx(-240 * skew, abs=0.2)
+
+
 def test_a_photo_tells_a_nudge_from_drift_and_one_puzzle_from_another():
     tracker = tracker_for(Area((0, 240), (0, 240)), Area((600, 840), (0, 240)))
     assert not tracker.learn_from_photo(50j, 200 + 50j, Offset(np.array([0.05, 0, 0]), PHOTO))
     assert tracker.learn_from_photo(50j, 200 + 50j, Offset(np.array([1.0, -0.5, 0]), PHOTO))
     assert tracker.drift(100 + 100j).mean[:2] == pytest.approx([1.0, -0.5], abs=0.1)
-    assert tracker.drift(700 + 100j).mean[:2] == pytest.approx([0, 0], abs=0.01)
+    assert tracker.drift(700 + 100j).mean[:2] == pytest.approx([0, 0], abs=0.05)

@@ -1,9 +1,12 @@
 """Finding a piece's seat with a particle filter.
 
 The piece is pressed down at its likeliest place. If it rides high it is slid, still pressed, along whichever
-short stroke is likeliest to drop it in, given the heights felt so far.
+short stroke is likeliest to drop it in, given the heights felt so far. A piece that drops in while it
+turns would swing the whole puzzle, so it is turned only now and then, well away from its seat.
 """
 
+import cmath
+import math
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache
@@ -15,8 +18,11 @@ from jigsaw_core.offset import Offset
 
 PARTICLES = 2048
 CANDIDATES = 20
-STROKE = 0.5  # mm at most
-LEAST_TURN = 0.002  # radians; a smaller one is not worth its commands
+STROKE, LONGEST_STROKE = 0.5, 0.8  # mm, in a search and on the way to somewhere
+STROKES_PER_ANGLE = 9
+CLEAR_OF_SEAT = 1.3  # mm from the likeliest seat, where a piece may be turned
+WORTH_TURNING = 1.25  # times as likely as the present angle
+TURN_ARM = 0.7  # of the reach; the mean misfit that a turn of one radian makes
 TRY_ERROR = 0.03  # mm between two visits to one place
 SNAG = 0.01  # the chance that a piece rides at a height that its place does not explain
 HOMEWARD = 0.15  # how much a stroke is preferred that would drag the puzzle back towards its planned place
@@ -90,32 +96,39 @@ class SeatSearch:
         self._moved: Points = np.zeros(PARTICLES, complex)  # how far this search has moved the puzzle
         self._weights = np.full(PARTICLES, 1 / PARTICLES)
         self._at: Floats | None = None
+        self._strokes, self._detour = 0, list[Floats]()
 
     def next_place(self) -> Floats:
         """Return where to touch down, and from then on where to slide."""
+        if self._at is not None and not self._detour:
+            self._strokes += 1
+            if self._strokes % STROKES_PER_ANGLE == 0:
+                self._detour = self._way_to_turn(self._at)
+        return self._detour.pop(0) if self._detour else self.next_straight_place()
+
+    def next_straight_place(self) -> Floats:
+        """Do likewise, but never turn."""
         if (at := self._at) is None:
             return self._aim.mean
-        chosen = np.searchsorted(self._weights.cumsum(), (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
-        start, turns = complex(*at[:2]), (self._angles[chosen] - at[2]) * 0.7
+        chosen, start = self._candidates(), complex(*at[:2])
         strokes = self._seats[chosen] + self._moved[chosen] - start
         strokes *= STROKE / np.abs(strokes).clip(STROKE / 1.5)  # on past the seat, as it is only a guess
-        angles = at[2] + np.where(np.abs(turns) < LEAST_TURN, 0, turns)
-        misfits, _ = self._pass(start, strokes[:, None], angles[:, None])
+        misfits, _ = self._pass(start, strokes[:, None], at[2])
         drift = complex(*self._aim.mean[:2])
         outward = (strokes * drift.conjugate()).real / STROKE / max(abs(drift), 1.0)
         # A seat that is still out of reach counts a little, so that the piece heads for it.
         gains = (_below(misfits, self._tolerances) + 0.02 / (1 + misfits / STROKE)) @ self._weights
         best = int(np.argmax(gains * (1 - HOMEWARD * outward)))
         end = start + strokes[best]
-        return np.array([end.real, end.imag, angles[best]])
+        return np.array([end.real, end.imag, at[2]])
 
     def record(self, place: Floats, fit: Fit | None) -> None:
         """Take in what was felt at the end of a touchdown or a stroke. None is not seated, at some height."""
         end = complex(*place[:2])
         start = end if self._at is None else complex(*self._at[:2])
-        nearest, share = self._pass(start, np.array(end - start), np.array(place[2]))
+        nearest, share = self._pass(start, np.array(end - start), place[2])
         seated = _below(nearest, self._tolerances)
-        sunk = _below(self._pass(end, np.array(0j), np.array(place[2]))[0], self._tolerances * self._funnels)
+        sunk = _below(self._pass(end, np.array(0j), place[2])[0], self._tolerances * self._funnels)
         chances = {Fit.SEATED: seated, Fit.PARTLY: (1 - seated) * sunk, Fit.HIGH: (1 - seated) * (1 - sunk)}
         chance = 1 - seated if fit is None else chances[fit]
         weights = self._weights * (chance + SNAG * (1e-3 if fit is Fit.SEATED else 1))
@@ -139,24 +152,41 @@ class SeatSearch:
         covariance[:3, :3] += doubt * self._aim.covariance
         return Offset(mean, covariance)
 
-    def _pass(self, start: complex, strokes: Points, angles: Floats) -> tuple[Floats, Floats]:
+    def _candidates(self) -> Indices:
+        return np.searchsorted(self._weights.cumsum(), (np.arange(CANDIDATES) + 0.5) / CANDIDATES)
+
+    def _way_to_turn(self, at: Floats) -> list[Floats]:
+        """Return places that lead clear of the seat and end with a turn, if another angle is likelier."""
+        angles = np.append(at[2], self._angles[self._candidates()])
+        misfits = TURN_ARM * self._reach * np.abs(self._angles - angles[:, None])
+        chances = _below(misfits, self._tolerances / 2) @ self._weights  # half is left for the stroke's miss
+        if chances.max() < WORTH_TURNING * chances[0]:
+            return []
+        seat = complex(self._weights @ (self._seats + self._moved))
+        clear = seat + cmath.rect(CLEAR_OF_SEAT, cmath.phase(complex(*at[:2]) - seat))
+        way = slide_to(at, np.array([clear.real, clear.imag, at[2]]))
+        return [*way, np.array([clear.real, clear.imag, angles[chances.argmax()]])]
+
+    def _pass(self, start: complex, strokes: Points, angle: float) -> tuple[Floats, Floats]:
         """Return each seat's least misfit along strokes, and the share of each stroke at which it comes."""
         seats = self._seats + self._moved - start
         share = (seats * strokes.conj()).real / (np.abs(strokes) ** 2 + 1e-12)
         apart = np.abs(seats - share.clip(0, 1) * strokes)
-        return apart + 0.7 * self._reach * np.abs(self._angles - angles), share
+        return apart + TURN_ARM * self._reach * np.abs(self._angles - angle), share
+
+
+def slide_to(start: Floats, end: Floats) -> list[Floats]:
+    """Return places along a line, up to its end, that are each one stroke from the last."""
+    return list(np.linspace(start, end, math.ceil(np.hypot(*(end - start)[:2]) / LONGEST_STROKE) + 1)[1:])
 
 
 @cache
 def blind_path(reach: float, strokes: int, own_error: float | None) -> tuple[Floats, ...]:
-    """Return places that pass over nearly every seat and end at the aim, for a cup that feels nothing.
-
-    Once the piece drops in it takes the puzzle along, so the path turns only for an outlier.
-    """
+    """Return places that pass over nearly every seat and end at the aim, for a cup that feels nothing."""
     aim = Offset(np.zeros(3), np.diag(np.square([0.1, 0.1, 0.002])))
     search, path = SeatSearch(SeatModel(), aim, reach, own_error), []
     for _ in range(strokes):
-        path.append(search.next_place() * (1, 1, bool(own_error)))
+        path.append(search.next_straight_place())
         search.record(path[-1], None)
     return (*path, aim.mean)
 

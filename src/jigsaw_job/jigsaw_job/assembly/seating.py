@@ -15,7 +15,7 @@ from jigsaw_motion.search import Fit, SeatModel, SeatSearch
 from jigsaw_motion.tracking import Carry
 
 # Strokes, and the σ in mm of the piece's own error if not the usual one. A photo follows each that fails.
-SEARCHES = ((24, None), (80, 0.3))
+SEARCHES = ((32, None), (110, 0.3))
 # Heights above the seated pieces nearby, in thicknesses.
 LEVEL, ON_TOP = 0.05, 0.75
 THICK_PIECE, STEADY = 0.15, 0.03  # a piece that stays this near to level, this steadily, is only thick

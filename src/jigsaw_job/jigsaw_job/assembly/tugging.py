@@ -4,7 +4,6 @@ The piece is slid, pressed down, over every likely seat, and then tugged a littl
 has taken its neighbours along, which a photo shows however faint the seams are.
 """
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,15 +14,14 @@ from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Approach, Touch
-from jigsaw_motion.search import STROKE, blind_path
+from jigsaw_motion.search import blind_path, slide_to
 from jigsaw_motion.tracking import Carry
 from jigsaw_vision.table.evidence import Evidence
 from jigsaw_vision.table.gaps import Gaps
 
 TUG = 1.6  # mm; several times what a failed try or an error in the aim does
-# Strokes, and the σ in mm of the piece's own error if not the usual one. Only the later paths turn.
-PATHS = ((18, None), (60, 0.2), (90, 0.35))
-TURNED = 0.01  # σ in radians of what a path that turns does to the puzzle
+# Strokes, the σ in mm of the piece's own error if not the usual one, and a turn, in mm at its seams.
+PATHS = ((18, None, 0.0), (45, 0.2, 0.0), (45, 0.2, 0.3), (45, 0.2, -0.3))
 
 
 class Tugger:
@@ -35,12 +33,13 @@ class Tugger:
         site, carry = self._site, self._site.carry(piece)
         at = site.tracker.aim(carry).mean
         self._press(carry, at, Approach.TRAVEL)
-        for strokes, own_error in PATHS:
-            aim = site.tracker.aim(carry).mean
-            at = self._tug(
-                carry, at, [aim + each for each in blind_path(round(site.reach), strokes, own_error)]
-            )
-            touch = self._judge(piece, at - aim, TURNED if own_error else 0.0)
+        for strokes, own_error, twist in PATHS:
+            aim = site.tracker.aim(carry).mean + np.array([0, 0, twist / site.reach])
+            turn, at = aim[2] - at[2], np.append(at[:2], aim[2])
+            self._press(carry, at, Approach.SLIDE)  # a piece that was tugged alone is clear of its seat
+            path = [aim + each for each in blind_path(round(site.reach), strokes, own_error)]
+            at = self._tug(carry, at, path)
+            touch = self._judge(piece, at - aim, abs(turn))
             if touch is Touch.ONE_PIECE:
                 site.tracker.learn_from_drag(carry, at)
             if touch is not Touch.STACK:
@@ -73,7 +72,7 @@ class Tugger:
         heading = -drift if abs(drift) > TUG / 2 else inwards
         pull = TUG * heading / abs(heading)
         for end in (*path, path[-1] + (pull.real, pull.imag, 0)):
-            for place in np.linspace(at, end, math.ceil(np.hypot(*(end - at)[:2]) / (1.6 * STROKE)) + 1)[1:]:
+            for place in slide_to(at, end):
                 self._press(carry, place, Approach.SLIDE)
             at = end
         self._station.dwells.let_go()
