@@ -36,3 +36,18 @@ def test_a_heap_of_two_puzzles_is_built_after_one_request(tmp_path):
         assert job.table.verdict().riding and np.any(job.table.surface.pieces["face_down"])
         job.assert_whole(simulate_job(job, tmp_path, watch=events.append))
     assert sum(isinstance(event, TurnOver) for event in events) == 1
+
+
+def test_a_piece_that_never_seals_at_its_middle_is_gripped_elsewhere(tmp_path, monkeypatch):
+    with open_job(tmp_path) as job:
+        surface, depth_inside = job.table.surface, job.table.surface.depth_inside
+        holes = []
+
+        def with_a_hole(piece, point):
+            if piece == 3 and not holes:
+                holes.append(point)
+            return 0.0 if piece == 3 and abs(point - holes[0]) < 1 else depth_inside(piece, point)
+
+        monkeypatch.setattr(surface, "depth_inside", with_a_hole)
+        job.assert_whole(job.run())
+    assert job.notices().count("is not on the cup") >= 3

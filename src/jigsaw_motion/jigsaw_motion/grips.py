@@ -1,11 +1,12 @@
-"""Checking grip points against the solved puzzle."""
+"""Grip points that are safer than the middle of a piece's scanned outline."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from jigsaw_core.contacts import find_contacts
-from jigsaw_core.geometry import contains
+from jigsaw_core.geometry import Points, contains
+from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Assembly, Placement
 
 ROOM_KEPT = 0.85  # of the room around a grip point, that its neighbours must leave it
@@ -31,6 +32,11 @@ def _firmly_gripped(placed: Placement, around: list[Placement]) -> Placement:
     edges = np.concatenate([piece.outline, *(back.apply(other.layout_outline) for other in around)])
     if abs(edges - piece.grip).min() > ROOM_KEPT * abs(piece.outline - piece.grip).min():
         return placed
-    candidates = piece.grip + CANDIDATES * piece.size
+    return replace(placed, piece=gripped_clear_of(piece, edges))
+
+
+def gripped_clear_of(piece: Piece, points: Points) -> Piece:
+    """Return the piece with the grip that is farthest from its own edge and from these points."""
+    candidates, edges = piece.grip + CANDIDATES * piece.size, np.append(piece.outline, points)
     grip = max(candidates[contains(piece.outline, candidates)], key=lambda point: abs(edges - point).min())
-    return replace(placed, piece=replace(piece, grip=complex(grip)))
+    return replace(piece, grip=complex(grip))

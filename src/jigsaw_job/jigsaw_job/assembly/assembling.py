@@ -1,7 +1,9 @@
 """Picking each piece, seating it, and deciding what to do when that fails."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+
+import numpy as np
 
 from jigsaw_job.assembly.checking import Checker
 from jigsaw_job.assembly.ledger import Ledger
@@ -17,6 +19,7 @@ from jigsaw_motion.hand import Touch
 MAX_PICKS = 8  # of one piece
 MAX_SEARCHES = 3  # for one piece's seat, each after a fresh pick
 MAX_FAILURES_IN_A_ROW = 4
+MISSES_AT_ONE_GRIP = 2
 
 DOUBTFUL_AIM = 0.3  # σ in mm that is worth a photo
 
@@ -36,6 +39,7 @@ class Assembler:
         self.seater = Seater(station, ledger, site, recovery)
         self._hand, self._controls = station.hand, station.controls
         self._picks, self._searches = Counter[int](), Counter[int]()
+        self._missed_grips = defaultdict[int, list[complex]](list)
         self._failures_in_a_row = 0
         carry = sum(abs(site.grips[piece] - ledger.grip(piece)) for piece in site.order) / len(site.order)
         self._cycle_seconds = cycle_seconds(station.machine, carry, carry)
@@ -105,9 +109,7 @@ class Assembler:
                 return
         self._ledger.mark_lost(piece)
         if touch is Touch.NOTHING:
-            self._hand.set_vacuum(False)
-            self._station.notice(f"piece {piece} is not on the cup after {dwells.seal:.2f} s; looking for it")
-            dwells.pick_failed()
+            self._note_missed(piece)
         else:
             self._take_back(piece)
         self._searcher.find(piece)
@@ -118,6 +120,17 @@ class Assembler:
         self._failures_in_a_row = 0
         if felt:  # a cup that feels nothing learns of a failed pick too late to risk one
             self._station.dwells.piece_arrived()
+
+    def _note_missed(self, piece: int) -> None:
+        """Blame the sealing time first, and then the grip: the piece may have a hole that no photo showed."""
+        dwells, missed = self._station.dwells, self._missed_grips[piece]
+        self._hand.set_vacuum(False)
+        self._station.notice(f"piece {piece} is not on the cup after {dwells.seal:.2f} s; looking for it")
+        missed.append(self._ledger.pieces[piece].grip)
+        if len(missed) <= MISSES_AT_ONE_GRIP:
+            dwells.pick_failed()
+        else:
+            self._site.regrip(piece, np.array(missed))
 
     def _take_back(self, piece: int) -> None:
         """The fault may be the piece's, or that of something in its way, such as a neighbour that rides."""

@@ -11,11 +11,12 @@ from jigsaw_core.pieces import Piece
 from jigsaw_job.events import PieceChanged, PieceState, Watcher
 from jigsaw_job.journal import Journal
 from jigsaw_job.records import PieceRecord, ScanPhoto
+from jigsaw_motion.grips import gripped_clear_of
 
 
 class Ledger:
     def __init__(self, pieces: Sequence[Piece], journal: Journal, watch: Watcher) -> None:
-        self.pieces = pieces
+        self.pieces = list(pieces)
         self._journal, self._watch = journal, watch
         self._scanned_from = {
             each.file: each.gantry for each in journal.state.scan if isinstance(each, ScanPhoto)
@@ -51,6 +52,11 @@ class Ledger:
         """Return where the gantry stood for the photo that gave a piece's pose."""
         scanned_from = self._scanned_from.get(PurePath(self.pieces[piece].photo).name, self.grip(piece))
         return self[piece].seen_from or scanned_from
+
+    def regrip(self, piece: int, failed: Points) -> None:
+        """Move a piece's grip away from points on it at which the cup did not seal."""
+        self.pieces[piece] = gripped_clear_of(self.pieces[piece], failed)
+        self._grips[piece] = self.grip(piece)
 
     def mark_held(self, piece: int) -> None:
         self._record(self._in_state(piece, PieceState.HELD))

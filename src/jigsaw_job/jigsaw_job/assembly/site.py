@@ -57,6 +57,10 @@ class Site:
     def target_grip(self, piece: int) -> complex:
         return self.target(piece).apply(self._ledger.pieces[piece].grip)
 
+    def regrip(self, piece: int, failed: Points) -> None:
+        self._ledger.regrip(piece, failed)
+        self.grips[piece] = self.planned[piece].apply(self._ledger.pieces[piece].grip)
+
     def carry(self, piece: int) -> Carry:
         ledger = self._ledger
         turn = wrap_angle(self.planned[piece].angle - ledger[piece].pose.angle)
