@@ -1,6 +1,6 @@
 """Things that the piece finder sees and the job cannot account for, and where to grip them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -16,6 +16,8 @@ KNOWN_MARGIN = np.ones((5, 5), np.uint8)  # round a known outline, for its shado
 THINNEST_STRAY = 3  # cells from its middle to its edge
 THICKEST_STRAY = CELLS_PER_PIECE / 2  # anything thicker is not made of loose pieces, and is left alone
 LARGEST_PIECE = 0.8  # of the square of piece_size, which a round piece would fill
+WELL_INSIDE = 0.75  # piece sizes from the edge of a photo
+CUT_OFF = 1.0  # mm from it
 
 
 def loose_pieces(found: Findings, piece_size: float, built: Area | None) -> Findings:
@@ -32,6 +34,21 @@ def loose_pieces(found: Findings, piece_size: float, built: Area | None) -> Find
         pieces=tuple(replace(piece, id=number) for number, piece in enumerate(pieces)),
         rejects=tuple(each for each in rejects if not (built and built.contains(each.outline.mean()))),
     )
+
+
+def without_glimpses(found: Findings, frames: Sequence[Area], piece_size: float) -> Findings:
+    """Leave out what the edge of one photo cuts off, if another has that place near its middle."""
+
+    def is_seen_better(outline: Points, frame: Area) -> bool:
+        middle = frame.grown(-min(WELL_INSIDE * piece_size, frame.size.real / 3, frame.size.imag / 3))
+        return middle.contains(outline.mean()) and bool(frame.grown(-CUT_OFF).encloses(outline).all())
+
+    rejects = (
+        each
+        for each in found.rejects
+        if each.kind != "cut off" or not any(is_seen_better(each.outline, frame) for frame in frames)
+    )
+    return replace(found, rejects=tuple(rejects))
 
 
 def strays_in(area: Area, found: Findings, known: Iterable[Points], piece_size: float) -> list[complex]:
