@@ -5,6 +5,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import cv2
@@ -22,7 +23,7 @@ CLEARANCE = 5.0  # mm around the puzzle, for its frame to drift in
 SITES_PER_AXIS = 7
 SAMPLED_PIECES = 60  # enough to compare the travel to two sites
 SMOOTH_RIM = 0.85  # of a whole puzzle's convex hull runs along its pieces; a part's rests on tabs
-SWEEP_SECONDS = 0.02  # that fetching a piece may take longer, if it lies one piece nearer to the first
+SWEEP_SECONDS = 0.05  # that fetching a piece may take longer, if it lies one piece nearer to the first
 
 Site = tuple[Pose, Area]  # an assembly's frame, and the table that it then covers
 
@@ -214,13 +215,14 @@ def _order(assembly: Assembly, frame: Pose, machine: Machine, is_first: bool) ->
     front, order, head = {own for own, earlier in waits_for.items() if not earlier}, [], box.centre
     picks = [placed.piece.grip for placed in placements]
 
-    def cost(own: int) -> float:
-        # Every piece must be fetched some time, so what counts is how much nearer than usual it is now.
+    def cost(own: int, middle: complex) -> float:
+        # Each piece is fetched from somewhere on the front, so what counts is how much nearer it is now.
         seconds = machine.speeds.move_seconds
-        return seconds(picks[own] - head) - seconds(picks[own] - box.centre) + SWEEP_SECONDS * depths[own]
+        return seconds(picks[own] - head) - seconds(picks[own] - middle) + SWEEP_SECONDS * depths[own]
 
     while front:
-        front.remove(own := min(sorted(front), key=cost))
+        waiting = sorted(front)
+        front.remove(own := min(waiting, key=partial(cost, middle=complex(centres[waiting].mean()))))
         order.append(placements[own].piece.id)
         head = centres[own]
         for other in contacts.neighbours[own]:
