@@ -14,6 +14,8 @@ from jigsaw_vision.table.view import TableView
 
 MAX_WRONG_COLOUR = 0.4  # share of a piece's body
 SAME_PRINT = 0.8  # correlation
+# In piece sizes. Fine print matches only where the piece truly lies, which is never quite as expected.
+PRINT_SHIFTS = np.append(0, np.outer([0.012, 0.025], np.exp(2j * np.pi * np.arange(8) / 8)))
 PLAIN = 8.0  # σ in grey levels, below which a face has no print to know it by
 HIDDEN_SEAM = 0.55  # of the usual clarity
 SEAM_MARGIN = 1.0  # mm from the edge of a photo
@@ -49,12 +51,13 @@ class Evidence:
             points = body_points(piece)
             if not (shown := view.shows(pose.apply(points), 0.0)).any():
                 continue
-            seen = view.read(view.image, pose.apply(points))[shown].astype(np.float32)
+            shifted = pose.apply(points)[shown] + piece.size * PRINT_SHIFTS[:, None]
+            seen = (nearby := view.read(view.image, shifted).astype(np.float32))[0]
             if (face := face_colours(piece, points)) is None:
                 self._wrong_colour[piece.id] += (~differs(seen, self._backdrop)).tolist()
                 continue
             self._wrong_colour[piece.id] += differs(*in_same_light(face[shown], seen)).tolist()
-            if shown.mean() > 0.5 and _is_same_print(face[shown], seen):
+            if shown.mean() > 0.5 and any(_is_same_print(face[shown], each) for each in nearby):
                 self._same_print.add(piece.id)
 
     def shows_in_place(self, piece: int) -> bool:
