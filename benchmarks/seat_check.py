@@ -23,9 +23,9 @@ from jigsaw_core.offset import motion_about
 from jigsaw_core.pieces import Face, Image, Piece
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import load_solution
-from jigsaw_vision.table.evidence import Evidence, Expected, outline_arcs
 from jigsaw_vision.table.gaps import Gaps
 from jigsaw_vision.table.seams import register
+from jigsaw_vision.table.sightings import PosedPieces, Sightings, outline_arcs
 from jigsaw_vision.table.view import TableView
 from measure import SHARED, measure_jigsaw, print_table
 
@@ -41,7 +41,7 @@ def in_millimetres(piece: Piece, scale: float) -> Piece:
     return replace(piece, sides=piece.sides * scale, grip=piece.grip * scale, face=face)
 
 
-def groups_of(solution: Solution) -> Iterator[Expected]:
+def groups_of(solution: Solution) -> Iterator[PosedPieces]:
     """Yield each assembly, and each loose piece by itself."""
     scale = PITCH / float(np.median([piece.size for piece in solution.findings.pieces]))
     for assembly in solution.assemblies:
@@ -57,7 +57,7 @@ def features(image: Image) -> tuple[Points, Floats]:
     return np.array([complex(*each.pt) for each in keypoints]), descriptors
 
 
-def view_of(group: Expected, photo: Image, in_photo: tuple[Points, Floats]) -> TableView | None:
+def view_of(group: PosedPieces, photo: Image, in_photo: tuple[Points, Floats]) -> TableView | None:
     """Redraw the photo in a group's frame, if its print is found there."""
     area = Area.around(outline_arcs(group)).grown(PITCH / 4)
     sources, targets = [], []
@@ -83,13 +83,13 @@ def view_of(group: Expected, photo: Image, in_photo: tuple[Points, Floats]) -> T
     return TableView(Photo("built", b"", 0j), 0j, area, SCALE, image)
 
 
-def registered(view: TableView, group: Expected) -> Expected:
+def registered(view: TableView, group: PosedPieces) -> PosedPieces:
     if not (fit := register(view, np.concatenate(outline_arcs(group)))):
         return group
     return [(piece, pose.then(motion_about(fit[0], fit[1].mean))) for piece, pose in group]
 
 
-def judge(view: TableView, group: Expected) -> tuple[Evidence, Gaps]:
+def judge(view: TableView, group: PosedPieces) -> tuple[Sightings, Gaps]:
     """Do as the job's check does. Every side that is not straight has a neighbour in these photos."""
     contacts = find_contacts([pose.apply(piece.outline) for piece, pose in group])
     widths = np.where(contacts.across != FREE, contacts.widths, np.nan)
@@ -97,10 +97,10 @@ def judge(view: TableView, group: Expected) -> tuple[Evidence, Gaps]:
         sides = np.abs(contacts.points[row, :, None] - pose.apply(piece.outline)).argmin(axis=1)
         inner = ~np.array(piece.straight)[4 * sides // len(piece.outline)]
         widths[row, inner & np.isnan(widths[row])] = SEAM
-    evidence, gaps = Evidence(np.zeros(3)), Gaps()
-    evidence.add(view, group)
+    sightings, gaps = Sightings(np.zeros(3)), Gaps()
+    sightings.add(view, group)
     gaps.add(view, [piece.id for piece, _ in group], contacts.points, contacts.normals, widths)
-    return evidence, gaps
+    return sightings, gaps
 
 
 def with_piece_moved(view: TableView, outline: Points, offset: complex) -> TableView:
@@ -125,11 +125,11 @@ def check_set(name: str, scratch: Path) -> dict[str, object]:
         if not (view := view_of(group, photo, in_photo)):
             continue
         group = registered(view, group)
-        evidence, gaps = judge(view, group)
+        sightings, gaps = judge(view, group)
         for piece, pose in group:
             counts["located"] += 1
-            counts["face seen"] += evidence.shows_face(piece.id)
-            counts["snug"] += evidence.shows_face(piece.id) and gaps.is_snug(piece.id)
+            counts["face seen"] += sightings.shows_face(piece.id)
+            counts["snug"] += sightings.shows_face(piece.id) and gaps.is_snug(piece.id)
             for size in OFFSETS:
                 offset = size * np.exp(2j * np.pi * dice.random())
                 edited = judge(with_piece_moved(view, pose.apply(piece.outline), offset), group)

@@ -7,7 +7,7 @@ import pytest
 from jigsaw_core.area import Area
 from jigsaw_core.offset import Offset
 from jigsaw_motion.guard import MAX_SLIDE
-from jigsaw_motion.search import Fit, SeatModel, SeatSearch, blind_path
+from jigsaw_motion.search import Seating, SeatModel, SeatSearch, blind_path
 from jigsaw_motion.tracking import Carry, FrameTracker
 
 REACH = 17
@@ -32,9 +32,15 @@ def search_for(seat, aim, model, tolerance=0.2, shove=0j):
         place = search.next_place()
         assert np.hypot(*(place - at)[:2]) < MAX_SLIDE
         along, at = misfits(seat, at, place), place
-        fit = Fit.SEATED if along.min() < tolerance else Fit.PARTLY if along[-1] < 2 * tolerance else Fit.HIGH
+        fit = (
+            Seating.SEATED
+            if along.min() < tolerance
+            else Seating.PARTLY
+            if along[-1] < 2 * tolerance
+            else Seating.HIGH
+        )
         search.record(place, fit)
-        if fit is Fit.SEATED:
+        if fit is Seating.SEATED:
             break
         seat[:2] += np.array([shove.real, shove.imag]) * (strokes == 0)
     return search, strokes
@@ -52,7 +58,7 @@ def test_a_piece_is_turned_only_where_it_cannot_drop_in():
         search, seat = SeatSearch(SeatModel(), Offset(np.zeros(3), PHOTO), REACH, 0.3), (0.2, -0.1, angle)
         at = search.next_place()
         for _ in range(110):
-            search.record(at, Fit.HIGH)
+            search.record(at, Seating.HIGH)
             at, before = search.next_place(), at
             assert at[2] == before[2] or np.hypot(*(at - seat)[:2]) > 0.6
             if misfits(seat, before, at).min() < 0.2:

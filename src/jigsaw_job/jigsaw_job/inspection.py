@@ -19,7 +19,7 @@ from jigsaw_job.station import Station
 from jigsaw_motion.probing import FIRM_LIFT, descend_until_touch
 from jigsaw_motion.scan import serpentine
 from jigsaw_vision.table.coverage import Coverage
-from jigsaw_vision.table.evidence import Evidence
+from jigsaw_vision.table.sightings import Sightings
 from jigsaw_vision.table.view import TableView
 
 OVERLAP = 0.1  # of a piece's size, between photos; also the rim of the area that is left out
@@ -75,10 +75,10 @@ def require_same_photos(station: Station, scan: Scan) -> None:
 
 def require_same_build(station: Station, build: Build) -> None:
     """Most pieces must lie where the journal has them. The job itself can find the few that do not."""
-    ledger, site, evidence = build.ledger, build.site, Evidence(station.backdrop)
+    ledger, site, sightings = build.ledger, build.site, Sightings(station.backdrop)
 
     def compare(view: TableView) -> None:
-        evidence.add(view, site.measure(view))
+        sightings.add(view, site.measure(view))
 
     seated, lying = ledger.having(PieceState.SEATED), ledger.having(PieceState.LOOSE, PieceState.SET_ASIDE)
     if station.state.refill:  # a person has been moving the loose pieces, and the job will scan them afresh
@@ -90,11 +90,11 @@ def require_same_build(station: Station, build: Build) -> None:
         if chosen not in sampled:
             view = station.photographer.look(ledger.grip(chosen))
             shown = [piece for piece in lying if view.area.contains(ledger.grip(piece))]
-            evidence.add(view, [(ledger.pieces[piece], ledger[piece].pose) for piece in shown])
+            sightings.add(view, [(ledger.pieces[piece], ledger[piece].pose) for piece in shown])
             sampled.update(shown)
     on_the_move = len(ledger.having(PieceState.HELD, PieceState.LOST)) + len(station.state.parked) + 1
     for name, pieces in (("placed", seated), ("loose", sorted(sampled))):
-        missing = sum(not evidence.shows_in_place(piece) for piece in pieces)
+        missing = sum(not sightings.shows_in_place(piece) for piece in pieces)
         if missing > len(pieces) / 2 + HIDDEN_BY_A_PIECE * (on_the_move - 1):
             raise _mismatch(f"{missing} of {len(pieces)} {name} pieces are not where it has them")
     known = [pose.apply(piece.outline) for piece, pose in site.expected(seated)]

@@ -20,7 +20,7 @@ MAX_TAKES = 5
 SAME_SHARPNESS = 0.02
 CHECKS_FOLDER = "checks"
 
-Shot = tuple[complex, Path]  # the point to have in the middle, and the file without its suffix
+PhotoRequest = tuple[complex, Path]  # the point to have in the middle, and the file without its suffix
 
 
 class Photographer:
@@ -48,19 +48,19 @@ class Photographer:
         return (view for _, view in self.take(shots, lambda photo: None))
 
     def take(
-        self, shots: Sequence[Shot], study: Callable[[Photo], object]
-    ) -> Iterator[tuple[Shot, TableView]]:
+        self, shots: Sequence[PhotoRequest], study: Callable[[Photo], object]
+    ) -> Iterator[tuple[PhotoRequest, TableView]]:
         """Check, store and study each photo while the gantry moves on, and go back for any that is bad."""
-        to_take, takes = deque(shots), Counter[Shot]()
-        developing: deque[tuple[Shot, Future[TableView]]] = deque()
+        to_take, takes = deque(shots), Counter[PhotoRequest]()
+        processing: deque[tuple[PhotoRequest, Future[TableView]]] = deque()
         with ThreadPoolExecutor(1) as worker:
-            while to_take or developing:
+            while to_take or processing:
                 try:
-                    if to_take and len(developing) < 2:
+                    if to_take and len(processing) < 2:
                         shot = to_take.popleft()
-                        developing.append((shot, worker.submit(self._develop, self._expose(*shot), study)))
+                        processing.append((shot, worker.submit(self._process, self._expose(*shot), study)))
                     else:
-                        shot, view = developing.popleft()
+                        shot, view = processing.popleft()
                         yield shot, view.result()
                 except MachineFault as fault:
                     takes[shot] += 1
@@ -74,7 +74,7 @@ class Photographer:
         data = self._camera.capture()
         return Photo(str(stem.with_suffix(suffix_for(data))), data, self._hand.position[0])
 
-    def _is_spoilt(self, view: TableView) -> bool:
+    def _is_shaken(self, view: TableView) -> bool:
         """No two shakes are alike, so soft edges that a focused camera gives twice are the subject's."""
         if not view.is_blurred():
             self._in_focus |= bool(np.isfinite(view.sharpness).any())
@@ -86,12 +86,12 @@ class Photographer:
         )
         return not (self._in_focus and repeated)
 
-    def _develop(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
+    def _process(self, photo: Photo, study: Callable[[Photo], object]) -> TableView:
         try:
             view = self.viewer.view(photo)
         except InputError as error:
             raise MachineFault(Fault.CAMERA, str(error)) from error
-        if self._is_spoilt(view):
+        if self._is_shaken(view):
             raise MachineFault(Fault.CAMERA, "the photo is blurred: the camera shook, or is out of focus")
         write_atomically(Path(photo.name), photo.data)
         study(photo)

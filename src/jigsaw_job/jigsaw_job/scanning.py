@@ -22,7 +22,7 @@ from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine, serpentine_around
 from jigsaw_vision.table.overlaps import disagreements
-from jigsaw_vision.table.strays import loose_pieces, strays_in, without_glimpses
+from jigsaw_vision.table.strays import loose_pieces, strays_in, without_edge_artefacts
 
 MAX_ROUNDS = 10
 MAX_LIFTS = 3  # at one spot
@@ -152,7 +152,7 @@ class Scan:
         positions = dict(self._studied[number] for number in sorted(self._studied))
         write_atomically(self._folder / BATCH_NAME, encode_batch(positions))
         frames = [self._photographer.viewer.area_seen_from(gantry) for gantry in positions.values()]
-        return without_glimpses(self._finder.finish(), frames, self._machine.piece_size)
+        return without_edge_artefacts(self._finder.finish(), frames, self._machine.piece_size)
 
     def _study(self, photo: Photo) -> None:
         assert self._finder

@@ -25,7 +25,7 @@ SAMPLED_PIECES = 60  # enough to compare the travel to two sites
 SMOOTH_RIM = 0.85  # of a whole puzzle's convex hull runs along its pieces; a part's rests on tabs
 SWEEP_SECONDS = 0.05  # that fetching a piece may take longer, if it lies one piece nearer to the first
 
-Site = tuple[Pose, Area]  # an assembly's frame, and the table that it then covers
+Location = tuple[Pose, Area]  # an assembly's frame, and the table that it then covers
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def plan_assembly(solution: Solution, machine: Machine) -> Plan:
             + ("; enlarge it" if machine.shares_table else "; enlarge it, clear it, or leave `assembly` out")
         )
 
-    def with_the_others(first: Site) -> dict[int, Site]:
+    def with_the_others(first: Location) -> dict[int, Location]:
         taken = {0: first}
         for number, sites in enumerate(choices[1:], 1):
             apart = (site for site in sites if all(_are_apart(site[1], other) for _, other in taken.values()))
@@ -114,7 +114,7 @@ def _pitch(assembly: Assembly) -> float:
 
 def _free_sites(
     assembly: Assembly, gap: float, machine: Machine, loose: Points, is_first: bool
-) -> list[Site]:
+) -> list[Location]:
     """List where an assembly may go, from the least travel to the most."""
     level, extent = _levelled(assembly)
     if machine.strips and is_first:
@@ -126,7 +126,7 @@ def _free_sites(
     return sorted(free, key=lambda site: _carrying_seconds(assembly, site[0], machine.speeds))
 
 
-def _emptiest_corner(assembly: Assembly, machine: Machine, loose: Points) -> list[Site]:
+def _emptiest_corner(assembly: Assembly, machine: Machine, loose: Points) -> list[Location]:
     """Return a site that loose pieces must first leave. In a corner, it leaves them the most useful room."""
     level, extent = _levelled(assembly)
     sites = ((level.then(pose), _footprint(extent, pose)) for pose in _in_the_open(extent, machine, 2))

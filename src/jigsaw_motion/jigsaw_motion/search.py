@@ -28,7 +28,7 @@ SNAG = 0.01  # the chance that a piece rides at a height that its place does not
 HOMEWARD = 0.15  # how much a stroke is preferred that would drag the puzzle back towards its planned place
 
 
-class Fit(IntEnum):
+class Seating(IntEnum):
     SEATED = 0
     PARTLY = 1  # it has sunk part of the way
     HIGH = 2
@@ -122,20 +122,24 @@ class SeatSearch:
         end = start + strokes[best]
         return np.array([end.real, end.imag, at[2]])
 
-    def record(self, place: Floats, fit: Fit | None) -> None:
+    def record(self, place: Floats, seating: Seating | None) -> None:
         """Take in what was felt at the end of a touchdown or a stroke. None is not seated, at some height."""
         end = complex(*place[:2])
         start = end if self._at is None else complex(*self._at[:2])
         nearest, share = self._pass(start, np.array(end - start), place[2])
         seated = _below(nearest, self._tolerances)
         sunk = _below(self._pass(end, np.array(0j), place[2])[0], self._tolerances * self._funnels)
-        chances = {Fit.SEATED: seated, Fit.PARTLY: (1 - seated) * sunk, Fit.HIGH: (1 - seated) * (1 - sunk)}
-        chance = 1 - seated if fit is None else chances[fit]
-        weights = self._weights * (chance + SNAG * (1e-3 if fit is Fit.SEATED else 1))
+        chances = {
+            Seating.SEATED: seated,
+            Seating.PARTLY: (1 - seated) * sunk,
+            Seating.HIGH: (1 - seated) * (1 - sunk),
+        }
+        chance = 1 - seated if seating is None else chances[seating]
+        weights = self._weights * (chance + SNAG * (1e-3 if seating is Seating.SEATED else 1))
         self._weights = weights / weights.sum()
         if self._at is None:
-            self._moved += self._shoves * (fit is not Fit.SEATED)
-        elif fit is Fit.SEATED:  # from where it dropped in, the piece drags the puzzle along
+            self._moved += self._shoves * (seating is not Seating.SEATED)
+        elif seating is Seating.SEATED:  # from where it dropped in, the piece drags the puzzle along
             early = np.sqrt((self._tolerances**2 - nearest**2).clip(0)) / max(abs(end - start), 1e-9)
             self._moved += (end - start) * (1 - (share - early).clip(0, 1))
         self._at = place

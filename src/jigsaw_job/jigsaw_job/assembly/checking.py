@@ -7,7 +7,7 @@ import numpy as np
 from jigsaw_core.area import Area
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
-from jigsaw_job.assembly.seating import fit_of
+from jigsaw_job.assembly.seating import seating_at
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.assembly.tugging import Tugger
 from jigsaw_job.events import Phase, PieceState
@@ -16,9 +16,9 @@ from jigsaw_job.scanning import PHOTO_SECONDS
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
-from jigsaw_motion.search import Fit
-from jigsaw_vision.table.evidence import Evidence, outline_arcs
+from jigsaw_motion.search import Seating
 from jigsaw_vision.table.gaps import Gaps
+from jigsaw_vision.table.sightings import Sightings, outline_arcs
 
 OVERLAP = 3.0  # mm, as seams cannot be judged at a photo's very edge
 MAX_REPAIRS = 3  # of one piece
@@ -34,8 +34,8 @@ class Checker:
         self._recovery.review_parked()
         before = self._repairs.total()
         unseen = sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
-        evidence, gaps = self._photograph(unseen)
-        if snug := [piece for piece in unseen if gaps.is_snug(piece) and evidence.shows_face(piece)]:
+        sightings, gaps = self._photograph(unseen)
+        if snug := [piece for piece in unseen if gaps.is_snug(piece) and sightings.shows_face(piece)]:
             self._station.journal.append(SeenSeated(tuple(snug)))
         doubtful = [piece for piece in unseen if piece not in snug]
         level = []
@@ -43,9 +43,9 @@ class Checker:
             head = self._station.hand.position[0]
             doubtful.remove(piece := min(doubtful, key=lambda piece: abs(self._site.grips[piece] - head)))
             self._station.obey()
-            if self.feel(piece) and evidence.shows_face(piece):
+            if self.feel(piece) and sightings.shows_face(piece):
                 level.append(piece)
-        while sure := [piece for piece in level if self._is_in_place(piece, evidence)]:
+        while sure := [piece for piece in level if self._is_in_place(piece, sightings)]:
             self._station.journal.append(SeenSeated(tuple(sure)))
         return self._repairs.total() > before
 
@@ -55,39 +55,39 @@ class Checker:
             return False
         if self._station.machine.has_seat_sensor:
             height = self._station.hand.press(self._site.target_grip(piece))
-            touch, fit = (
+            touch, seating = (
                 Touch.of(height),
-                fit_of(height, self._ledger[piece].height or self._site.level(piece) or 1.0),
+                seating_at(height, self._ledger[piece].height or self._site.level(piece) or 1.0),
             )
         else:
             touch = self._tugger.test(piece)
-            fit = Fit.SEATED if touch is Touch.ONE_PIECE else Fit.PARTLY
+            seating = Seating.SEATED if touch is Touch.ONE_PIECE else Seating.PARTLY
         if touch is Touch.NOTHING:
             self._repairs[piece] += 1
             self._station.notice(f"piece {piece} is not in its seat; looking for it")
             self._ledger.mark_lost(piece)
             return False
-        if fit is not Fit.SEATED:
-            self._take_out(piece, surely_its_own=fit is Fit.PARTLY)
-        return fit is Fit.SEATED
+        if seating is not Seating.SEATED:
+            self._take_out(piece, surely_its_own=seating is Seating.PARTLY)
+        return seating is Seating.SEATED
 
-    def _is_in_place(self, piece: int, evidence: Evidence) -> bool:
+    def _is_in_place(self, piece: int, sightings: Sightings) -> bool:
         """Where print hides a level piece's seams, it is enough that confirmed neighbours hem it in."""
         seen = self._station.state.seen
         if piece in seen or self._ledger[piece].state is not PieceState.SEATED:
             return False
-        return evidence.shows_in_place(piece) or len(seen.intersection(self._site.neighbours[piece])) >= 2
+        return sightings.shows_in_place(piece) or len(seen.intersection(self._site.neighbours[piece])) >= 2
 
-    def _photograph(self, pieces: list[int]) -> tuple[Evidence, Gaps]:
+    def _photograph(self, pieces: list[int]) -> tuple[Sightings, Gaps]:
         station, site = self._station, self._site
-        evidence, gaps, spots = Evidence(station.backdrop), Gaps(), self._cover(pieces)
+        sightings, gaps, spots = Sightings(station.backdrop), Gaps(), self._cover(pieces)
         station.report(Phase.CHECKING, 0, len(spots) or 1, PHOTO_SECONDS)
         for done, view in enumerate(station.photographer.look_at_each(spots), 1):
             if shown := site.measure(view):
-                evidence.add(view, shown)
+                sightings.add(view, shown)
                 gaps.add(view, [piece.id for piece, _ in shown], *site.seams(shown))
             station.report(Phase.CHECKING, done, len(spots), PHOTO_SECONDS)
-        return evidence, gaps
+        return sightings, gaps
 
     def _take_out(self, piece: int, surely_its_own: bool) -> None:
         """Lift what lies at a piece's seat, which may be another piece that fell there."""

@@ -34,7 +34,7 @@ class Recovery:
     def start_afresh(self) -> None:
         """Forget what was tried on the loose pieces. What their scan could not make out is left alone."""
         self._lifted_at = list(self._station.state.clutter) * len(RETRY_OFFSETS)
-        self._puzzling: set[complex] = set()  # parking spots whose piece was looked at and not recognised
+        self._unrecognised: set[complex] = set()  # parking spots whose piece was looked at and not recognised
 
     def survey(self, spot: complex) -> TableView:
         """Photograph a spot, and correct the puzzle's drift if part of it is in view."""
@@ -94,15 +94,15 @@ class Recovery:
             np.array([*map(self._ledger.grip, lying), *self._station.state.clutter, *seats]),
             self._site.footprints,
         )
-        for spot in [spot for spot in self._station.state.parked if spot not in self._puzzling]:
+        for spot in [spot for spot in self._station.state.parked if spot not in self._unrecognised]:
             if all(abs(stray - spot) > self._size for stray in self.look(spot)[1]):
                 self._station.journal.append(Recognised(spot))
             else:
-                self._puzzling.add(spot)
+                self._unrecognised.add(spot)
 
     def review_parked(self) -> None:
         """Empty the cup, and look again wherever something was set down and not recognised."""
-        self._puzzling.clear()
+        self._unrecognised.clear()
         self.empty_cup()
 
     def clear_seat(self, piece: int) -> None:
@@ -113,7 +113,7 @@ class Recovery:
                 self.lift_away(ledger.grip(other))
 
     def _look_again_near(self, spot: complex) -> None:
-        self._puzzling = {parked for parked in self._puzzling if abs(parked - spot) > self._size}
+        self._unrecognised = {parked for parked in self._unrecognised if abs(parked - spot) > self._size}
 
     def _update(self, outline: Points, view: TableView) -> None:
         if not view.shows(outline, 0.0).all():

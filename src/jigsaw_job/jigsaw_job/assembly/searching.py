@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable
 from jigsaw_core.area import Area
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
-from jigsaw_job.assembly.seating import fit_of
+from jigsaw_job.assembly.seating import seating_at
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState
 from jigsaw_job.records import Searched
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import along_move, serpentine
-from jigsaw_motion.search import Fit
-from jigsaw_vision.table.evidence import Evidence, covered_spots
+from jigsaw_motion.search import Seating
+from jigsaw_vision.table.sightings import Sightings, covered_spots
 from jigsaw_vision.table.view import TableView
 
 SEARCH_OVERLAP = 0.25  # of a piece's size; a glimpse is enough to call for a closer look
@@ -102,10 +102,10 @@ class Searcher:
             height = self._station.hand.press(grip)
             if Touch.of(height) is Touch.NOTHING:
                 return
-            if fit_of(height, site.level(piece) or 1.0) is not Fit.SEATED:
+            if seating_at(height, site.level(piece) or 1.0) is not Seating.SEATED:
                 self._recovery.lift_away(grip)
                 return
-        evidence, view = Evidence(self._station.backdrop), self._recovery.survey(grip)
-        evidence.add(view, site.expected([piece], view))
-        if evidence.shows_in_place(piece):
+        sightings, view = Sightings(self._station.backdrop), self._recovery.survey(grip)
+        sightings.add(view, site.expected([piece], view))
+        if sightings.shows_in_place(piece):
             self._ledger.mark_seated(piece, site.target(piece), height)

@@ -11,7 +11,7 @@ from jigsaw_job.assembly.site import Site
 from jigsaw_job.assembly.tugging import Tugger
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Approach, Touch
-from jigsaw_motion.search import Fit, SeatModel, SeatSearch
+from jigsaw_motion.search import Seating, SeatModel, SeatSearch
 from jigsaw_motion.tracking import Carry
 
 # Strokes, and the σ in mm of the piece's own error if not the usual one. A photo follows each that fails.
@@ -22,8 +22,14 @@ THICK_PIECE, STEADY = 0.15, 0.03  # a piece that stays this near to level, this 
 STEADY_STROKES = 6
 
 
-def fit_of(height: float, level: float) -> Fit:
-    return Fit.SEATED if height < level + LEVEL else Fit.PARTLY if height < level + ON_TOP else Fit.HIGH
+def seating_at(height: float, level: float) -> Seating:
+    return (
+        Seating.SEATED
+        if height < level + LEVEL
+        else Seating.PARTLY
+        if height < level + ON_TOP
+        else Seating.HIGH
+    )
 
 
 class Seater:
@@ -65,8 +71,8 @@ class Seater:
             heights.append(height := self._press(carry, place, Approach.SLIDE if stroke else Approach.TRAVEL))
             if Touch.of(height) is Touch.NOTHING:
                 return Touch.NOTHING, height
-            search.record(place, fit := fit_of(height, level))
-            if fit is Fit.SEATED:
+            search.record(place, seating := seating_at(height, level))
+            if seating is Seating.SEATED:
                 site.tracker.learn_from_seating(carry, search.conclude())
                 return Touch.ONE_PIECE, height
             latest = heights[-STEADY_STROKES:]

@@ -12,9 +12,9 @@ from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.events import PieceState
 from jigsaw_job.station import Station
 from jigsaw_motion.tracking import Carry, FrameTracker
-from jigsaw_vision.table.evidence import outline_arcs
 from jigsaw_vision.table.prints import register_print
 from jigsaw_vision.table.seams import register
+from jigsaw_vision.table.sightings import outline_arcs
 from jigsaw_vision.table.view import TableView
 
 REMEMBERED_SEAT = np.diag(np.square([0.2, 0.2, 0.003]))

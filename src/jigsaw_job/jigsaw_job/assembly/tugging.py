@@ -16,8 +16,8 @@ from jigsaw_job.station import Station
 from jigsaw_motion.hand import Approach, Touch
 from jigsaw_motion.search import blind_path, slide_to
 from jigsaw_motion.tracking import Carry
-from jigsaw_vision.table.evidence import Evidence
 from jigsaw_vision.table.gaps import Gaps
+from jigsaw_vision.table.sightings import Sightings
 
 TUG = 1.6  # mm; several times what a failed try or an error in the aim does
 # Strokes, the σ in mm of the piece's own error if not the usual one, and a turn, in mm at its seams.
@@ -61,9 +61,9 @@ class Tugger:
     def look_at(self, piece: int) -> Touch:
         """Say whether a piece with no neighbour is in its place."""
         view = self._station.photographer.look(self._site.grips[piece])
-        evidence = Evidence(self._station.backdrop)
-        evidence.add(view, self._site.expected([piece], view))
-        return Touch.ONE_PIECE if evidence.shows_in_place(piece) else Touch.NOTHING
+        sightings = Sightings(self._station.backdrop)
+        sightings.add(view, self._site.expected([piece], view))
+        return Touch.ONE_PIECE if sightings.shows_in_place(piece) else Touch.NOTHING
 
     def _tug(self, carry: Carry, at: Floats, path: Sequence[Floats]) -> Floats:
         """Follow the path, pull the puzzle back towards its planned place, and let go. Return where."""
@@ -88,12 +88,12 @@ class Tugger:
         if np.hypot(*(moved - pull[:2])) < TUG / 3:
             return Touch.ONE_PIECE
         # A heavy puzzle may stay put while the cup slips, and the piece then sits snugly where it was.
-        evidence, gaps, expected = Evidence(self._station.backdrop), Gaps(), site.expected([piece], view)
-        evidence.add(view, expected)
+        sightings, gaps, expected = Sightings(self._station.backdrop), Gaps(), site.expected([piece], view)
+        sightings.add(view, expected)
         gaps.add(view, [piece], *site.seams(expected))
-        if not evidence.shows_face(piece):
+        if not sightings.shows_face(piece):
             return Touch.NOTHING
-        return Touch.ONE_PIECE if gaps.is_snug(piece) and evidence.shows_in_place(piece) else Touch.STACK
+        return Touch.ONE_PIECE if gaps.is_snug(piece) and sightings.shows_in_place(piece) else Touch.STACK
 
     def _grip(self, carry: Carry, place: Floats) -> None:
         self._press(carry, place, Approach.TRAVEL)

@@ -6,9 +6,9 @@ import numpy as np
 from jigsaw_core.geometry import Floats
 from jigsaw_core.offset import Offset
 from jigsaw_core.raster import sample
-from jigsaw_vision.table.evidence import Expected
 from jigsaw_vision.table.faces import body_points
 from jigsaw_vision.table.seams import FEWEST_POINTS, best_shift
+from jigsaw_vision.table.sightings import PosedPieces
 from jigsaw_vision.table.view import TableView
 
 FINE, COARSE = 2.0, 6.0  # σ in a view's pixels; the detail between them is compared
@@ -16,7 +16,7 @@ LEAST_CORRELATION = 0.6
 SHIFT_ERROR, TURN_ERROR = 0.15, 1.0  # mm and radians; the turn is not measured
 
 
-def register_print(view: TableView, expected: Expected) -> tuple[complex, Offset] | None:
+def register_print(view: TableView, expected: PosedPieces) -> tuple[complex, Offset] | None:
     """Find the shift that lays the pieces' scanned faces on the photo, and the point where it holds."""
     faces = [(piece.face, body_points(piece), pose) for piece, pose in expected if piece.face]
     if not faces:

@@ -36,7 +36,7 @@ def loose_pieces(found: Findings, piece_size: float, built: Area | None) -> Find
     )
 
 
-def without_glimpses(found: Findings, frames: Sequence[Area], piece_size: float) -> Findings:
+def without_edge_artefacts(found: Findings, frames: Sequence[Area], piece_size: float) -> Findings:
     """Leave out what the edge of one photo cuts off, if another has that place near its middle."""
 
     def is_seen_better(outline: Points, frame: Area) -> bool:

@@ -22,17 +22,17 @@ SEAM_MARGIN = 1.0  # mm from the edge of a photo
 MAX_COVERED_SPOTS = 3
 ARCS, ARC_POINTS = 8, 12  # of an outline, as a photo is compared with it
 
-Expected = Sequence[tuple[Piece, Pose]]
+PosedPieces = Sequence[tuple[Piece, Pose]]
 
 
-def outline_arcs(expected: Expected) -> Points:
+def outline_arcs(expected: PosedPieces) -> Points:
     """Return (pieces, ARCS, ARC_POINTS) points along the outlines of pieces in their poses."""
     count = ARCS * ARC_POINTS
     outlines = [pose.apply(p.outline[np.arange(count) * len(p.outline) // count]) for p, pose in expected]
     return np.reshape(outlines, (-1, ARCS, ARC_POINTS))
 
 
-class Evidence:
+class Sightings:
     """Adds up over photos, so that a piece may be cut by their edges."""
 
     def __init__(self, backdrop: Floats) -> None:
@@ -41,7 +41,7 @@ class Evidence:
         self._wrong_colour: dict[int, list[bool]] = defaultdict(list)
         self._same_print: set[int] = set()
 
-    def add(self, view: TableView, expected: Expected) -> None:
+    def add(self, view: TableView, expected: PosedPieces) -> None:
         if not expected:
             return
         for (piece, pose), strength in zip(
@@ -70,7 +70,7 @@ class Evidence:
         return piece in self._same_print or sum(wrong) < MAX_WRONG_COLOUR * len(wrong)
 
 
-def covered_spots(view: TableView, seated: Expected, pitch: float) -> list[complex]:
+def covered_spots(view: TableView, seated: PosedPieces, pitch: float) -> list[complex]:
     """Return points on the puzzle near seams that look hidden, as they are under a piece that fell there."""
     arcs = outline_arcs(seated).reshape(-1, ARC_POINTS)
     arcs = arcs[view.shows(arcs, SEAM_MARGIN).all(axis=1)]
