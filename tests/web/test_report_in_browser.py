@@ -159,6 +159,18 @@ def test_pieces_are_led_into_the_built_part_from_its_edge(page, tmp_path):
         page.click("#tick")
 
 
+def test_a_hole_in_the_built_part_lists_the_piece_of_its_shape_first(page, tmp_path):
+    PIL.Image.new("RGB", (600, 600)).save(photo := tmp_path / "built.png")
+    pieces = PART.findings.pieces
+    hole = (pieces[5].outline - pieces[5].grip) * (3 + 2j) + 300 - 300j
+    rim = 300 - 300j + 250 * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
+    section = Reject(str(photo), rim.conj(), rim, "", "section", (np.roll(hole[::-1], 37),))
+    page.goto(written(replace(PART, findings=replace(PART.findings, rejects=(section,))), tmp_path))
+    open_tab(page, "check").locator("li", has_text="the built part").get_by_text("Show").click()
+    assert re.match(r"A hole in the built part. Likeliest: 6\b", said(page))
+    assert shows_chosen(page, "place") and page.inner_text("#place :checked").endswith("built.png")
+
+
 def test_a_robots_report_gives_no_orders(desktop, tmp_path):
     desktop.goto(written(PART, tmp_path, by_robot=True))
     assert "is for the robot" in said(desktop)

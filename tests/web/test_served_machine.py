@@ -1,6 +1,10 @@
 import json
 import time
 
+import numpy as np
+
+from jigsaw_core.images import encode_image
+from jigsaw_core.solution_file import load_solution
 from support.browser import open_tab
 from support.emulated import HALTS, assert_stands_still, emulated_job
 from support.served import ask, serving
@@ -66,6 +70,7 @@ def test_a_job_asks_for_a_person_and_another_is_planned_and_built(desktop, tmp_p
         assert "resume" in desktop.inner_text("#request")
         press(desktop, "Cancel")
         desktop.fill("#box-count", "")
+        assert ask(f"{url}box", encode_image(np.zeros((60, 80), np.uint8), ".png"))[0] == 200
         press(desktop, "Plan")
         wait_for_text(desktop, "No piece was touched. By the plan, 4 pieces go at")
         planned = desktop.locator("#table").screenshot()
@@ -73,4 +78,19 @@ def test_a_job_asks_for_a_person_and_another_is_planned_and_built(desktop, tmp_p
         wait_for_text(desktop, "4 of 4 pieces are seated")
         assert rig.verdict().seated == 4
         assert desktop.locator("#table").screenshot() != planned
+        assert load_solution(tmp_path / "served/job-002").box.image.shape == (60, 80, 3)
         assert b"byRobot" in ask(f"{url}machine/report")[1]
+
+
+def test_a_machine_is_calibrated_and_checked(phone, tmp_path):
+    with emulated_job("grbl", tmp_path, grid=(2, 2)) as rig:
+        rig.emulation.machine.calibration.unlink()
+        with serving(tmp_path / "served", "--machine", rig.machine_file) as url:
+            phone.goto(url)
+            wait_for_text(phone, "(not yet)")
+            assert phone.is_disabled("[data-command=build]")
+            press(phone, "Calibrate")
+            wait_for_text(phone, "(done)")
+            phone.click("[data-command=check]")
+            wait_for_text(phone, "checks passed")
+            assert phone.locator("#checks li").count() == phone.locator("#checks .ok").count() > 5

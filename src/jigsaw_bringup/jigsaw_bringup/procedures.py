@@ -19,6 +19,7 @@ from jigsaw_job.events import Event, Phase, Refill, Status, TurnOver, Watcher, i
 from jigsaw_job.outcome import Outcome
 from jigsaw_job.runner import run_job
 from jigsaw_job.selfcheck.bench import Bench
+from jigsaw_web.session import stored_box
 
 Tap = Callable[[Camera], Camera]
 
@@ -47,7 +48,8 @@ class BenchProcedures:
             on_start(self.bench.machine)
             if self.bench.machine.controller.emulated:
                 options["watch"] = _acting_on_resume(self.bench.machine, options["watch"])
-            return run_job(local_rig(self.bench.machine, _tapped(self.bench.devices, tap)), folder, **options)
+            rig = local_rig(self.bench.machine, _tapped(self.bench.devices, tap), stored_box(folder.parent))
+            return run_job(rig, folder, **options)
         from jigsaw_bringup.mock.layout import MockPuzzle
         from jigsaw_bringup.mock.simulation import simulate_job
         from jigsaw_bringup.mock.table import open_mock

@@ -15,7 +15,8 @@ from jigsaw_core.solution import Assembly, Join, Solution, neighbours
 from jigsaw_core.solution_file import photo_names
 from jigsaw_web.diagnosis import SURE, diagnose, left_out, summarise
 from jigsaw_web.drawing import LOOSE_TITLE, Drawing, assembly_title
-from jigsaw_web.order import built_part_order, laying_order, touching
+from jigsaw_web.order import laying_order, touching
+from jigsaw_web.sections import open_holes, section_order
 from jigsaw_web.sheets import (
     Sheet,
     box_sheet,
@@ -43,6 +44,9 @@ def describe(solution: Solution, drawing: Drawing | None, by_robot: bool = False
     for piece, spot in solution.goes_at.items():
         if spot.photo in photos:
             photos[spot.photo].goals[int(piece)] = spot_outline(findings.pieces[piece], spot)
+    for photo, outline, likeliest in open_holes(solution):
+        if photo in photos:
+            photos[photo].holes.append({"outline": path(outline), "likeliest": likeliest[:LIKELIEST]})
     sheets += photos.values()
     if solution.box and solution.box.corners:
         sheets.append(box_sheet(solution.box, findings.pieces))
@@ -125,7 +129,7 @@ def _pieces(solution: Solution, names: Mapping[str, str]) -> list[Document]:
     for piece in described:
         if piece["id"] in solution.goes_at and not solution.goes_at[piece["id"]].corners:
             piece["turnUnknown"] = True
-    ranks = {piece: rank for rank, piece in enumerate(built_part_order(solution))}
+    ranks = {piece: rank for rank, piece in enumerate(section_order(solution))}
     return sorted(described, key=lambda piece: ranks.get(piece["id"], len(ranks)))
 
 

@@ -3,12 +3,7 @@
 import heapq
 from collections.abc import Collection, Mapping
 
-import cv2
-import numpy as np
-
-from jigsaw_core.geometry import Points, apply_homography, as_pairs
-from jigsaw_core.pieces import Reject
-from jigsaw_core.solution import Assembly, Placement, Solution, neighbours
+from jigsaw_core.solution import Assembly, Placement, neighbours
 
 
 def touching(assembly: Assembly) -> dict[int, set[int]]:
@@ -24,31 +19,6 @@ def touching(assembly: Assembly) -> dict[int, set[int]]:
         beside[first].add(second)
         beside[second].add(first)
     return beside
-
-
-def built_part_order(solution: Solution) -> list[int]:
-    """Order the pieces that go into a built section, each the nearest to all that is laid by then."""
-    order: list[int] = []
-    for photo in dict.fromkeys(spot.photo for spot in solution.goes_at.values()):
-        spots = {piece: spot for piece, spot in solution.goes_at.items() if spot.photo == photo}
-        ids, centres = list(spots), np.array([spot.centre for spot in spots.values()])
-        sections = [each for each in solution.findings.sections if each.photo == photo]
-        edges = np.concatenate([_edges_in_photo(each) for each in sections] or [centres[:1]])
-        distances = np.array([np.abs(edges - centre).min() for centre in centres])
-        waiting = np.ones(len(ids), bool)
-        while waiting.any():
-            nearest = np.where(waiting, distances, np.inf).argmin()
-            order.append(ids[nearest])
-            waiting[nearest] = False
-            corners = np.array(spots[ids[nearest]].corners or [centres[nearest]])
-            middles = (corners + np.roll(corners, 1)) / 2
-            distances = np.minimum(distances, np.abs(centres[:, None] - middles).min(axis=1))
-    return order
-
-
-def _edges_in_photo(section: Reject) -> Points:
-    view = cv2.findHomography(as_pairs(section.outline), as_pairs(section.photo_outline))[0]
-    return apply_homography(view, np.concatenate([section.outline, *section.holes]))
 
 
 def laying_order(assembly: Assembly, beside: Mapping[int, Collection[int]]) -> list[Placement]:

@@ -10,9 +10,10 @@ from typing import Any
 
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import InputError, NoPiecesFound, explain
-from jigsaw_core.images import as_bgr, decode_image, encode_image
+from jigsaw_core.images import as_bgr, decode_image, encode_image, read_image
+from jigsaw_core.pieces import Image
 from jigsaw_core.solution import Solution
-from jigsaw_core.solution_file import SOLUTION_NAME
+from jigsaw_core.solution_file import BOX_NAME, SOLUTION_NAME
 from jigsaw_core.storage import write_atomically
 from jigsaw_job.guided import solve_guided
 from jigsaw_job.journal import JOURNAL_NAME
@@ -182,6 +183,12 @@ class Session:
         count = len(self._solution.findings.pieces) if self._solution else 0
         if len(set(pieces)) < len(pieces) or not all(0 <= piece < count for piece in pieces):
             raise InputError("there is no such piece, or pair of pieces")
+
+
+def stored_box(folder: Path) -> Image | None:
+    """Return the box's picture that was last added to a served folder."""
+    paths = (folder / name for name in (NEW_BOX_NAME, BOX_NAME))
+    return next((as_bgr(read_image(path)) for path in paths if path.exists()), None)
 
 
 def _described(solution: Solution | None, by_robot: bool) -> Document:

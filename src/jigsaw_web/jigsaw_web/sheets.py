@@ -45,6 +45,7 @@ class Sheet:
     outlines: dict[int, Path2D]  # by piece id, each of its four sides with as many points
     rejects: list[tuple[Path2D, str]] = field(default_factory=list)
     goals: dict[int, Path2D] = field(default_factory=dict)  # places of pieces that lie elsewhere
+    holes: list[dict[str, list[int]]] = field(default_factory=list)  # in a built section
 
 
 def coarse_outline(piece: Piece) -> Points:

@@ -31,7 +31,7 @@ function startGuide() {
   };
   // With thousands of files, a menu of them all is slow and no use. `paint` adds the one that is shown.
   const sources = puzzle.sheets.filter((sheet) => isSource(sheet) && sheet.picture);
-  const places = puzzle.sheets.filter((sheet) => !isSource(sheet) || Object.keys(sheet.goals).length);
+  const places = puzzle.sheets.filter((sheet) => !isSource(sheet) || Object.keys(sheet.goals).length || sheet.holes.length);
   panes.source.menu.replaceChildren(...sources.map(option));
   panes.place.menu.replaceChildren(...places.map(option));
   const linked = puzzle.byId.get(Number(location.hash.slice(1)) - 1);
@@ -52,7 +52,7 @@ function choose(choice, { typed = false } = {}) {
   const { piece, join, hole } = chosen;
   const other = join?.pieces.find((each) => each !== piece);
   paint(panes.source, piece.source, piece);
-  paint(panes.place, hole?.group.sheet ?? (other && !join.made ? other.source : placeOf(piece)), other ?? piece);
+  paint(panes.place, hole?.sheet ?? (other && !join.made ? other.source : placeOf(piece)), other ?? piece);
   explain();
 }
 
@@ -74,7 +74,7 @@ function paint(pane, sheet, piece, reveal = true) {
 
   const showsGoals = pane === panes.place && (!chosen.join || chosen.join.made);
   const outlines = showsGoals ? { ...sheet.outlines, ...sheet.goals } : sheet.outlines;
-  const hole = chosen.hole?.group.sheet === sheet && chosen.hole;
+  const hole = pane === panes.place && chosen.hole?.sheet === sheet && chosen.hole;
   const focus = hole ? holeOutline(hole) : piece && outlines[piece.id];
   const shown = puzzle.withIds(Object.keys(outlines).map(Number));
   const marks = [
@@ -84,7 +84,7 @@ function paint(pane, sheet, piece, reveal = true) {
   ];
   marks.unshift(pathOf("ghost", Object.values(sheet.picture ? (showsGoals ? sheet.goals : {}) : outlines)));
   if (focus) {
-    if (outlines[piece.id] && (!sheet.picture || (showsGoals && sheet.goals[piece.id] && sheet.kind !== "box" && !piece.turnUnknown))) {
+    if (!hole && outlines[piece.id] && (!sheet.picture || (showsGoals && sheet.goals[piece.id] && sheet.kind !== "box" && !piece.turnUnknown))) {
       marks.push(drawPiece(piece, focus));
     }
     if (!showsGoals && shown.length > 1) marks.push(pathOf("shade", [rectangle(sheet.frame), focus]));
@@ -100,7 +100,7 @@ function paint(pane, sheet, piece, reveal = true) {
 
 const drawPiece = (piece, outline) =>
   cutOut(piece.board.picture, piece.board.outlines[piece.id], similarity(piece.board.outlines[piece.id], outline));
-const holeOutline = (hole) => circle(hole.centre, breadthOf(boundsOf(outlineOn(hole.group.sheet, hole.beside[0]))) / 3);
+const holeOutline = (hole) => hole.outline ?? circle(hole.centre, breadthOf(boundsOf(outlineOn(hole.sheet, hole.beside[0]))) / 3);
 
 function unsureSeams(sheet) {
   const joins = (sheet.group?.joins ?? []).filter((join) => join.confidence < puzzle.sure);
@@ -187,15 +187,16 @@ function aboutJoin(join) {
 
 function aboutHole(hole) {
   const likeliest = hole.likeliest.length ? ["Likeliest: ", ...listed(hole.likeliest.map(numberOf)), "."] : "No piece found fits it.";
-  return [element("b", {}, "A hole"), ` in ${cellText(hole.group, hole.cell)}. `, likeliest];
+  return [element("b", {}, "A hole"), ` in ${holeText(hole)}. `, likeliest];
 }
 
-const chooseHole = (hole) => choose({ piece: hole.likeliest[0] ?? hole.beside[0], hole });
+const holeText = (hole) => (hole.cell ? cellText(hole.sheet.group, hole.cell) : "the built part");
+const chooseHole = (hole) => choose({ piece: hole.likeliest[0] ?? hole.beside[0] ?? chosen.piece, hole });
 
 function pick(sheet, x, y) {
   const under = (outlines) => Object.keys(outlines).find((id) => encloses(outlines[id], x, y));
   const id = under(sheet.outlines) ?? under(sheet.goals);
-  const hole = sheet.group?.holes.find((each) => encloses(holeOutline(each), x, y));
+  const hole = sheet.holes.find((each) => encloses(holeOutline(each), x, y));
   const reject = sheet.rejects.find(([outline]) => encloses(outline, x, y));
   if (id) choose({ piece: puzzle.byId.get(Number(id)) });
   else if (hole) chooseHole(hole);

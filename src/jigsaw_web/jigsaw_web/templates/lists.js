@@ -61,13 +61,13 @@ function showJoinsOf(piece) {
 }
 
 function holeRow(hole) {
-  const where = `${hole.group.sheet.title}, ${cellText(hole.group, hole.cell)}, beside `;
+  const where = `${hole.sheet.title}, ${holeText(hole)}${hole.beside.length ? ", beside " : ""}`;
   const likeliest = hole.likeliest.length ? [". Likeliest: ", ...listed(hole.likeliest.map(pieceLink))] : "";
   return [element("span", {}, where, listed(hole.beside.map(pieceLink)), likeliest), button("Show", goTo(() => chooseHole(hole)))];
 }
 
 function fillCheckTab() {
-  const holes = puzzle.groups.flatMap((group) => group.holes);
+  const holes = puzzle.sheets.flatMap((sheet) => sheet.holes);
   const loose = puzzle.pieces.filter((piece) => !piece.places.length);
   const judged = (notes.judged ?? []).map((ids) => puzzle.withIds(ids)).filter((pair) => pair.every(Boolean));
   const open = puzzle.unsure.length + holes.length + loose.length;

@@ -19,10 +19,13 @@ class Puzzle {
       group.sheet = this.sheets[index];
       group.sheet.group = group;
       group.joins = group.joins.map((join) => this.linkJoin(join, true));
-      for (const hole of group.holes) {
-        Object.assign(hole, { group, beside: this.withIds(hole.beside), likeliest: this.withIds(hole.likeliest) });
-      }
+      group.sheet.holes = group.holes;
     });
+    for (const sheet of this.sheets) {
+      for (const hole of sheet.holes) {
+        Object.assign(hole, { sheet, beside: this.withIds(hole.beside ?? []), likeliest: this.withIds(hole.likeliest) });
+      }
+    }
     for (const piece of this.pieces) piece.group = this.groups[piece.group];
   }
 
