@@ -10,10 +10,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from box import tilted
 from jigsaw_bringup.machines import MOCK_MACHINE, SHIPPED_MACHINES
 from jigsaw_bringup.mock.layout import MockPuzzle
 from jigsaw_bringup.mock.simulation import simulate_job
 from jigsaw_bringup.mock.table import fit_machine, open_mock
+from jigsaw_bringup.results import write_results
 from jigsaw_core.area import Area
 from jigsaw_core.batch import BATCH_NAME, read_batch
 from jigsaw_core.calibration_target import BOARD, Target
@@ -24,6 +26,7 @@ from jigsaw_core.solution import Grid, SolveOptions
 from jigsaw_core.solution_file import load_solution
 from jigsaw_core.stop import StopLatch
 from jigsaw_job.calibration.procedure import calibrate_machine
+from jigsaw_job.guided import solve_guided
 from jigsaw_motion.drivers.controller import open_controller
 from jigsaw_sim.calibration.target import target_table, tilted_photos
 from jigsaw_sim.emulators.rig import emulate_machine
@@ -38,13 +41,16 @@ from jigsaw_solver.metrics.scores import compare
 from jigsaw_solver.metrics.truth import read_truth
 from jigsaw_solver.solve import solve
 from jigsaw_vision.calibrate.lens import calibrate_lens
+from jigsaw_vision.earlier import add_photos, load_earlier
 from jigsaw_vision.inputs import read_inputs
+from jigsaw_web.session import Session
 from measure import ISOLATED, Cost, decode_all, measure_command, measure_jigsaw
 from picture_sets import cut_tiles
 from ros import through_ros, write_machine
 from sheets import write_fronts_and_backs, write_half_built
 
 ROS_REQUEST = Path(__file__).with_name("ros_request.py")
+SERVED = Path(__file__).with_name("served.py")
 DECOY_TILE = 160
 PICTURE_TILE = 28
 
@@ -82,6 +88,44 @@ def solve_half_built(scale: int, seed: int, folder: Path) -> Case:
     rows, cols = grid = (6, 8) if scale == 1 else (20, 24)
     write_half_built(puzzle_for(MockSettings(seed=seed, grid=grid)), folder, seed)
     return _solving(f"{rows * cols} pieces", folder)
+
+
+def solve_with_box(scale: int, seed: int, folder: Path) -> Case:
+    rows, cols = grid = (8, 10) if scale == 1 else (25, 32)
+    _cut(grid, seed, folder)
+    scan, lid = folder / "scan", folder / "lid.jpg"
+    cv2.imwrite(str(lid), tilted(puzzle_for(MockSettings(seed=seed, grid=grid)).picture.image)[0])
+    return Case(
+        f"{rows * cols} pieces",
+        partial(_decode_folder, folder),
+        partial(_solve_with_box, scan, lid),
+        partial(measure_jigsaw, "solve", scan, "--box", lid, "--out", folder / "out"),
+    )
+
+
+def add_photo(scale: int, seed: int, folder: Path) -> Case:
+    _cut((10, 10 * scale), seed, folder)
+    (*photos, last), earlier = list_images([folder / "scan"]), folder / "earlier"
+    measure_jigsaw("solve", *photos, "--out", earlier)
+    return Case(
+        f"{100 * scale} pieces",
+        partial(load_solution, earlier),
+        partial(_carry_on, earlier, last),
+        partial(measure_jigsaw, "solve", earlier, last, "--out", folder / "out"),
+    )
+
+
+def serve(scale: int, seed: int, folder: Path) -> Case:
+    """The library opens a result for the page. The command is sent every photo, and solves them."""
+    _cut((10, 10 * scale), seed, folder)
+    photos, solved = list_images([folder / "scan"]), folder / "solved"
+    measure_jigsaw("solve", *photos, "--out", solved)
+    return Case(
+        f"{100 * scale} pieces",
+        partial(load_solution, solved),
+        partial(Session, solved, write_results),
+        partial(measure_command, sys.executable, SERVED, folder / "out", *photos),
+    )
 
 
 def solve_tiles(scale: int, seed: int, folder: Path) -> Case:
@@ -187,6 +231,9 @@ FEATURES: dict[str, Callable[[int, int, Path], Case]] = {
     "free-form": solve_free_form,
     "backs": solve_with_backs,
     "half-built": solve_half_built,
+    "box": solve_with_box,
+    "add-photo": add_photo,
+    "serve": serve,
     "tiles": solve_tiles,
     "decoys": solve_decoys,
     "difficulty": difficulty,
@@ -263,6 +310,15 @@ def _cut(grid: Grid, seed: int, folder: Path, style: CutStyle = "curved") -> Non
 
 def _solve(scan: Path, grid: Grid | None, backs: Path | None) -> None:
     solve(read_inputs([scan], backs=backs), SolveOptions(grid))
+
+
+def _solve_with_box(scan: Path, lid: Path) -> None:
+    solve_guided(read_inputs([scan]), box=read_image(lid))
+
+
+def _carry_on(folder: Path, photo: Path) -> None:
+    earlier = load_earlier(folder)
+    solve_guided(add_photos(earlier, [photo]), earlier=earlier)
 
 
 def _run(machine: Machine, folder: Path, dry_run: bool) -> None:
