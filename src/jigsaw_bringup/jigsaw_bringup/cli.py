@@ -1,5 +1,6 @@
 """The `jigsaw` command."""
 
+import gc
 import importlib
 import os
 import warnings
@@ -45,6 +46,8 @@ class _Jigsaw(click.Group):
         # A damaged image gets one line from us, without the decoders' own remarks.
         os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
         warnings.filterwarnings("ignore", module="PIL")
+        # Imports and JSON make many small objects, which Python would collect after every 700.
+        gc.set_threshold(100_000)
         try:
             return super().invoke(ctx)
         except Exception as error:
