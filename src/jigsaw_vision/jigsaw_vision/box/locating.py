@@ -14,7 +14,7 @@ from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Grid
 from jigsaw_vision.box.matching import LEAST_CORRELATION, Match, Plane, affine_terms
 from jigsaw_vision.box.patches import Laid, Patch, split_group
-from jigsaw_vision.box.views import SQUARE, Sighting, View, fit_view, guess_views, rectify, whole_photo
+from jigsaw_vision.box.views import SQUARE, BoxView, Sighting, fit_view, guess_views, rectify, whole_photo
 
 _LEAST_DETAIL = 1.0  # Lab units a coarse pixel
 _PROBES, _JUDGES = 5, 20  # how many patches try a view, and then judge it
@@ -103,7 +103,9 @@ def _known_matches(patches: Sequence[Patch], known: Places, from_photo: Floats) 
     return matches
 
 
-def _find_view(photo: Image, ranked: Sequence[Patch], grid: Grid | None, progress: Progress) -> View | None:
+def _find_view(
+    photo: Image, ranked: Sequence[Patch], grid: Grid | None, progress: Progress
+) -> BoxView | None:
     """Return the first view in which, once it is fitted to them, enough of the detailed patches are sure."""
     if not ranked:
         return None
@@ -125,7 +127,7 @@ def _find_view(photo: Image, ranked: Sequence[Patch], grid: Grid | None, progres
 
 
 def _sight(
-    patches: Sequence[Patch], photo: Image, view: View, stretching: bool
+    patches: Sequence[Patch], photo: Image, view: BoxView, stretching: bool
 ) -> tuple[list[Sighting], float]:
     """Return the sure patches, surest first, and the sum of their log margins."""
     plane, to_plane = rectify(photo, view)

@@ -36,17 +36,17 @@ Sighting = tuple[Patch, Points]  # and where the corners of `SQUARE` about its c
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class BoxView:
     matrix: Floats  # from the photo's pixels to piece sizes
     region: Points  # the corners of the part of the photo that holds the picture
     is_blind: bool = False  # its scale is one of many that are tried
 
 
-def whole_photo(photo: Image) -> View:
-    return View(np.eye(3), as_points(as_pairs(SQUARE + 0.5 + 0.5j) * photo.shape[1::-1]))
+def whole_photo(photo: Image) -> BoxView:
+    return BoxView(np.eye(3), as_points(as_pairs(SQUARE + 0.5 + 0.5j) * photo.shape[1::-1]))
 
 
-def rectify(photo: Image, guess: View) -> tuple[Plane, Floats]:
+def rectify(photo: Image, guess: BoxView) -> tuple[Plane, Floats]:
     """Return what a view sees, and the homography from the photo to that plane."""
     view, pixels = guess.matrix, np.linspace(guess.region, guess.region.mean(), 10).ravel()
     depths = view[2] @ [pixels.real, pixels.imag, np.ones(len(pixels))]
@@ -69,7 +69,7 @@ def rectify(photo: Image, guess: View) -> tuple[Plane, Floats]:
     ), view
 
 
-def guess_views(photo: Image, patches: Sequence[Patch], grid: Grid | None) -> Iterator[View]:
+def guess_views(photo: Image, patches: Sequence[Patch], grid: Grid | None) -> Iterator[BoxView]:
     """Yield views, the likeliest first: from shared features, then the lid or the photo at each scale."""
     height, width = photo.shape[:2]
     whole = whole_photo(photo)
@@ -85,10 +85,12 @@ def guess_views(photo: Image, patches: Sequence[Patch], grid: Grid | None) -> It
     for tried, count in enumerate(counts):
         for frame in frames:
             scale = math.sqrt(count / signed_area(apply_homography(frame.matrix, frame.region)))
-            yield View(affine_matrix(0, scale) @ frame.matrix, frame.region, is_blind=tried > 0 or not grid)
+            yield BoxView(
+                affine_matrix(0, scale) @ frame.matrix, frame.region, is_blind=tried > 0 or not grid
+            )
 
 
-def fit_view(sightings: Sequence[Sighting], guess: View) -> View:
+def fit_view(sightings: Sequence[Sighting], guess: BoxView) -> BoxView:
     """Return the view in which the patches are most nearly unit size, unsheared and square to the axes.
 
     The first sighting must be the most trusted. Where they tell little, the view is from straight above.
@@ -152,7 +154,7 @@ def _sight_by_features(photo: Image, patches: Sequence[Patch]) -> list[Sighting]
     return [sighting for count, sighting in supported if 4 * count > supported[0][0]]
 
 
-def _lids(photo: Image) -> list[View]:
+def _lids(photo: Image) -> list[BoxView]:
     """Return the view from straight above of the largest quadrilateral, if there is one."""
     height, width = photo.shape[:2]
     shrink = 640 / max(width, height)
@@ -176,4 +178,4 @@ def _lids(photo: Image) -> list[View]:
     # With the camera taken out, the homography's first columns are the lid's edges in space.
     camera = affine_matrix(complex(width, height) / 2, _FOCAL_LENGTH * math.hypot(width, height))
     across, down = np.linalg.norm(np.linalg.solve(camera, to_photo)[:, :2], axis=0)
-    return [View(np.diag([across, down, 1]) @ np.linalg.inv(to_photo), quad)]
+    return [BoxView(np.diag([across, down, 1]) @ np.linalg.inv(to_photo), quad)]
