@@ -31,7 +31,7 @@ def three_of_four(photo="photos/a.png"):
     )
     figure = replace(pieces[3], four_sided=False, corner_candidates=pieces[3].corners[:3], face_down=True)
     pieces = (*pieces[:3], figure)
-    blob = np.array([0, 4, 4 + 4j])
+    blob = np.array([0, 4, 4 + 4j, 4j])
     findings = Findings(
         pieces,
         "px",
