@@ -102,6 +102,26 @@ def test_check_passes_the_mock():
     assert result.exit_code == 0, result.output
 
 
+def test_check_waits_for_a_slow_cup_to_vent_without_a_seat_sensor(tmp_path):
+    with emulated_job("marlin", tmp_path, grid=(2, 2), seat_switch="none") as rig:
+        table, move, venting = rig.emulation.table, rig.emulation.table.move, []
+        set_vacuum, switched = table.set_vacuum, {}
+
+        def note_switch(on):
+            switched.update(on=on, at=table.clock.now())
+            set_vacuum(on)
+
+        def note_move(xy, z):
+            if switched and not switched.pop("on") and table.position()[1] < 1:
+                venting.append(table.clock.now() - switched["at"])
+            switched.clear()
+            move(xy, z)
+
+        table.set_vacuum, table.move = note_switch, note_move
+        assert "ok    placing" in jigsaw("check", rig).output
+    assert len(venting) == 2 and min(venting) >= rig.emulation.machine.speeds.vent_dwell
+
+
 def test_check_goes_on_to_the_camera_when_a_port_is_missing(rig):
     rig.emulation.boards[0].port.unplug()
     status, lines = check(rig)

@@ -51,11 +51,11 @@ class EmulatedJob:
 
 
 @contextmanager
-def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal", speed=0.0):
+def emulated_job(name, tmp_path, grid=(4, 6), firmware="grblhal", speed=0.0, **driver_settings):
     """Serve a calibrated machine, with small areas, for `jigsaw run` or a launch file in any process."""
     folder = tmp_path / "emulators"
     folder.mkdir()
-    machine = fit_machine(quick_machine(name, speed=speed), MockPuzzle(grid))
+    machine = fit_machine(quick_machine(name, speed=speed, **driver_settings), MockPuzzle(grid))
     with open_emulation(machine, folder, firmware) as emulation:
         twin = emulation.machine
         save_calibration(careful_calibration(twin), twin, twin.calibration)

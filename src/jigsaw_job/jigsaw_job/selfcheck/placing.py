@@ -9,7 +9,7 @@ from jigsaw_core.geometry import Points, Pose, as_pairs, resample_closed
 from jigsaw_core.pieces import Piece
 from jigsaw_job.selfcheck.results import Failed
 from jigsaw_job.station import Station
-from jigsaw_motion.hand import Touch
+from jigsaw_motion.hand import Touch, await_vacuum
 
 TURN = math.tau / 3  # no piece looks the same turned this far one way and the other
 MAX_ERROR = 0.5  # mm; a job learns and corrects an error of this size
@@ -24,8 +24,9 @@ def check_placing(station: Station, piece: Piece, spot: complex) -> str:
     def carry(start: complex, end: complex, angle: float) -> None:
         if hand.pick(start) is Touch.NOTHING:
             raise Failed("the cup's sensors report no piece on it; check the vacuum's switch or gauge")
-        hand.place(end, angle)
+        hand.press(end, angle)
         hand.set_vacuum(False)
+        await_vacuum(hand.holding, False, station.rig.clock, station.rig.machine.speeds.vent_dwell)
 
     def expected(angle: float) -> Points:
         return Pose(-piece.grip).then(Pose(spot, angle)).apply(piece.outline)
