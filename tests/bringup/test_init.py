@@ -3,7 +3,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
@@ -18,7 +20,7 @@ from jigsaw_core.errors import InputError
 from jigsaw_core.machine import load_machine
 from jigsaw_core.settings_text import commented_yaml
 from jigsaw_core.stop import StopLatch
-from jigsaw_job.setup import board
+from jigsaw_job.setup import board, sample
 from jigsaw_motion.drivers import discovery
 from support.emulated import PATIENT, quick_machine
 
@@ -88,6 +90,25 @@ def test_a_reversed_cup_with_only_a_vacuum_switch_is_measured_by_camera():
     assert 38 <= found.piece_size <= 50
     settings = [line for line in Path("robot.yaml").read_text().splitlines() if line]
     assert all("# " in line for line in settings)
+
+
+def test_a_piece_that_grazes_the_frame_is_measured_from_another_place(monkeypatch):
+    head, glimpses = Mock(), iter([True])
+
+    def find_outline(photo, middle):
+        """At 5 px a millimetre. As the finder does, it takes a grazing piece for whole only now and then."""
+        shift = 5 * (head.travel.call_args.args[0] - (200 + 200j)).conjugate()
+        outline = 320 + 81j - shift + 80 * np.exp(np.linspace(0, 2j * np.pi, 64, endpoint=False))
+        return outline if outline.imag.min() > 3 or next(glimpses, False) else None
+
+    monkeypatch.setattr(sample, "find_outline", find_outline)
+    monkeypatch.setattr(sample, "Head", lambda *_: head)
+    monkeypatch.setattr(sample, "measure_quality", lambda _: SimpleNamespace(contrast=0))
+    for name in ("tune_exposure", "decode_image"):
+        monkeypatch.setattr(sample, name, Mock())
+    piece = sample.Sample(KLIPPER, Mock(), Mock(settings=SimpleNamespace(size=(640, 480))), 200 + 200j)
+    piece.find()
+    assert piece.view == pytest.approx(480 / 5)
 
 
 @pytest.mark.parametrize("answers", ["1\nn\n", "1\n\n", "1\n", ""])
