@@ -126,11 +126,13 @@ def run_one(name: str, seed: int, folder: Path) -> Counter[str]:
         attempt.await_halt()
         attempt.controls.cancel()  # if it has stopped unasked
         try:
-            complete = attempt.outcome.result().complete
+            outcome = attempt.outcome.result()
+            complete, summary = outcome.complete, outcome.summary()
         except JigsawError as error:
-            complete = False
-            print(f"seed {seed}: {error}", file=sys.stderr)
+            complete, summary = False, str(error)
         verdict = table.verdict()
+    if not complete or verdict.seated < verdict.pieces:
+        print(f"seed {seed}, with {verdict.seated} truly seated: {summary}", file=sys.stderr)
     counts.update({"jobs": 1, "finished": int(complete and verdict.seated == verdict.pieces)})
     counts.update({"drags": verdict.drags, "limit breaches": verdict.limit_breaches})
     return counts
