@@ -59,6 +59,7 @@ def test_a_turn_is_given_by_corners_or_by_the_top_side(tiles, by_corners):
     assert scores(mine, tiles / "000.png", "--tiles", tiles / "set" / "scan") == PERFECT
     result = jigsaw("compare", mine, tiles / "001.png", "--tiles", tiles / "set" / "scan")
     assert result.exit_code == 2 and "not in the picture" in result.output
+    assert "with --tiles" in jigsaw("compare", mine, tiles / "000.png").output
 
 
 def test_two_swapped_corners_lose_their_cells_and_joins(tiles):

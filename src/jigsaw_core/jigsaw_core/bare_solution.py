@@ -43,7 +43,7 @@ def load_bare_solution(path: Path, tiles: Path, with_pixels: bool = False) -> So
 class _PieceReader:
     def __init__(self, tiles: Path, with_pixels: bool, entries: list[dict[str, Any]]) -> None:
         self.pieces: list[Piece] = []
-        self._image = cache(lambda photo: as_bgr(read_image(tiles / photo)))
+        self._image = cache(lambda photo: _read_tile(tiles / photo))
         self._with_pixels = with_pixels
         self._pieces_in = Counter(entry["photo"] for entry in entries)
         self._seen: set[tuple[str, complex]] = set()
@@ -101,6 +101,12 @@ def _count(entry: dict[str, Any], key: str) -> int:
     if type(value := entry[key]) not in (int, float) or not 0 <= value < 2**31 or value % 1:
         raise ValueError(f'"{key}" is a whole number from 0, not {value!r}')
     return int(value)
+
+
+def _read_tile(path: Path) -> Image:
+    if not path.is_file():
+        raise InputError(f"the solution names {path}, which is not there; give its folder with --tiles")
+    return as_bgr(read_image(path))
 
 
 def _crop(image: Image, corners: Points) -> Image:
