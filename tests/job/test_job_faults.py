@@ -2,6 +2,7 @@ import itertools
 import json
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from jigsaw_bringup.mock.layout import MockPuzzle
@@ -13,7 +14,7 @@ from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_job.events import PieceState
-from jigsaw_motion.hand import Hand
+from jigsaw_motion.hand import Approach, Hand
 from jigsaw_sim.mock.chance import Chance
 from support.jobs import job_machine, open_job
 
@@ -38,6 +39,8 @@ from support.jobs import job_machine, open_job
 def test_a_job_recovers_from(fault, tmp_path, monkeypatch):
     outage = fault in ("dropout", "reset", "soft_stop", "emergency_stop")  # photos are occasions too
     struck, occasions = (5, 14) if outage else (2, 4), itertools.count(1)
+    if fault == "dropped":  # none then falls on its own seat, which only a vacuum sensor can tell
+        struck = 1, 3
     monkeypatch.setattr(Chance, "strikes", lambda _, name: name == fault and next(occasions) in struck)
     with open_mock(job_machine(), MockPuzzle(), tmp_path) as mock:
         outcome, verdict = simulate_job(mock, tmp_path), mock.table.verdict()
@@ -114,9 +117,9 @@ def test_the_puzzle_is_built_against_the_strips(tmp_path):
     machine = replace(job_machine(table="ideal"), assembly=Area((1150, 1310), (490, 650)))
     with open_job(tmp_path, replace(machine, strips=Strips((1300, 500)))) as job:
         job.assert_whole(job.run())
-        outlines = [job.table.surface.outline(piece) for piece in range(6)]
-    assert max(outline.real.max() for outline in outlines) == pytest.approx(1300, abs=0.6)
-    assert min(outline.imag.min() for outline in outlines) == pytest.approx(500, abs=0.6)
+        surface = job.table.surface
+        depths = surface.strips.overlap(np.array([surface.outline(piece) for piece in range(6)]))
+    assert all(-1 < depth < 0.01 for depth in depths)  # a stroke may drag it a little away
 
 
 @pytest.mark.parametrize(
@@ -140,3 +143,17 @@ def test_a_job_that_fails_while_pressing_lets_go_and_lifts_the_head(tmp_path):
         assert not job.table.verdict().on_cup
         assert job.table.position()[1] >= job.rig.machine.heights.travel
         job.assert_whole(job.run(resume=True))
+
+
+def test_a_vacuum_sensor_keeps_an_empty_cup_from_sliding_on_a_fallen_piece(tmp_path):
+    def drop_beside_its_seat(point, angle=0.0, approach=Approach.TRAVEL):
+        if job.table.verdict().on_cup and job.table.verdict().seated == 3 and not dropped:
+            dropped.append(press(point + 2.5, angle))
+            job.table.power_cut()
+        return press(point, angle, approach)
+
+    with open_job(tmp_path, vacuum_sensor=True) as job:
+        press, dropped = job.rig.hand.press, []
+        job.rig.hand.press = drop_beside_its_seat
+        job.assert_whole(job.run())
+    assert dropped and "is not on the cup" in job.notices()

@@ -69,7 +69,8 @@ class Seater:
         for stroke in range(strokes):
             place = search.next_place()
             heights.append(height := self._press(carry, place, Approach.SLIDE if stroke else Approach.TRAVEL))
-            if Touch.of(height) is Touch.NOTHING:
+            # A piece that fell here on its way feels as if it were held, but to a vacuum sensor.
+            if Touch.of(height) is Touch.NOTHING or (not stroke and self._station.hand.holding() is False):
                 return Touch.NOTHING, height
             search.record(place, seating := seating_at(height, level))
             if seating is Seating.SEATED:
