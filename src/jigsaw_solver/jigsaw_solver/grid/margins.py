@@ -20,7 +20,8 @@ _ELIMINATES = 0.8  # the share of sure seams from which a frame's last places ar
 # In nats, chosen on random parts of real boxes by benchmarks/subsets.py.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
 _SHARED = 2.3
-_USUAL_RUNNER_UP = 4.0  # below the log of the number of sides
+_USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = -4.0, -1.5  # from the log of the number of sides
+_MOST_CAUTION = 3.0
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
 
 
@@ -31,20 +32,21 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
         return np.zeros(0)
     present = min(2 * max(trusted * len(seams), 1) / max(int((~evidence.straight).sum()), 1), 1)
     cost = float(np.log(count * (1 - present) / present + len(board.sizes))) + _PRIOR_OFFSET
-    holders, others = (
-        np.full(evidence.side_count, -1),
-        board.partner[evidence.seams[:, 0]] != evidence.seams[:, 1],
-    )
+    holders, missing = np.full(evidence.side_count, -1), min(_MISSING_WEIGHT * (1 - present), 1)
     holders[seams] = np.arange(len(seams))[:, None]
-    # A stand-in for a missing piece comes from a like part of the die and the print, so its seams are not
-    # independent. Each after the first counts for less, and for less again where its sides have look-alikes.
-    runners_up = evidence.best_by_side(others)[seams].mean(axis=1) - evidence.log_choices + _USUAL_RUNNER_UP
-    missing = min(_MISSING_WEIGHT * (1 - present), 1)
-    values = evidence.of(seams) - missing * (_SHARED + runners_up.clip(min=0) / 2)
-    cuts, rivals = (
-        cut_margins(piece_of(seams), values, cost - missing * _SHARED),
-        others & (evidence.values > cost),
+    others = board.partner[evidence.seams[:, 0]] != evidence.seams[:, 1]
+    runners_up = evidence.best_by_side(others) - evidence.log_choices
+    # Sides that are left open show how well a look-alike fits where the true piece is missing.
+    look_alikes = np.quantile(
+        np.append(runners_up[board.is_open & ~evidence.straight], -np.inf), 0.9, method="higher"
     )
+    cost += missing * float(np.clip(look_alikes - _USUAL_LOOK_ALIKE, 0, _MOST_CAUTION))
+    # A look-alike comes from a like part of the die and the print, so its seams are not independent.
+    # Each after the first counts for less, and for less again where its sides have close rivals.
+    closeness = (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
+    values = evidence.of(seams) - missing * (_SHARED + closeness / 2)
+    cuts = cut_margins(piece_of(seams), values, cost - missing * _SHARED)
+    rivals = others & (evidence.values > cost)
     margins = less_rivals(cuts, holders[evidence.seams[rivals]], evidence.values[rivals] - cost)
     exchanges = find_exchanges(evidence, _side_by_side(board), board).margins(cost + _EXCHANGE_OFFSET)
     return np.minimum(margins, exchanges[piece_of(seams)].min(axis=1))

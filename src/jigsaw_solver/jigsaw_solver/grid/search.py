@@ -11,8 +11,9 @@ from jigsaw_core.geometry import Floats, Indices
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.arrangement import GridArrangement
+from jigsaw_solver.grid.beam import EMPTY
 from jigsaw_solver.grid.board import Board
-from jigsaw_solver.grid.filling import cell_scores
+from jigsaw_solver.grid.filling import border_scores, cell_scores, complete
 from jigsaw_solver.grid.frames import extent, holds, is_whole_box, likely_grids, ways_round
 from jigsaw_solver.grid.margins import board_margins, filling_margins
 from jigsaw_solver.grid.refinement import fill_frame, refine
@@ -22,6 +23,7 @@ from jigsaw_solver.search.growth import grow, repair
 from jigsaw_solver.search.posterior import SURE
 from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
+_FEW_PIECES = 16  # for which a beam search tries nearly everything
 _PASSES = 3
 _PROGRESS = 1.03  # the growth in seams that earns another pass
 _FEW_SEAMS = 8  # too few to learn from
@@ -60,6 +62,12 @@ def assemble(
     """With `must_guess`, a given grid is filled even where the pieces do not bear that out."""
     progress("Matching", 0, 1)
     evidence = Evidence(model, is_whole_box(model.straight, grid), verdicts)
+    if (
+        grid
+        and math.prod(grid) <= evidence.side_count // 4 <= _FEW_PIECES
+        and (small := _beam_only(evidence, grid))
+    ):
+        return small
     least = -np.inf if must_guess else SURE / 2  # the log odds of the seams that are learnt from
     grown = _grow(GridArrangement.loose(evidence))
     grown = _learning(grown, lambda last, better: _grow(GridArrangement(better, last.sure)), least)
@@ -106,6 +114,18 @@ def refilled(filled: Outcome, model: SeamModel) -> Outcome:
         GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
     )
     return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+
+
+def _beam_only(evidence: Evidence, grid: Grid) -> Outcome | None:
+    """Fill a small frame at once. None unless all is sure, and nothing suggests a puzzle that goes on."""
+    cells, *tried = complete(evidence, np.full(grid, EMPTY), np.random.default_rng(0))
+    board, margins = filling_margins(evidence, cells, tried[:1])
+    outer = np.flatnonzero(board.is_open & (board.group == 0).repeat(4))
+    if not len(margins) or margins.min() < SURE or border_scores(evidence)[outer].any():
+        return None
+    partners = evidence.best_by_side(board.is_open[evidence.seams].all(axis=1))[outer]
+    goes_on = np.count_nonzero(partners > np.median(evidence.of(board.seams))) >= min(grid)
+    return None if goes_on else Outcome(evidence, board, margins, cells)
 
 
 def _grow(start: GridArrangement) -> Outcome:

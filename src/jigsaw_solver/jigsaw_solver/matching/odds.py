@@ -19,6 +19,7 @@ _SLOPE_PRIOR = 10.0  # how firmly the scale of costs is held to 1, in runners-up
 _LEAD, _LEAD_SPREAD, _CUE_SPREAD = 1.4, 0.25, 0.4
 _SHORTFALL, _SHORTFALL_SPREAD = 0.25, 0.15
 _LEVEL, _LEVEL_SPREAD = -3.2, 0.5
+_USUAL_SLOPE = 0.7
 _LEAST_SIDES = 60  # fewer teach nothing
 _MAX_ROWS = 30_000
 _OUTLIER = -9.0  # log odds below which a true seam is damaged, and no example
@@ -51,10 +52,12 @@ def learn_odds(
     features = np.log(mismatches + floors.astype(np.float32))
     costs = features @ model.usual_weights
     ranked = rank_by_side(seams, costs, len(model.straight), _RIVALS + 2)
-    usual = model.usual_weights * _tail_slope(np.where(ranked < 0, np.nan, costs[ranked]))
+    slope = _tail_slope(np.where(ranked < 0, np.nan, costs[ranked]))
+    # Few sides have unlike rivals and so a low slope, but their true seams are no more varied for that.
+    usual, firmness = model.usual_weights * slope, max(_USUAL_SLOPE / slope, 1) if model.noise_share else 1
     rivals = _mean_rivals(features, ranked[:, 1:-1])
     typical = float(_quantiles(features[examples] @ usual[:, None], trust[examples], 0.5)[0])
-    fitted = np.array([*(_LEAD * usual), _SHORTFALL, _LEVEL])
+    fitted = np.array([*(_LEAD * usual), _SHORTFALL * firmness, _LEVEL])
     if present is not None and len(model.straight) >= _LEAST_SIDES:
         # Were a side's partner absent, its best runner-up would come first, and be compared with those after.
         chance, step = rivals[seams], _mean_rivals(features, ranked[:, 2:]) - rivals

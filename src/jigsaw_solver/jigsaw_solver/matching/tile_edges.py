@@ -45,14 +45,12 @@ def read_edges(images: Sequence[Image], upright: bool) -> Edges:
 
 def _blanked_rows(images: Sequence[Image]) -> int:
     """Return how many outer rows of every tile were painted one colour, as in some tests of erosion."""
-    sample = images[:: len(images) // _SAMPLE + 1]
-    spreads = [
-        np.concatenate([np.rot90(image, turn)[depth] for image in sample for turn in range(4)])
-        .std(axis=0)
-        .max()
-        for depth in range(min((min(images[0].shape[:2]) - DEPTH) // 4 + 1, _MOST_BLANKED))
+    depth = min((min(images[0].shape[:2]) - DEPTH) // 4 + 1, _MOST_BLANKED)
+    rims = [
+        np.rot90(each, turn)[:depth] for each in images[:: len(images) // _SAMPLE + 1] for turn in range(4)
     ]
-    return int(np.argmax(np.array(spreads) >= _BLANK_SPREAD * spreads[-1]))
+    spreads = np.array([cv2.meanStdDev(row[None])[1].max() for row in np.concatenate(rims, axis=1)])
+    return int(np.argmax(spreads >= _BLANK_SPREAD * spreads[-1]))
 
 
 def _strips(image: Image) -> tuple[Image, ...]:
