@@ -16,6 +16,7 @@ from jigsaw_core.geometry import Points, Pose, as_pairs, fit_pose, resample_clos
 from jigsaw_core.pieces import Findings, Image
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Assembly, Box, Solution, SolveOptions
+from jigsaw_solver.search.posterior import SURE, probability
 from jigsaw_solver.solve import DEFAULT_OPTIONS, solve
 from jigsaw_vision.box.patches import Laid, squared_up
 
@@ -41,7 +42,11 @@ def solve_guided(
 
     `box` is a BGR picture or photo of the lid, by default the earlier result's.
     """
-    solver = partial(solve, findings, options, progress, confirmed=confirmed, rejected=rejected)
+    # A rejected join casts doubt on its surroundings, so then the search starts afresh.
+    joins = [join for each in earlier.assemblies if each.has_grid for join in each.joins] if earlier else []
+    stands = set(map(frozenset, rejected)).isdisjoint(frozenset(join.pieces) for join in joins)
+    kept = [join for join in joins if stands and join.confidence >= probability(np.array(SURE))]
+    solver = partial(solve, findings, options, progress, confirmed=confirmed, rejected=rejected, earlier=kept)
     solution, carried = solver(), earlier.box if earlier and box is None else None
     picture = carried.image if carried else box
     if picture is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.progress import Progress, no_progress
-from jigsaw_core.solution import Loose, Solution, SolveOptions
+from jigsaw_core.solution import Join, Loose, Solution, SolveOptions
 from jigsaw_solver.assembled import Assembled
 from jigsaw_solver.grid.assembly import assemble_shaped, assemble_tiles
 from jigsaw_solver.verdicts import Pairs, Verdicts
@@ -32,6 +32,7 @@ def solve(
     confirmed: Pairs = (),
     rejected: Pairs = (),
     likely: Pairs = (),
+    earlier: Sequence[Join] = (),
 ) -> Solution:
     """Assemble as many puzzles as the pieces make up. Pieces with no sure place stay loose.
 
@@ -39,7 +40,7 @@ def solve(
     `likely` pairs are neighbours by other evidence, such as the box's picture.
     """
     pieces = [_turned_over(piece) if piece.face_down else piece for piece in findings.pieces]
-    found = _assemble(pieces, options, Verdicts(confirmed, rejected, likely), progress)
+    found = _assemble(pieces, options, Verdicts(confirmed, rejected, likely, earlier), progress)
     hidden = {piece.id: FACE_DOWN + _place_of(piece.id, found) for piece in pieces if piece.face_down}
     found = found.without(hidden) if hidden else found
     latest = {placed.piece.id: placed.piece for each in found.assemblies for placed in each.placements}

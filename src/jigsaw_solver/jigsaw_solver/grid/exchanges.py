@@ -73,10 +73,8 @@ def find_exchanges(evidence: Evidence, padded: Indices, board: Board) -> Exchang
         """Score a piece in a cell while another cell changes too. They share a seam between them."""
         near = (at[:, None] + steps).clip(max=nowhere)
         shared = near == other_at[:, None]
-        beside, sides = (
-            np.where(shared, other_top[:, None], flat[near]),
-            side_after(top[:, None], np.arange(4)),
-        )
+        beside = np.where(shared, other_top[:, None], flat[near])
+        sides = side_after(top[:, None], np.arange(4))
         present = (top[:, None] >= 0) & (at[:, None] != nowhere)
         scores, meets = border[sides] * (beside == OUTSIDE) * present, (beside >= 0) & present
         seams = np.column_stack([sides[meets], side_after(beside, np.arange(4) + 2)[meets]])

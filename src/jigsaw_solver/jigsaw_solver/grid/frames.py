@@ -56,11 +56,9 @@ def is_whole_box(straight: Flags, grid: Grid | None) -> bool:
 
 def likely_grids(evidence: Evidence, board: Board) -> list[Grid]:
     """Return the sizes that suit the counts, and hold the largest group."""
-    upright, count, grids = (
-        evidence.model.tops is not None,
-        len(board.group),
-        counted_grids(evidence.straight),
-    )
+    upright = evidence.model.tops is not None
+    count = len(board.group)
+    grids = counted_grids(evidence.straight)
     grids = [
         grid for grid in grids if (upright or grid[0] <= grid[1]) and holds(ways_round(grid, upright), board)
     ]

@@ -69,7 +69,8 @@ def assemble(
     ):
         return small
     least = -np.inf if must_guess else SURE / 2  # the log odds of the seams that are learnt from
-    grown = _grow(GridArrangement.loose(evidence))
+    loose = GridArrangement.loose(evidence)
+    grown = _grow(loose.merged(verdicts.earlier_seams) or loose)
     grown = _learning(grown, lambda last, better: _grow(GridArrangement(better, last.sure)), least)
     upright, count = model.tops is not None, len(grown.board.group)
     is_given = grid is not None and holds(ways_round(grid, upright), grown.sure)

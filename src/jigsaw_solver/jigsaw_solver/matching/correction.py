@@ -101,10 +101,8 @@ def _regress(
 ) -> Floats:
     """Fit (pieces, modes) amounts to (seams, points) targets by (seams, 2 × modes, points) slopes."""
     modes, weighted = slopes.shape[1] // 2, slopes * weights[:, None]
-    unknowns, total = (
-        (modes * pieces[..., None] + np.arange(modes)).reshape(len(pieces), -1),
-        modes * terms.shape[0],
-    )
+    unknowns = (modes * pieces[..., None] + np.arange(modes)).reshape(len(pieces), -1)
+    total = modes * terms.shape[0]
     entries = np.repeat(unknowns, 2 * modes, axis=1).ravel(), np.tile(unknowns, 2 * modes).ravel()
     normal = sparse.coo_matrix(((weighted @ slopes.swapaxes(1, 2)).ravel(), entries), (total, total)).tocsr()
     pull = np.bincount(unknowns.ravel(), (weighted @ targets[..., None]).ravel(), total)

@@ -15,6 +15,7 @@ BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
 FIRST_PARTNERS = 7  # for each side
 CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
 LESSONS = 2
+RIVALLED_SEAMS = 150
 WHOLE_BOX = 3.0  # the log odds that a side has its partner
 NO_SEAMS = np.zeros((0, 2), np.intp)
 
@@ -39,7 +40,10 @@ class Evidence:
         self._mismatches = [np.zeros((0, len(model.resolutions)), np.float32)]
         self._odds: Odds | None = None
         self._favoured = NO_SEAMS[:, 0]  # rows: the best way that each confirmed or likely pair can meet
-        self.widen(np.arange(self.side_count), FIRST_PARTNERS)
+        earlier = verdicts.earlier_seams
+        true_seams = true_seams if len(true_seams) else earlier
+        # Some joined sides are searched too, as their rivals are what false seams are learnt from.
+        self.widen(np.setdiff1d(np.arange(self.side_count), earlier[RIVALLED_SEAMS:]), FIRST_PARTNERS)
         if len(self.seams):
             self.learn(true_seams)
         if pairs := [*verdicts.confirmed, *verdicts.likely]:
@@ -68,10 +72,8 @@ class Evidence:
         rows, taken = self._find(true_seams), np.zeros(self.side_count, bool)
         taken[true_seams] = True
         self._mismatches = [mismatches := np.concatenate(self._mismatches)]
-        rest, seekers = (
-            np.flatnonzero(~taken[self.seams].any(axis=1)),
-            int(np.count_nonzero(~(taken | self.straight))),
-        )
+        rest = np.flatnonzero(~taken[self.seams].any(axis=1))
+        seekers = int(np.count_nonzero(~(taken | self.straight)))
         trust = np.zeros(len(self.seams))
         trust[rows] = 1
         if self._odds is None:
