@@ -2,7 +2,6 @@
 
 python benchmarks/tiles.py [--size 28] [--upright] [--baseline] [--no-grid] [--seed 0]
     [--jpeg QUALITY] [--erode PIXELS] [PICTURE...]
-python benchmarks/tiles.py --match-rates
 """
 
 import argparse
@@ -27,22 +26,13 @@ from measure import measure_jigsaw, print_table
 from picture_sets import MIT_PICTURES, cut_tiles, derive_tiles, score
 
 TILE = 28
-PUBLISHED_RATES = {"SSD": (0.357, 0.293), "MGC": (0.842, 0.815), "default": ("", "")}
 
 
 def solve_picture(picture: Path, options: argparse.Namespace) -> dict:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        rows, cols = derive_tiles(
-            picture,
-            folder,
-            options.size,
-            not options.upright,
-            options.seed,
-            None,
-            options.jpeg,
-            options.erode,
-        )
+        cutting = options.size, not options.upright, options.seed, None, options.jpeg, options.erode
+        rows, cols = derive_tiles(picture, folder, *cutting)
         flags = ["--upright"] * options.upright + ["--baseline"] * options.baseline
         flags += [] if options.no_grid else ["--grid", f"{rows}x{cols}"]
         cost = measure_jigsaw("solve", folder / "scan", "--out", folder / "out", *flags)
@@ -104,21 +94,6 @@ def best_match_rates(picture: Path, size: int, upright: bool) -> list[float]:
     return [float((table.argmin(axis=1)[seams] == seams[:, ::-1]).mean()) for table in tables]
 
 
-def match_rates(options: argparse.Namespace) -> Iterator[dict]:
-    known, unknown = (
-        np.mean([best_match_rates(picture, options.size, upright) for picture in options.pictures], axis=0)
-        for upright in (True, False)
-    )
-    for (cost, published), first, second in zip(PUBLISHED_RATES.items(), known, unknown, strict=True):
-        yield {
-            "cost": cost,
-            "Type 1": first,
-            "paper's 1": published[0],
-            "Type 2": second,
-            "paper's 2": published[1],
-        }
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pictures", nargs="*", type=Path, default=MIT_PICTURES)
@@ -126,7 +101,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jpeg", type=int, default=0)
     parser.add_argument("--erode", type=int, default=0)
-    for flag in ("--upright", "--baseline", "--no-grid", "--match-rates"):
+    for flag in ("--upright", "--baseline", "--no-grid"):
         parser.add_argument(flag, action="store_true")
     arguments = parser.parse_args()
-    print_table(match_rates(arguments) if arguments.match_rates else accuracy(arguments))
+    print_table(accuracy(arguments))
