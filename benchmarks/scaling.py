@@ -42,13 +42,13 @@ def compare_scales(feature: str, seed: int) -> Iterator[dict[str, object]]:
     sizes, costs, floors = zip(*(measure_feature(feature, scale, seed) for scale in (1, 10)), strict=True)
     for interface in costs[0]:
         small, large = (cost[interface] for cost in costs)
-        time_ratio, memory_ratio = large.wall / small.wall, large.peak_mb / small.peak_mb
+        time_ratio, memory_ratio = large.cpu / small.cpu, large.peak_mb / small.peak_mb
         yield {
             "Feature": feature,
             "Through": interface,
             "Input": " / ".join(sizes),
-            "Seconds": f"{small.wall:.2g} / {large.wall:.3g}",
-            "Floor, s": " / ".join(f"{floor.wall:.2g}" for floor in floors),
+            "CPU s": f"{small.cpu:.2g} / {large.cpu:.3g}",
+            "Floor, s": " / ".join(f"{floor.cpu:.2g}" for floor in floors),
             "Peak MB": f"{small.peak_mb:.0f} / {large.peak_mb:.0f}",
             "Floor, MB": " / ".join(f"{floor.peak_mb:.0f}" for floor in floors),
             "Time ×": _marked(time_ratio, MOST_TIME_RATIO),
