@@ -6,7 +6,7 @@ import pytest
 
 PROJECT = Path(__file__).resolve().parents[2]
 PREFIXES = [*os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep), "/opt/ros/jazzy"]
-# The tests mostly wait for the mock and for DDS, so three files run at once.
+# The tests often wait for the mock and for DDS, so three files run at once.
 BUILD_AND_TEST = """
 source "$0/setup.bash"
 colcon build --base-paths "$1/src" && source install/setup.bash &&

@@ -5,12 +5,15 @@ import os
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
 from jigsaw_msgs.msg import JobStatus
 
+from jigsaw_bringup.machines import MOCK_MACHINE
+from jigsaw_core.machine import load_machine, save_machine
 from jigsaw_core.ros.latched import LATCHED
 from support.waiting import PATIENCE, heed_signals, wait_for
 
@@ -39,6 +42,13 @@ def replacement(folder, name, source):
     path.write_text(source)
     path.chmod(0o755)
     return path
+
+
+def mock_machine_file(folder, **settings):
+    """Write the mock's machine file, with settings that no launch argument gives."""
+    machine = load_machine(MOCK_MACHINE)
+    save_machine(replace(machine, mock=replace(machine.mock, **settings)), folder / "machine.yaml")
+    return folder / "machine.yaml"
 
 
 def diagnoses(reports, node):

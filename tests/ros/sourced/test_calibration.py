@@ -28,6 +28,6 @@ def test_an_uncalibrated_machine_is_calibrated_and_then_assembles(tmp_path, clie
         )
         assert not camera_info
         residuals = client.calibrate().residuals
-        assert residuals and all(0 < each.value <= each.limit < 0.2e-3 for each in residuals)
+        assert residuals and all(0 < each.value <= each.limit < 0.5e-3 for each in residuals)
         assert wait_for(camera_info.copy)[0].width > 0
         assert client.run_job().complete

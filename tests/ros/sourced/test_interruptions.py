@@ -52,16 +52,25 @@ def test_nothing_is_opened_or_controlled_before_a_job(launch, client):
         client.pause()
 
 
-def test_a_cancelled_goal_keeps_its_counts_and_resumes_from_the_ros2_command(launch, client, tmp_path):
+def test_a_dry_run_is_carried_on_cancelled_and_resumed_from_the_ros2_command(launch, client, tmp_path):
     def interrupt(status):
         if status.phase == status.ASSEMBLING and status.done:
             raise KeyboardInterrupt
 
+    preview = client.run_job(tmp_path, dry_run=True)
+    assert "No piece was touched" in preview.summary and mock_verdict(tmp_path)["seated"] == 0
     watch = JobWatch(client, tmp_path)
     with pytest.raises(KeyboardInterrupt):
-        client.run_job(tmp_path, on_status=interrupt)
+        client.run_job(tmp_path, resume=True, on_status=interrupt)
     watch.wait_for_phase("stopped")
-    assert 0 < watch.latest.done <= mock_verdict(tmp_path)["seated"] < watch.latest.total == WATCHABLE_PIECES
+    verdict = mock_verdict(tmp_path)  # the cup may still be venting on the last piece
+    assert (
+        0
+        < watch.latest.done
+        <= verdict["seated"] + verdict["on_cup"]
+        < watch.latest.total
+        == WATCHABLE_PIECES
+    )
     assert "SUCCEEDED" in ros2(
         "action", "send_goal", "/job/run", "jigsaw_msgs/action/RunJob", "{resume: true}"
     )

@@ -1,12 +1,17 @@
-"""What can be seen of, and asked of, one job that is paused while it places pieces."""
+"""What can be seen of, and asked of, one job that is paused while it places pieces.
 
+The tests share one launch, and the last three run in this order.
+"""
+
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from jigsaw_msgs.msg import JobStatus
+from geometry_msgs.msg import PointStamped
+from jigsaw_msgs.msg import Findings, JobStatus
 from rclpy.time import Time
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import String
@@ -19,15 +24,19 @@ from jigsaw_bringup.ros.client import JigsawClient
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.errors import Fault, MachineFault
 from jigsaw_core.machine import load_machine
+from jigsaw_core.ros.findings_messages import from_findings
+from jigsaw_core.solution_file import load_solution
 from jigsaw_sim.mock.table import MockTable
 from support.launches import (
     WATCHABLE,
     WATCHABLE_PIECES,
     JobWatch,
+    Launch,
     area_mm2,
     diagnoses,
     launched,
     listen,
+    mock_machine_file,
     mock_verdict,
 )
 from support.waiting import PATIENCE, in_background, wait_for
@@ -35,6 +44,7 @@ from support.waiting import PATIENCE, in_background, wait_for
 MACHINE = load_machine(SHIPPED_MACHINES["mock"])
 # Backlash and repeatability are hidden from tf, and the runout is known only as well as it is calibrated.
 CUP_TOLERANCE = 0.13
+SCAN_TOPICS = {"image/compressed": CompressedImage, "position": PointStamped}
 
 
 @dataclass
@@ -42,22 +52,32 @@ class PausedJob:
     out: Path
     operator: JigsawClient
     result: object
+    launch: Launch
+    recorded_scan: dict
 
     def table(self):
-        return MockTable.open(MACHINE, self.out / "mock")
+        return MockTable.open(load_machine(self.out / "mock" / "machine.yaml"), self.out / "mock")
 
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paused")
     out = folder / "job"
-    with launched(folder, autostart="false", **WATCHABLE), JigsawClient() as operator:
+    # tf follows the gantry's own axes, which are square only on the ideal table.
+    machine = mock_machine_file(folder, table="ideal")
+    with (
+        launched(folder, autostart="false", machine=machine, **WATCHABLE) as launch,
+        JigsawClient() as operator,
+    ):
+        scan = {
+            name: listen(operator.node, kind, f"job/scan/{name}", 100) for name, kind in SCAN_TOPICS.items()
+        }
         watch = JobWatch(operator, out)
         result = in_background(operator.run_job, out)
         watch.wait_until_placing()
         operator.pause()
         watch.wait_for_phase(JobStatus.PAUSED)
-        yield PausedJob(out, operator, result)
+        yield PausedJob(out, operator, result, launch, scan)
 
 
 def lookup(client, parent, child):
@@ -142,3 +162,23 @@ def test_it_stands_still_while_paused_and_finishes_once_resumed(job, client):
     result = job.result.result(PATIENCE)
     assert result.simulated and result.summary.startswith("Simulated")
     assert result.complete and result.seated == mock_verdict(job.out)["seated"] == WATCHABLE_PIECES
+
+
+def test_its_recorded_scan_replays_into_the_piece_finder(job, client):
+    found = listen(client.node, Findings, "piece_finder/findings")
+    for name, kind in SCAN_TOPICS.items():
+        player = client.node.create_publisher(kind, f"piece_finder/{name}", 100)
+        wait_for(player.get_subscription_count)
+        for message in job.recorded_scan[name]:
+            player.publish(message)
+    wait_for(lambda: found and len(found[-1].pieces) == WATCHABLE_PIECES)
+    replayed, original = from_findings(found[-1]), load_solution(job.out).findings
+    assert [piece.grip for piece in replayed.pieces] == pytest.approx(
+        [piece.grip for piece in original.pieces], abs=1e-3
+    )
+
+
+def test_the_idle_robot_then_ends_at_ctrl_c(job):
+    job.launch.signal_group(signal.SIGINT)
+    assert job.launch.exit_status() == 0
+    assert "escalating" not in job.launch.output and "Traceback" not in job.launch.output

@@ -1,15 +1,8 @@
 """A lab's own nodes in place of ours."""
 
-import pytest
-from geometry_msgs.msg import PointStamped
-from jigsaw_msgs.msg import Findings
-from sensor_msgs.msg import CompressedImage
-
 from jigsaw_core.errors import MachineFault
-from jigsaw_core.ros.findings_messages import from_findings
 from jigsaw_core.solution_file import load_solution
-from support.launches import EXAMPLES, launched, listen, mock_verdict, replacement
-from support.waiting import wait_for
+from support.launches import EXAMPLES, launched, mock_verdict, replacement
 
 FORWARDING_CAMERA = """#!/usr/bin/env python3
 import rclpy
@@ -60,21 +53,3 @@ def test_a_gantry_that_does_not_arrive_stops_the_job(tmp_path):
     with launched(tmp_path, grid="2x2", gantry=replacement(tmp_path, "gantry", short)) as launch:
         assert launch.exit_status() == MachineFault.exit_status
     assert "1.00 mm from its target" in launch.output
-
-
-def test_a_recorded_scan_replays_into_the_piece_finder(tmp_path, client):
-    topics = {"image/compressed": CompressedImage, "position": PointStamped}
-    recorded = {name: listen(client.node, kind, f"job/scan/{name}", 100) for name, kind in topics.items()}
-    found = listen(client.node, Findings, "piece_finder/findings")
-    with launched(tmp_path, autostart="false", grid="3x4"):
-        client.run_job(tmp_path / "job")
-        for name, kind in topics.items():
-            player = client.node.create_publisher(kind, f"piece_finder/{name}", 100)
-            wait_for(player.get_subscription_count)
-            for message in recorded[name]:
-                player.publish(message)
-        wait_for(lambda: found and len(found[-1].pieces) == 12)
-    replayed, original = from_findings(found[-1]), load_solution(tmp_path / "job").findings
-    assert [piece.grip for piece in replayed.pieces] == pytest.approx(
-        [p.grip for p in original.pieces], abs=1e-3
-    )

@@ -59,3 +59,6 @@ def test_difficulty_is_the_librarys(client, tmp_path):
 def test_bad_input_comes_back_by_name(client, tmp_path):
     with pytest.raises(InputError, match="holds no JPEG"):
         client.solve([tmp_path])
+    cv2.imwrite(str(tmp_path / "front.png"), paint_picture(TILE, TILE))
+    with pytest.raises(InputError, match="backs does not exist"):
+        client.solve([tmp_path], backs=tmp_path / "backs")

@@ -67,11 +67,3 @@ def test_a_job_is_cancelled_deactivated_and_reset_and_each_time_waits_for_a_pers
             assert stops[-1].stopped
         assert client.run_job(resume=True).complete
     assert (rig.verdict().seated, rig.verdict().drags) == (4, 0)
-
-
-def test_an_idle_robot_ends_without_waiting_for_any_job(tmp_path):
-    with launched(tmp_path, autostart="false") as launch:
-        wait_for(lambda: launch.output.count("]: ready") == 9)
-        launch.signal_group(signal.SIGINT)
-        assert launch.exit_status() == 0
-    assert "escalating" not in launch.output and "Traceback" not in launch.output
