@@ -2,18 +2,21 @@
 
 import json
 import shutil
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from jigsaw_bringup.cli import main
 from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.batch import read_batch
 from jigsaw_core.calibration_file import load_calibration
+from jigsaw_core.contacts import find_contacts
 from jigsaw_core.machine import load_machine
+from jigsaw_core.solution import Spot
 from jigsaw_core.solution_file import load_solution
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.events import PieceState
@@ -58,6 +61,34 @@ def test_a_job_that_was_killed_resumes(name, tmp_path):
     assert result.exit_code == 0, result.output
     verdict = json.loads((tmp_path / "mock.json").read_text())
     assert (verdict["seated"], verdict["lifted_again"], verdict["drags"]) == (6, 0, 0)
+
+
+def test_a_job_that_was_killed_in_its_last_batch_resumes(tmp_path):
+    """A white 3×4 mock job on a small table, killed as it picked its tenth piece."""
+    shutil.unpack_archive(Path(__file__).parent / "journal-2" / "killed-in-batches.tar.xz", tmp_path)
+    result = CliRunner().invoke(main, ["demo", "--resume", "--out", str(tmp_path)])
+    assert result.exit_code == 0, result.output
+    verdict = json.loads((tmp_path / "mock.json").read_text())
+    assert (verdict["seated"], verdict["drags"]) == (12, 0)
+
+
+def test_a_free_form_solution_opens_with_its_notes_places_and_box():
+    solution = load_solution(Path(__file__).parent / "free-form")
+    (assembly,) = solution.assemblies
+    assert (assembly.has_grid, len(assembly.placements), solution.notes) == (False, 6, ("a note",))
+    assert all(find_contacts([placed.layout_outline for placed in assembly.placements]).neighbours)
+    corners = (10 + 20j, 30 + 20j, 30 + 40j, 10 + 40j)
+    assert solution.goes_at == {2: Spot(solution.findings.pieces[0].photo, 20 + 30j, corners)}
+    assert solution.box.image.shape == (48, 64, 3) and tuple(solution.box.corners[1]) == corners
+
+
+@pytest.mark.parametrize(("name", "driver"), [("grbl", "grbl"), ("reference", "clearcore")])
+def test_a_machine_file_opens(name, driver):
+    path = Path(__file__).parent / "machines-1" / f"{name}.yaml"
+    machine, written = load_machine(path), yaml.safe_load(path.read_text())
+    assert machine.controller.driver == driver and not machine.shares_table
+    assert asdict(machine.heights) == written["heights"]
+    assert list(machine.assembly.x) == written["assembly"]["x"]
 
 
 def test_notes_open():
