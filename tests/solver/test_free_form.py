@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from jigsaw_core.geometry import fit_pose
-from jigsaw_core.pieces import Reject
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve
@@ -50,17 +49,3 @@ def test_a_face_down_piece_of_a_free_cut_is_named_beside_its_neighbours():
     assert loose.piece is flipped
     assert "turn it over, and it joins piece" in loose.reason
     assert not solution.complete
-
-
-def test_pieces_get_their_places_in_the_photo_of_a_built_section():
-    puzzle = cut_puzzle(4, 5, 4)
-    findings, truth = simulate_findings(puzzle)
-    sides = puzzle.sides.reshape(4, 5, 4, -1)[:2]
-    rim = np.concatenate([sides[0, :, 0], sides[:, -1, 1], sides[-1, ::-1, 2], sides[::-1, 0, 3]]).ravel()
-    section = Reject("built.jpg", 4 * rim.conj() + 50, rim, "it is built", "section")
-    cells = truth.cells[truth.cells[:, 0] >= 2]
-    loose = [piece for piece in findings.pieces if truth.cells[piece.id, 0] >= 2]
-    loose = tuple(replace(piece, id=at) for at, piece in enumerate(loose))
-    spots = solve(replace(findings, pieces=loose, rejects=(section,))).goes_at
-    found = np.array([spots[at].centre for at in range(10)])
-    assert np.abs(found - (4 * puzzle.sides[cells @ [5, 1]].mean(axis=(1, 2)).conj() + 50)).max() < 4

@@ -61,9 +61,9 @@ def solve(
         findings, found.assemblies, loose, found.doubtful, found.gap, found.complete, found.notes
     )
     if findings.sections and pieces and not found.complete:
-        from jigsaw_solver.contours.assembly import places_by_sections
+        from jigsaw_solver.contours.sections import places_by_sections
 
-        spots = places_by_sections(pieces, findings.sections, found.assemblies, progress)
+        spots = places_by_sections(pieces, findings.sections, found, rejected)
         loose = tuple(
             replace(each, reason=BY_SECTION) if each.piece.id in spots.keys() - hidden else each
             for each in loose

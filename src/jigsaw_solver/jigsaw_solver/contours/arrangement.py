@@ -48,6 +48,11 @@ class ContourArrangement:
     cost: float = 0.0  # the log prior odds against a merge
     candidates: list[Indices] = field(default_factory=list)  # pairs of points that are still worth trying
 
+    @classmethod
+    def apart(cls, contours: Contours) -> "ContourArrangement":
+        count = len(contours.centres)
+        return cls(contours, np.arange(count), np.zeros(count, complex), np.ones(count, complex))
+
     @cached_property
     def points(self) -> Points:
         owners = self.contours.owners
@@ -66,19 +71,14 @@ class ContourArrangement:
         nearest = tree.query(as_pairs(points[own]), _NEAREST, distance_upper_bound=REACH)[1]
         nearest = np.where(nearest < len(joined), joined.take(nearest, mode="clip"), own[:, None])
         foreign = owners[nearest] != owners[own, None]
-        own, other = (
-            each[foreign.any(axis=1)] for each in (own, nearest[np.arange(len(own)), foreign.argmax(axis=1)])
-        )
+        near = foreign.any(axis=1)
+        own, other = own[near], nearest[near, foreign[near].argmax(axis=1)]
         facing = (normals[own] * normals[other].conj()).real < FACING
         across = np.where(facing, np.exp(1j * np.angle(normals[other] - normals[own])), normals[other])
         depths = ((points[other] - points[own]) * across.conj()).real
         meet = facing & (np.abs(depths) < self.contours.tolerance)
-        return Touches(
-            np.column_stack([own, other]),
-            depths,
-            meet,
-            self.contours.support(own, other, depths, facing, np.abs(points[other] - points[own])),
-        )
+        support = self.contours.support(own, other, depths, facing, np.abs(points[other] - points[own]))
+        return Touches(np.column_stack([own, other]), depths, meet, support)
 
     @cached_property
     def across(self) -> Indices:
@@ -96,10 +96,8 @@ class ContourArrangement:
         """The length of outline that looks like a seam or lies deep inside: with no neighbour, and in all."""
         # Slivers that rough outlines leave inside have another piece close by.
         probes, information = np.arange(0, len(self.points), PROBE_STRIDE), self.contours.information
-        rim, is_tab = (
-            np.setdiff1d(probes, self.touches.points[:, 0]),
-            information > np.quantile(information, _TAB_QUANTILE),
-        )
+        rim = np.setdiff1d(probes, self.touches.points[:, 0])
+        is_tab = information > np.quantile(information, _TAB_QUANTILE)
         hull = ConvexHull(as_pairs(self.points[probes])).equations
         depths = -(as_pairs(self.points[rim]) @ hull[:, :2].T + hull[:, 2]).max(axis=1)
         is_deep = (depths > _BORDER_DEPTH) & (np.ptp(self.group) == 0)
@@ -111,10 +109,8 @@ class ContourArrangement:
 
     @cached_property
     def _seams(self) -> tuple[Indices, Floats]:
-        touches = self.touches
-        keys, seam = np.unique(
-            np.sort(self.contours.owners[touches.points]) @ [len(self.group), 1], return_inverse=True
-        )
+        touches, ends = self.touches, np.sort(self.contours.owners[self.touches.points])
+        keys, seam = np.unique(ends @ [len(self.group), 1], return_inverse=True)
         pairs = np.column_stack(np.divmod(keys, len(self.group)))
         values = self.scale * np.bincount(seam, touches.support) / 2
         real = (np.bincount(seam, touches.meet) > _LEAST_CONTACTS) | (values < -1)
@@ -137,7 +133,7 @@ class ContourArrangement:
 
     def search(self, stride: int) -> Indices:
         count = max(_CANDIDATES * len(np.unique(self.group)), _LEAST_CANDIDATES)
-        return similar_windows(self.contours, self.is_open, self.group, stride, count)
+        return similar_windows(self.contours, self.is_open, self.is_open, self.group, stride, count)
 
     def tried(self, pairs: Indices) -> tuple[Trials, Flags]:
         """Return what comes of those pairs of points that are still open, and which trials are distinct."""
@@ -148,19 +144,15 @@ class ContourArrangement:
 
     def merges(self) -> Iterator[Merges]:
         for stride in (0, *_STRIDES) if np.ptp(self.group) else ():
-            pairs = np.concatenate(
-                [*self.candidates, self.search(stride) if stride else np.zeros((0, 2), np.intp)]
-            )
-            trials, kept = self.tried(pairs)
+            found = self.search(stride) if stride else np.zeros((0, 2), np.intp)
+            trials, kept = self.tried(np.concatenate([*self.candidates, found]))
             owners = self.contours.owners[trials.pairs]
             gains = self.scale * trials.scores + self.verdicts.log_ratios(owners)
             kept &= (gains > 0) & (np.bincount(trials.trial, minlength=len(gains)) > 0)
             self.candidates[:] = [trials.pairs[kept]]
             # Stretches that a merge only brushes, as at a junction, are not claimed.
-            claims = (trials.trial[:, None] * len(self.points) + trials.touching // _CLAIM)[
-                kept[trials.trial]
-            ]
-            claims, counts = np.unique(claims, return_counts=True)
+            claims = trials.trial[:, None] * len(self.points) + trials.touching // _CLAIM
+            claims, counts = np.unique(claims[kept[trials.trial]], return_counts=True)
             trial, stretch = np.divmod(claims[counts >= _LEAST_CONTACTS], len(self.points))
             chosen, claimant = np.unique(trial, return_inverse=True)
             moves = np.column_stack([trials.pairs, trials.spins, trials.shifts])
@@ -168,22 +160,15 @@ class ContourArrangement:
 
     def merged(self, seams: np.ndarray) -> "ContourArrangement":
         """Each row is a point of the host, a point of the guest, and the guest's turn and shift."""
-        root, spins, shifts = (
-            np.arange(len(self.group)),
-            np.ones(len(self.group), complex),
-            np.zeros(len(self.group), complex),
-        )
-        for (host, guest), (spin, shift) in zip(
-            self.group[self.contours.owners[seams[:, :2].real.astype(int)]], seams[:, 2:], strict=True
-        ):
+        root = np.arange(len(self.group))
+        spins, shifts = np.ones(len(root), complex), np.zeros(len(root), complex)
+        ends = self.group[self.contours.owners[seams[:, :2].real.astype(int)]]
+        for (host, guest), (spin, shift) in zip(ends, seams[:, 2:], strict=True):
             if root[host] != root[guest]:
                 turn = spins[host] * spin / spins[guest]
                 move, moved = spins[host] * shift + shifts[host] - turn * shifts[guest], root == root[guest]
-                spins[moved], shifts[moved], root[moved] = (
-                    spins[moved] * turn,
-                    shifts[moved] * turn + move,
-                    root[host],
-                )
+                spins[moved], shifts[moved] = spins[moved] * turn, shifts[moved] * turn + move
+                root[moved] = root[host]
         group = self.group
         places = (self.places + APART * group) * spins[group] + shifts[group] - APART * root[group]
         return replace(self, group=root[group], places=places, spins=self.spins * spins[group]).adjusted()[0]

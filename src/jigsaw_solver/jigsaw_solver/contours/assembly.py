@@ -1,17 +1,18 @@
-"""From pieces of any cut to assemblies with no grid, and to places beside a built section."""
+"""From pieces of any cut to assemblies with no grid."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices, Points, Pose, apply_homography, as_pairs, signed_area
-from jigsaw_core.pieces import Piece, Reject
+from jigsaw_core.geometry import Floats, Indices, Points, Pose, as_pairs
+from jigsaw_core.pieces import Piece
 from jigsaw_core.progress import Progress
-from jigsaw_core.solution import Assembly, Join, Placement, Spot
+from jigsaw_core.solution import Assembly, Join, Placement
 from jigsaw_solver.assembled import Assembled
 from jigsaw_solver.contours.arrangement import APART, ContourArrangement
-from jigsaw_solver.contours.model import Shape, trace_contours
+from jigsaw_solver.contours.model import trace_contours
 from jigsaw_solver.contours.search import assemble, learn
 from jigsaw_solver.layout import as_poses
 from jigsaw_solver.search.growth import Merges
@@ -28,12 +29,14 @@ def assemble_free(
 ) -> Assembled:
     """Where the cut may be a grid, give up at once if the likeliest matches run from corner to corner."""
     progress("Matching outlines", 0, 1)
-    start, first = learn(_start(pieces, (), (), verdicts))
+    contours = trace_contours([([piece.outline], piece.face) for piece in pieces], len(pieces))
+    start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))
     if may_be_grid and _off_grid_share(pieces, start, first) < _OFF_GRID_SHARE:
         return Assembled()
     guess, margins = assemble(start, first, progress)
     sure, extra_gap = guess.split(margins >= SURE).adjusted()
-    poses, groups = _poses(sure), sure.group[guess.pairs]
+    poses = as_poses(contours.centres, sure.places * contours.size, sure.spins)
+    groups = sure.group[guess.pairs]
     made = groups[:, 0] == groups[:, 1]
     assemblies = []
     for group in np.argsort(-np.bincount(sure.group), kind="stable"):
@@ -48,49 +51,6 @@ def assemble_free(
     return Assembled(tuple(assemblies), doubtful, gap * sure.contours.size, sure.is_whole, notes)
 
 
-def places_by_sections(
-    pieces: Sequence[Piece], sections: Sequence[Reject], assemblies: Sequence[Assembly], progress: Progress
-) -> dict[int, Spot]:
-    """Take each section for a large piece, and return by id where the pieces that surely join one go."""
-    joined = [join.pieces for each in assemblies for join in each.joins]
-    guess, margins = assemble(
-        *learn(_start(pieces, sections, assemblies, Verdicts(joined).among(pieces))), progress
-    )
-    sure, spots = guess.split(margins >= SURE), {}
-    poses = _poses(sure)
-    for at, section in enumerate(sections, len(pieces)):
-        view = cv2.findHomography(as_pairs(section.outline), as_pairs(section.photo_outline))[0]
-        for member in np.flatnonzero(sure.group[: len(pieces)] == sure.group[at]).tolist():
-            piece, pose = pieces[member], poses[member].then(poses[at].inverse())
-            centre, *corners = apply_homography(
-                view, pose.apply(np.append(piece.outline.mean(), piece.corners))
-            )
-            spots[piece.id] = Spot(section.photo, complex(centre), tuple(corners))
-    return spots
-
-
-def _start(
-    pieces: Sequence[Piece], sections: Sequence[Reject], assemblies: Sequence[Assembly], verdicts: Verdicts
-) -> ContourArrangement:
-    shapes: list[Shape] = [([piece.outline], piece.face) for piece in pieces]
-    shapes += [
-        ([_wound(each.outline, -1), *(_wound(hole, 1) for hole in each.holes)], each.face)
-        for each in sections
-    ]
-    contours, index = trace_contours(shapes, len(pieces)), {piece.id: at for at, piece in enumerate(pieces)}
-    group, places, spins = (
-        np.arange(len(shapes)),
-        np.zeros(len(shapes), complex),
-        np.ones(len(shapes), complex),
-    )
-    for assembly in assemblies:
-        members = [index[placed.piece.id] for placed in assembly.placements]
-        for at, placed in zip(members, assembly.placements, strict=True):
-            group[at], spins[at] = members[0], np.exp(1j * placed.pose.angle)
-            places[at] = placed.pose.apply(contours.centres[at]) / contours.size
-    return ContourArrangement(contours, group, places, spins, verdicts)
-
-
 def _off_grid_share(pieces: Sequence[Piece], start: ContourArrangement, first: Merges) -> float:
     contours, best = start.contours, np.argsort(-first.log_odds())[: len(pieces) // 2]
     best = best[start.scale * first.gains[best] > start.cost]
@@ -99,15 +59,6 @@ def _off_grid_share(pieces: Sequence[Piece], start: ContourArrangement, first: M
     hosts, guests = (corners[at] + APART * at[:, None] for at in ends.T)
     apart = np.abs(hosts[:, :, None] - (guests * spins[:, None] + shifts[:, None])[:, None])
     return float(((apart < _SAME_CORNER).sum(axis=(1, 2)) < 2).sum() / (len(best) + _FEW_MATCHES))
-
-
-def _wound(loop: Points, way: int) -> Points:
-    return loop if signed_area(loop) * way > 0 else loop[::-1]
-
-
-def _poses(arrangement: ContourArrangement) -> list[Pose]:
-    contours = arrangement.contours
-    return as_poses(contours.centres, arrangement.places * contours.size, arrangement.spins)
 
 
 def _levelled(points: Points) -> Pose:

@@ -79,15 +79,13 @@ class Contours:
         fit = _log_student(depths, self.misfit, 1) - _log_student(0 * depths, _CHANCE_MISFIT * self.misfit, 1)
         steps, true, chance = self._colour_steps(own, other), self.colour_misfit, self._chance_colour
         colour = np.nan_to_num(_log_student(steps, true, 3) - _log_student(steps, chance, 3)).clip(-4, 4)
-        fit = np.minimum(self.information[own], self.information[other]) * (
-            fit.clip(-2) + _COLOUR_SHARE * colour
-        )
+        information = np.minimum(self.information[own], self.information[other])
+        fit = information * (fit.clip(-2) + _COLOUR_SHARE * colour)
         beyond = (np.abs(depths) - self.tolerance).clip(0) / (REACH - self.tolerance)
         misfit = np.where(depths > 0, _OVERLAP * beyond, _SLIVER * facing * (beyond > 0))
         # Cuts meet at junctions, so a corner is seldom beside another by chance.
-        junction = np.minimum(self.sharpness[own], self.sharpness[other]) * np.exp(
-            -((distances / _JUNCTION_SIZE) ** 2)
-        )
+        nearness = np.exp(-((distances / _JUNCTION_SIZE) ** 2))
+        junction = np.minimum(self.sharpness[own], self.sharpness[other]) * nearness
         return _JUNCTION * junction + fit * (facing & (beyond == 0)) + misfit * PROBE_STRIDE * SPACING
 
 
@@ -101,17 +99,15 @@ def trace_contours(shapes: Sequence[Shape], piece_count: int) -> Contours:
             count = PROBE_STRIDE * max(round(perimeter / SPACING / PROBE_STRIDE), 4)
             points = gaussian_filter1d(resample_closed(loop, 2 * count), 1.0, mode="wrap")[::2]
             normals = np.exp(1j * np.angle(1j * (np.roll(points, -1) - np.roll(points, 1))))
-            turning = gaussian_filter1d(
-                np.angle(np.roll(normals, -1) / np.roll(normals, 1)) / 2, 2.0, mode="wrap"
-            )
+            turning = np.angle(np.roll(normals, -1) / np.roll(normals, 1)) / 2
+            turning = gaussian_filter1d(turning, 2.0, mode="wrap")
             information = (np.abs(turning) - _LEAST_CURVATURE * SPACING).clip(0) * PROBE_STRIDE
             information = gaussian_filter1d(information, _SPREAD / SPACING, mode="wrap")
             sharpness = (-turning - _CORNER_CURVATURE * SPACING).clip(0) * PROBE_STRIDE
             colours = _read_colours(face, points - _COLOUR_DEPTH * size * normals)
             numbers = np.full((3, count), [[owner], [start], [count]])
-            rows.append(
-                ((points - centres[owner]) / size, normals, *numbers, information, sharpness, colours)
-            )
+            points = (points - centres[owner]) / size
+            rows.append((points, normals, *numbers, information, sharpness, colours))
             start += count
     points, normals, owners, starts, lengths, information, sharpness, colours = map(
         np.concatenate, zip(*rows, strict=True)

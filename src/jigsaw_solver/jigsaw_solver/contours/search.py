@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_core.progress import Progress
 from jigsaw_solver.contours.arrangement import ContourArrangement
+from jigsaw_solver.contours.trials import Trials
 from jigsaw_solver.search.cuts import cut_margins, less_rivals
 from jigsaw_solver.search.growth import LIKELY, Merges, grow, repair
 from jigsaw_solver.verdicts import NO_VERDICTS
@@ -27,12 +28,12 @@ _TRUE_SPREAD = 10.0
 
 def learn(start: ContourArrangement) -> tuple[ContourArrangement, Merges]:
     """Return the start with what this puzzle teaches of its seams, and the matches between single pieces."""
-    loose = replace(start, group=np.arange(len(start.group)), verdicts=NO_VERDICTS)
+    loose = replace(start, verdicts=NO_VERDICTS)
     loose.candidates[:] = [pairs := loose.search(3)]
     for _ in range(_LESSONS):
-        loose = _fitted(loose, pairs[:_TRIED])
+        loose = fitted(loose, pairs[:_TRIED], len(loose.group) // 3 + 1)[0]
     first = next(loose.merges())
-    return _calibrated(replace(start, contours=loose.contours), first), first
+    return calibrated(replace(start, contours=loose.contours), first), first
 
 
 def assemble(
@@ -52,26 +53,20 @@ def assemble(
     return grown, less_rivals(cuts, holders[rivals], grown.scale * first.gains[rivals] - grown.cost)
 
 
-def _fitted(loose: ContourArrangement, pairs: Indices) -> ContourArrangement:
-    """Take the best matches for true, and learn from them the gap and how well shape and print continue."""
+def fitted(loose: ContourArrangement, pairs: Indices, count: int) -> tuple[ContourArrangement, Trials, Flags]:
+    """Learn the gap and the misfits of shape and print from the `count` best trials. Mark their contacts."""
     (trials, distinct), contours = loose.tried(pairs), loose.contours
     order = np.flatnonzero(distinct)[np.argsort(-trials.scores[distinct])]
-    best = np.isin(trials.trial, order[: len(loose.group) // 3 + 1])
-    if not best.any():
-        return loose
-    depths, touching, gap = (
-        trials.depths[best],
-        trials.touching[best],
-        float(np.median(trials.gaps[trials.trial[best]])),
-    )
-    misfit = max(_MAD_TO_SCALE * float(np.median(np.abs(depths))), _LEAST_MISFIT)
-    contours = replace(contours, points=contours.points + gap / 2 * contours.normals, gap=contours.gap + gap)
-    return replace(
-        loose, contours=replace(contours, misfit=misfit, colour_misfit=contours.colour_scale(*touching.T))
-    )
+    if (best := np.isin(trials.trial, order[:count])).any():
+        gap = float(np.median(trials.gaps[trials.trial[best]]))
+        misfit = max(_MAD_TO_SCALE * float(np.median(np.abs(trials.depths[best]))), _LEAST_MISFIT)
+        colour, points = contours.colour_scale(*trials.touching[best].T), contours.points
+        contours = replace(contours, points=points + gap / 2 * contours.normals, gap=contours.gap + gap)
+        contours = replace(contours, misfit=misfit, colour_misfit=colour)
+    return replace(loose, contours=contours), trials, best
 
 
-def _calibrated(start: ContourArrangement, merges: Merges) -> ContourArrangement:
+def calibrated(start: ContourArrangement, merges: Merges) -> ContourArrangement:
     """Scale the evidence by the matches that lose to a rival, which sample the tail of chance."""
     gains, best = merges.gains[merges.claimant], np.zeros(merges.claims.max(initial=0) + 1)
     np.maximum.at(best, merges.claims[:, 0], gains)

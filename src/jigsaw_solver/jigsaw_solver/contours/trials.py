@@ -51,14 +51,9 @@ def try_pairs(
     places, pivots = fixed.mean(axis=1), moved.mean(axis=1)
     spins = np.exp(1j * np.angle(((fixed - places[:, None]) * (moved - pivots[:, None]).conj()).sum(axis=1)))
     probes = rim[rim % PROBE_STRIDE == 0]
-    near = KDTree(as_pairs(pivots)).sparse_distance_matrix(
-        KDTree(as_pairs(points[probes])), _RADIUS, output_type="ndarray"
-    )
-    all_trials, all_probes, tree = (
-        near["i"],
-        probes[near["j"]],
-        KDTree(as_pairs(points[rim]), balanced_tree=False),
-    )
+    tree, middles = KDTree(as_pairs(points[rim]), balanced_tree=False), KDTree(as_pairs(pivots))
+    near = middles.sparse_distance_matrix(KDTree(as_pairs(points[probes])), _RADIUS, output_type="ndarray")
+    all_trials, all_probes = near["i"], probes[near["j"]]
     gaps = np.zeros(len(pairs))
     for remaining in range(_ROUNDS, -1, -1):
         arms = (points[all_probes] - pivots[all_trials]) * spins[all_trials]
@@ -71,13 +66,10 @@ def try_pairs(
         depths = ((points[other] - arms - places[trial]) * across.conj()).real + gaps[trial] * facing
         if remaining:
             slopes = np.column_stack([rigid_slopes(arms, across), -np.ones(len(arms))])
-            weighted = (
-                slopes * (facing / (1 + (depths / (contours.misfit * (1 + remaining))) ** 2) ** 2)[:, None]
-            )
-            products = weighted[:, :, None] * np.column_stack([slopes, depths])[:, None]
-            sums = np.stack(
-                [np.bincount(trial, each, len(pairs)) for each in products.reshape(-1, 20).T], axis=1
-            ).reshape(-1, 4, 5)
+            weights = facing / (1 + (depths / (contours.misfit * (1 + remaining))) ** 2) ** 2
+            products = (slopes * weights[:, None])[:, :, None] * np.column_stack([slopes, depths])[:, None]
+            totals = [np.bincount(trial, each, len(pairs)) for each in products.reshape(-1, 20).T]
+            sums = np.stack(totals, axis=1).reshape(-1, 4, 5)
             x, y, angle, gap = np.linalg.solve(sums[..., :4] + np.diag(_ANCHORS), sums[..., 4:])[..., 0].T
             gaps += gap
             places, spins = places + x + 1j * y, spins * np.exp(1j * angle)
@@ -85,13 +77,5 @@ def try_pairs(
     scores: Floats = -np.log1p((gaps / contours.misfit) ** 2)
     scores += np.bincount(trial, support, len(pairs))
     meet = facing & (np.abs(depths) < contours.tolerance)
-    return Trials(
-        pairs,
-        spins,
-        places - pivots * spins,
-        gaps,
-        scores,
-        np.column_stack([other, own])[meet],
-        trial[meet],
-        depths[meet],
-    )
+    touching = np.column_stack([other, own])[meet]
+    return Trials(pairs, spins, places - pivots * spins, gaps, scores, touching, trial[meet], depths[meet])

@@ -17,26 +17,26 @@ def windows(contours: Contours, middles: Indices, stride: int) -> Indices:
     return contours.ahead(middles[:, None], stride * _SAMPLES)
 
 
-def similar_windows(contours: Contours, is_open: Flags, groups: Indices, stride: int, count: int) -> Indices:
-    """Return the middle points of the `count` likeliest matches between open windows of different groups."""
+def similar_windows(
+    contours: Contours, offers: Flags, seeks: Flags, groups: Indices, stride: int, count: int
+) -> Indices:
+    """Return the middles of the best matches of seeking windows with those that other groups offer."""
+    is_open = offers | seeks
     middles = np.flatnonzero(is_open)
     points = windows(contours, middles, stride)
     turning = contours.information[points].sum(axis=1) * stride / PROBE_STRIDE
     usable = (turning > _LEAST_TURNING) & is_open[points[:, 1:-1]].all(axis=1)
-    middles, turning, curves = (
-        middles[usable],
-        turning[usable],
-        _in_own_frames(contours.points[points[usable]]),
-    )
-    if len(middles) <= _DIMENSIONS * _NEIGHBOURS:
+    middles, turning, points = middles[usable], turning[usable], points[usable]
+    asking, given = np.flatnonzero(seeks[middles] & (middles % PROBE_STRIDE == 0)), offers[middles]
+    if given.sum() <= _DIMENSIONS * _NEIGHBOURS or not len(asking):
         return np.zeros((0, 2), np.intp)
-    asking = np.flatnonzero(middles % PROBE_STRIDE == 0)
-    offered, wanted = (np.hstack([each.real, each.imag]) for each in (curves, -curves[asking, ::-1]))
+    curves = _in_own_frames(contours.points[points])
+    offered, wanted = (np.hstack([each.real, each.imag]) for each in (curves[given], -curves[asking, ::-1]))
     axes = np.linalg.eigh(np.cov(offered.T))[1][:, -_DIMENSIONS:]
     distances, found = KDTree(offered @ axes, balanced_tree=False).query(wanted @ axes, _NEIGHBOURS, eps=0.5)
     # A match is worth the turning that it follows, times how much closer it is than chance brings others.
     worth = (turning[asking, None] * np.log((distances[:, -1:] + 0.02) / (distances + 0.01))).ravel()
-    pairs = np.sort(np.column_stack([np.repeat(middles[asking], _NEIGHBOURS), middles[found].ravel()]))
+    pairs = np.sort(np.column_stack([np.repeat(middles[asking], _NEIGHBOURS), middles[given][found].ravel()]))
     owners = contours.owners[pairs]
     keys = (owners @ [len(groups), 1]) * 2**20 + (pairs - contours.starts[pairs]).sum(axis=1) // _SAME_MATCH
     order = np.argsort(-worth)
