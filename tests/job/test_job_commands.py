@@ -93,3 +93,17 @@ def test_a_real_machines_commands_never_load_the_simulator():
     )
     script = f"import sys, {commands}; sys.exit('jigsaw_sim' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_demo_estimates_a_job_on_a_real_machine_without_opening_it(tmp_path):
+    result = jigsaw("demo", "--machine", "marlin", "--grid", "2x3", "--out", tmp_path)
+    assert result.exit_code == 0, result.output
+    assert "Simulated: 6 of 6" in result.output and verdict(tmp_path)["seated"] == 6
+
+
+def test_a_dry_run_shows_the_plan_and_its_time(tmp_path):
+    save_machine(job_machine(), tmp_path / "machine.yaml")
+    result = jigsaw("run", "--machine", tmp_path / "machine.yaml", "--dry-run", "--out", tmp_path / "job")
+    assert result.exit_code == 0, result.output
+    assert "6 pieces go at" in result.output and "in about 1 min" in result.output
+    assert verdict(tmp_path / "job")["seated"] == 0
