@@ -15,6 +15,8 @@ from jigsaw_bringup.machines import MOCK_MACHINE
 from jigsaw_core.batch import read_batch
 from jigsaw_core.calibration_file import load_calibration
 from jigsaw_core.contacts import find_contacts
+from jigsaw_core.findings_file import decode_findings
+from jigsaw_core.geometry import signed_area
 from jigsaw_core.machine import load_machine
 from jigsaw_core.solution import Spot
 from jigsaw_core.solution_file import load_solution
@@ -36,6 +38,17 @@ def test_a_solution_opens(stored):
     sides = {(placed.row, placed.col): placed.layout_sides for placed in assembly.placements}
     assert abs(sides[0, 0][1, 0] - sides[0, 1][0, 0]) < 1
     assert all(placed.piece.face.image.any() for placed in assembly.placements)
+
+
+def test_pieces_of_format_2_keep_their_section_marks_and_corner_candidates():
+    findings = decode_findings((Path(__file__).parent / "pieces-2" / "pieces.npz").read_bytes())
+    assert [piece.face_down for piece in findings.pieces] == [False, True, False, False]
+    assert [piece.four_sided for piece in findings.pieces] == [True, True, False, True]
+    for piece in findings.pieces:
+        assert np.abs(piece.corner_candidates[:, None] - piece.corners).min(axis=0).max() < 3
+    (section,) = findings.sections
+    assert abs(signed_area(section.outline)) == pytest.approx(4 * 60**2, rel=0.1)
+    assert section.face.image.std() > 20
 
 
 def test_a_journal_replays(stored):
