@@ -21,7 +21,9 @@ class Muon(torch.optim.Optimizer):
             x = kernel.grad.lerp(momentum.lerp_(kernel.grad, 0.05), 0.95).flatten(1)
             x /= x.norm() + 1e-12
             a, b, c = _NEWTON_SCHULZ
-            for _ in range(4):
-                gram = x @ x.T
-                x = a * x + (b * gram + c * gram @ gram) @ x
+            gram, factor = x @ x.T, torch.eye(len(x))
+            for _ in range(4):  # on the Gram matrix, which is far smaller than the kernel
+                term = a * torch.eye(len(x)) + b * gram + c * gram @ gram
+                gram, factor = term @ gram @ term, term @ factor
+            x = factor @ x
             kernel.mul_(1 - group["lr"] * group["decay"]).sub_(x.view(kernel.shape), alpha=group["lr"])

@@ -11,19 +11,26 @@ def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Mod
 
 
 class UNet(nn.Module):
-    """Each width is one halving. Nothing is computed at full size, which would cost most and add least."""
+    """Each width is one halving. Nothing is computed at full size, which would cost most and add least.
 
-    def __init__(self, inputs: int, widths: tuple[int, ...], outputs: int) -> None:
+    So each output comes as four channels at half size, one for each pixel of a 2 by 2 block.
+    """
+
+    def __init__(
+        self, inputs: int, stem: int, widths: tuple[int, ...], outer_kernel: int, outputs: int
+    ) -> None:
         super().__init__()
+        self.inputs = inputs
         self.down = nn.ModuleList(
-            nn.Sequential(_conv(before, width, 4 if before == inputs else 3, 2), _conv(width, width))
-            for before, width in pairwise((inputs, *widths))
+            [nn.Sequential(_conv(inputs, stem, 4, 2), _conv(stem, widths[0], outer_kernel))]
+            + [nn.Sequential(_conv(a, b, stride=2), _conv(b, b)) for a, b in pairwise(widths)]
         )
         self.middle = nn.Sequential(_conv(widths[-1], widths[-1]), _conv(widths[-1], widths[-1]))
-        steps = list(pairwise(widths[::-1]))
-        self.up = nn.ModuleList(nn.Sequential(_conv(a, b, 1), nn.Upsample(scale_factor=2)) for a, b in steps)
-        self.merge = nn.ModuleList(_conv(width, width) for _, width in steps)
-        self.head = nn.ConvTranspose2d(widths[0], outputs, 4, 2, 1)
+        self.up = nn.ModuleList(
+            nn.Sequential(_conv(a, b, 1), nn.Upsample(scale_factor=2)) for a, b in pairwise(widths[::-1])
+        )
+        self.merge = nn.ModuleList(_conv(width, width) for width in widths[-2::-1])
+        self.head = nn.Conv2d(widths[0], 4 * outputs, outer_kernel, padding=outer_kernel // 2)
 
     def forward(self, x: Tensor) -> Tensor:
         skips = []

@@ -32,7 +32,7 @@ def test_a_scene_depends_on_its_seed_alone(seed, side):
     assert not np.array_equal(first, other)
 
 
-def test_training_that_is_resumed_ends_as_if_it_had_run_on(tmp_path):
+def test_training_resumes_exactly_and_an_export_loads_back(tmp_path):
     torch = pytest.importorskip("torch")
     script = """
 import sys, torch, edges, train
@@ -48,7 +48,7 @@ def run(name, crash_at=None):
 
     calls, edges.loss = [], loss
     torch.manual_seed(0)
-    train.train(edges, UNet(6, (4, 8), 1), Path(sys.argv[1], name), 4, 0)
+    train.train(edges, UNet(7, 4, (4, 8), 1, 1), Path(sys.argv[1], name), 4, 0, fine=False)
 
 true_loss, train._SAVE_EVERY, train._POOL, edges.BATCH = edges.loss, 2, 2, 2
 run("whole")
@@ -56,6 +56,13 @@ try:
     run("resumed", crash_at=4)
 except InterruptedError:
     run("resumed", crash_at=3)
+
+trained, loaded = (UNet(7, 4, (4, 8), 1, 1).eval() for _ in range(2))
+trained.load_state_dict(torch.load(Path(sys.argv[1], "whole"))[1][0])
+train.export(trained, Path(sys.argv[1], "net.onnx"))
+train.load_exported(loaded, Path(sys.argv[1], "net.onnx"))
+band = torch.randn(1, 7, 16, 16)
+assert torch.allclose(trained(band), loaded(band), atol=1e-4)
 """
     subprocess.run(
         [sys.executable, "-c", script, tmp_path], cwd=Path(__file__).parents[2] / "training", check=True

@@ -10,8 +10,10 @@ from jigsaw_core.geometry import signed_area
 from jigsaw_sim.drawing.paint import coverage
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_vision.model.networks import Maps
-from jigsaw_vision.segmentation.photos import usual_side
+from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.regions import find_regions
+from jigsaw_vision.segmentation.second_look import patterned_backdrop
+from jigsaw_vision.segmentation.sizing import usual_side
 from support.scenes import distances
 
 SIDE, SIZE = 36, 200
@@ -73,3 +75,12 @@ def test_the_usual_size_is_that_of_the_many_and_not_of_the_largest():
     small = [outline / 2 + complex(20 + 35 * at, 25) for at, outline in enumerate(centred[:5])]
     assert usual_side(maps_of([*small, centred[5] * 1.6 + 100 + 120j])) == pytest.approx(SIDE / 2, rel=0.1)
     assert usual_side(maps_of([BUILT[0] + 1000])) is None
+
+
+def test_a_pattern_is_told_from_a_plain_backdrop_and_from_the_pieces_own_print():
+    y, x = np.indices((SIZE, 2 * SIZE))
+    checks = (x // 5 + y // 5) % 2
+    face = np.float32(np.hypot(x % SIZE - 100, y - 100) < 20)
+    grey = np.uint8(60 + 120 * checks * np.maximum(face, x > SIZE))
+    patterned = patterned_backdrop(Pyramid(np.dstack([grey] * 3)), face)
+    assert (patterned[100, 100], patterned[100, 300]) == (False, True)

@@ -90,7 +90,7 @@ def machine():
     machine = load_machine(MOCK_MACHINE)
     low = machine.staging.low
     staging = Area((low.real, low.real + 170), (low.imag, low.imag + 100))
-    return replace(machine, staging=staging, mock=replace(machine.mock, grid=(2, 3)))
+    return replace(machine, staging=staging, mock=replace(machine.mock, grid=(2, 3), table="ideal"))
 
 
 def test_a_calibrated_scan_is_true_to_a_fraction_of_the_snap_tolerance(machine):

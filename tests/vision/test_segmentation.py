@@ -253,3 +253,32 @@ def test_the_grid_of_a_cutting_mat_is_ignored():
     cv2.fillPoly(lines, as_pairs(sides.reshape(len(sides), -1)).round().astype(np.int32), 0)
     image[lines > 0] = 210
     assert_all_found(find_in(image), sides, 2, known=4)
+
+
+def test_polka_dots_beside_a_piece_are_not_taken_for_tabs():
+    image, sides = photograph(PRINTED, Look((40, 40, 150), side=110))
+    y, x = np.indices(image.shape[:2])
+    dots = np.uint8(np.hypot(x % 44 - 22, y % 44 - 22) < 8)
+    cv2.fillPoly(dots, as_pairs(sides.reshape(len(sides), -1)).round().astype(np.int32), 0)
+    image[dots > 0] = (60, 220, 240)
+    assert_all_found(find_in(image), sides, 2.5, known=5.5)
+
+
+def test_a_piece_whose_tabs_come_near_every_border_is_not_cut_off():
+    image, sides = close_up(Look(side=200))
+    (left, top), (right, bottom) = (
+        np.int32(end(as_pairs(sides.ravel()), axis=0)) for end in (np.min, np.max)
+    )
+    tight = image[top - 4 : bottom + 5, left - 4 : right + 5]
+    assert_all_found(find_in(tight), sides - complex(left - 4, top - 4), 1.5)
+
+
+def test_the_hole_in_a_built_frame_is_traced_as_finely_as_its_rim():
+    puzzle = cut_puzzle(4, 4, 1, picture=paint_picture(600, 600, 2))
+    size, places = scatter(puzzle, Look(spacing=5))
+    frame = [0, 1, 2, 4, 6, 8, 9, 10]
+    places = [moved(places[5], -4 * 90j) if at == 5 else places[5 if at in frame else at] for at in range(16)]
+    image, sides = draw(puzzle, Look(), size, places)
+    (section,) = find_in(image).sections
+    (hole,) = section.holes
+    assert np.median(np.abs(hole.conj()[:, None] - sides[frame].ravel()).min(axis=1)) < 0.7

@@ -71,8 +71,9 @@ def signed_area(outline: Points) -> float:
 
 def resample(curve: Points, count: int) -> Points:
     """Return `count` points evenly spaced along an open curve, both ends included."""
-    travelled = np.concatenate([[0], np.abs(np.diff(curve)).cumsum()])
-    return np.interp(np.linspace(0, travelled[-1], count), travelled, curve)
+    travelled = np.zeros(len(curve))
+    np.abs(curve[1:] - curve[:-1]).cumsum(out=travelled[1:])
+    return np.interp(np.arange(count) / max(count - 1, 1) * travelled[-1], travelled, curve)
 
 
 def spread_evenly(curves: Points, count: int, trim: Floats | float = 0.0) -> Points:

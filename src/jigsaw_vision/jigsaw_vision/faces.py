@@ -30,7 +30,7 @@ def cut_out(pyramid: Pyramid, outline: Points, size: float) -> Cutting:
     right, bottom = (math.ceil(value) for value in as_pairs(high + 2 * _MARGIN))
     image = pyramid[level][top:bottom, left:right]
     shrink = max(1, size / 2**level / _FACE_BREADTH)
-    small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink)  # by less than a half
     origin = to_photo(complex(left, top) + (shrink - 1) * (0.5 + 0.5j), level)
     return Cutting(small, origin, shrink * 2**level)
 

@@ -14,10 +14,10 @@ _SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 def add_clutter(table: Floats, side: float, rng: Generator) -> None:
     """Draw a table's edge, pictures, pens, coins, markers, chessboards, writing and crumbs."""
     size = len(table)
-    for kind in rng.choice(7, rng.integers(1, 6), p=(0.2, 0.1, 0.15, 0.15, 0.15, 0.1, 0.15)):
+    for kind in rng.choice(7, rng.integers(1, 6), p=(0.28, 0.1, 0.13, 0.13, 0.14, 0.1, 0.12)):
         centre, spin = complex(*rng.uniform(0, size, 2)), np.exp(2j * np.pi * rng.random())
         if kind == 0:
-            beyond = (_SQUARE * 2 + 1 + rng.uniform(0.15, 0.5)) * spin * size + size * (0.5 + 0.5j)
+            beyond = (_SQUARE * 2 + 1 + rng.uniform(0, 0.45)) * spin * size + size * (0.5 + 0.5j)
             _lay(table, beyond, random_backdrop(size, side, rng), rng)
         elif kind == 1:
             card = (_SQUARE.real + 1j * _SQUARE.imag * rng.uniform(0.6, 1)) * rng.uniform(2.8, 7)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from jigsaw_core import raster
-from jigsaw_core.geometry import Points, as_pairs, as_points, resample_closed, signed_area
+from jigsaw_core.geometry import Flags, Points, as_pairs, as_points, resample_closed, signed_area
 from jigsaw_sim.puzzles.artwork import fractal_noise
 from jigsaw_sim.puzzles.cutter import DIES, Die, cut_puzzle
 
@@ -24,6 +24,16 @@ def random_cut(seed: int) -> Points:
     areas = np.array([signed_area(each) for each in cut])
     cut = np.where(areas[:, None] > 0, cut, cut[:, ::-1])
     return (cut - cut.mean()) / np.sqrt(np.median(np.abs(areas)))
+
+
+@lru_cache(maxsize=2048)
+def on_border(seed: int) -> Flags:
+    """Say which points of `random_cut(seed)` lie on the puzzle's border."""
+    pixels = as_pairs(random_cut(seed) * 16 + 128 + 128j).round().astype(np.int32)
+    puzzle = np.zeros((256, 256), np.uint8)
+    for outline in pixels:
+        cv2.fillPoly(puzzle, [outline], 1)
+    return cv2.erode(cv2.dilate(puzzle, None), None, iterations=2)[pixels[..., 1], pixels[..., 0]] == 0
 
 
 def _random_die(rng: np.random.Generator) -> Die:

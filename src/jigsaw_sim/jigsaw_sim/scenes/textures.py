@@ -53,8 +53,13 @@ def random_print(size: int, side: float, rng: Generator) -> Floats:
 
 
 def random_backdrop(size: int, side: float, rng: Generator) -> Floats:
-    makers = (_plain, _wood, _carpet, _cloth, _mat, _stone)
-    return makers[rng.choice(6, p=(0.54, 0.12, 0.12, 0.14, 0.04, 0.04))](size, side, rng).clip(0, 255)
+    makers = (_plain, _wood, _carpet, _cloth, _mat, _stone, _repeated, _spots)
+    chances = 0.43, 0.08, 0.11, 0.16, 0.05, 0.02, 0.03, 0.12
+    kind = makers[rng.choice(len(makers), p=chances)]
+    ground = kind(size, side, rng)
+    if kind in (_plain, _wood, _stone) and rng.random() < 0.4:
+        ground *= 1 - rng.uniform(-0.1, 0.5) * _pores(size, side, rng)
+    return ground.clip(0, 255)
 
 
 def write_text(canvas: np.ndarray, height: float, colour: Floats, rng: Generator) -> None:
@@ -131,39 +136,76 @@ def _wood(size: int, side: float, rng: Generator) -> Floats:
     return colour * (1 + rng.uniform(0.03, 0.22) * rings) * (1 - np.float32(0.6) * planks)
 
 
+def _pores(size: int, side: float, rng: Generator) -> Floats:
+    """Return the short lines of open-grained wood or of scratches, which look like the seams of a puzzle."""
+    length, width = side * log_uniform(rng, 0.25, 2), max(1.5, side * log_uniform(rng, 0.03, 0.15))
+    return ((_streaks(size, length, width, rng) - rng.uniform(0.5, 1.6)) * 1.2).clip(0, 1)
+
+
 def _carpet(size: int, side: float, rng: Generator) -> Floats:
     tuft = max(1.0, side * log_uniform(rng, 0.02, 0.15))
-    pile = noise(size, tuft, rng) if rng.random() < 0.6 else _streaks(size, tuft * 6, tuft * 3, rng)
+    pile = (
+        noise(size, tuft, rng)
+        if rng.random() < 0.6
+        else _streaks(size, tuft * rng.uniform(4, 10), tuft * 3, rng)
+    )
     flecks = (noise(size, tuft, rng) - rng.uniform(0.5, 3)).clip(0, 1)
-    ground = _plain(size, side, rng) * (1 + rng.uniform(0.08, 0.4) * pile)
+    ground = _plain(size, side, rng)
+    if rng.random() < 0.4:  # most carpets are dull
+        ground = ground * 0.2 + rng.uniform(30, 130)
+    ground *= 1 + rng.uniform(0.08, 0.5) * pile
     return ground + (random_colour(rng) - ground) * flecks
 
 
 def _cloth(size: int, side: float, rng: Generator) -> Floats:
     """Weave stripes, plaid, checks or a repeated motif, with folds."""
-    period = max(2.5, side * log_uniform(rng, 0.06, 1.6))
-    ripple = noise(size, side * 3, rng, 1) * side * rng.uniform(0, 0.05)
+    period = max(2.5, side * log_uniform(rng, rng.choice([0.06, 0.25]), 1.5))
+    ripple = noise(size, side * 3, rng, 1) * side * max(0, rng.uniform(-0.02, 0.05))
     first, second = (np.sin((axis + ripple) * (2 * np.pi / period)) for axis in _axes(size, rng))
 
     def step(wave: Floats) -> Floats:
         return (wave * (period / 6) + 0.5).clip(0, 1)
 
-    level = rng.uniform(0, 0.8)
+    level = max(0, rng.uniform(-0.3, 0.8))
     patterns = (
-        step(first - level),
-        (step(first - level) + step(second - level)) / 2,
-        step(first * second),
-        step(first + second - 2 * level),
-        step(first * second - level),
+        lambda: step(first - level),
+        lambda: (step(first - level) + step(second - level)) / 2,
+        lambda: step(first * second),
+        lambda: step(first + second - rng.uniform(0.3, 1.6)),
+        lambda: step(first * second - rng.uniform(0.2, 0.8)),
     )
+    pattern = patterns[rng.choice(5, p=(0.12, 0.4, 0.12, 0.18, 0.18))]() * min(1, rng.uniform(0.15, 1.8))
+    colours = [random_colour(rng), random_colour(rng)]
+    if rng.random() < 0.5:  # one thread is white
+        colours[rng.integers(2)] = 255 - colours[0] * 0.05 - rng.uniform(0, 50)
+    weave = log_uniform(rng, 0.002, 0.04) * noise(size, side * 0.03, rng)
+    return (colours[0] + (colours[1] - colours[0]) * pattern) * (1 + ripple / side + weave)
+
+
+def _spots(size: int, side: float, rng: Generator) -> Floats:
+    """Print spots that could pass for tabs, in rows that may be staggered."""
+    period = max(3.0, side * log_uniform(rng, 0.22, 1))
+    along, across = (axis / period for axis in _axes(size, rng))
+    across *= rng.uniform(0.85, 1.2)
+    along += np.floor(across) * rng.choice([0, 0.5, rng.random()])
+    power = rng.choice([2, 2, 2, 1, 6])  # discs, diamonds or squares
+    distance = (np.abs(along % 1 - 0.5) ** power + np.abs(across % 1 - 0.5) ** power) ** (1 / power)
+    spots = ((rng.uniform(0.1, 0.33) - distance) * period + 0.5).clip(0, 1).astype(np.float32)
     ground = _plain(size, side, rng)
-    pattern = patterns[rng.integers(len(patterns))] * rng.uniform(0.15, 1)
-    return (ground + (random_colour(rng) - ground) * pattern) * (1 + ripple / side)
+    ink = random_colour(rng) if rng.random() < 0.55 else np.float32(rng.uniform(200, 255))
+    return ground + (ink - ground) * spots
+
+
+def _repeated(size: int, side: float, rng: Generator) -> Floats:
+    """Repeat a small drawing, as on a printed tablecloth."""
+    period = max(4, int(side * log_uniform(rng, 0.3, 1.5)))
+    motif = _shapes(_plain(period, side, rng), side * 0.4, rng)
+    return cv2.remap(motif, *_axes(size, rng), cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
 
 
 def _mat(size: int, side: float, rng: Generator) -> Floats:
     """Rule a cutting mat or squared paper."""
-    period, width = side * rng.uniform(0.3, 2.5), max(0.6, side * rng.uniform(0.005, 0.03))
+    period, width = side * log_uniform(rng, 0.2, 2.5), max(0.6, side * rng.uniform(0.005, 0.03))
     lines = np.maximum(
         *((width - np.abs(axis % period - period / 2)).clip(0, 1) for axis in _axes(size, rng))
     )

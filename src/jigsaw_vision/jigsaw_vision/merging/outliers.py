@@ -7,6 +7,7 @@ import numpy as np
 from jigsaw_core.geometry import Flags, Floats
 from jigsaw_vision.merging.views import View
 from jigsaw_vision.outlines.corners import MAX_COST, REGULAR_COST
+from jigsaw_vision.segmentation.thresholds import LARGEST_PIECE
 
 _ORDINARY = (0.78, 1.25)  # breadths
 _ODDNESS = 25.0  # added to a piece's corner cost for each factor of e beyond those
@@ -41,6 +42,9 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
     if cornered.mean() >= GRID_SHARE:
         oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
         sound &= (costs <= np.maximum(REGULAR_COST, MAX_COST - oddness)) & (cornered | ~touching)
+        # A piece alone in its photo may have been photographed from any distance.
+        sizes = np.where([for_robot or len(view.survey.pieces) > 1 for view in views], sizes, 1)
+        sound &= (sizes**2 < LARGEST_PIECE) | (costs < REGULAR_COST)
         quads = np.array([view.shape.outline[view.shape.quarters] for view in views])
         sides = np.abs(quads - np.roll(quads, 1, axis=1))
         elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))

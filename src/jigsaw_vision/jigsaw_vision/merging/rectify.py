@@ -82,5 +82,8 @@ def _minimise(misfits: Callable[[Floats], Floats], count: int) -> tuple[Floats, 
         slopes = np.column_stack(
             [(misfits(terms + nudge) - now) / _NUDGE for nudge in _NUDGE * np.eye(count)]
         )
-        terms = terms - np.linalg.lstsq(slopes, now, rcond=None)[0].clip(-0.2, 0.2)
+        step = np.linalg.lstsq(slopes, now, rcond=None)[0].clip(-0.2, 0.2)
+        terms = terms - step
+        if np.abs(step).max() < 10 * _NUDGE:
+            break
     return terms, slopes.T @ slopes

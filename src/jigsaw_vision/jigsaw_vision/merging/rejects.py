@@ -9,8 +9,8 @@ from jigsaw_core.pieces import Piece, Reject, RejectKind
 from jigsaw_vision.faces import lay_face
 from jigsaw_vision.merging.views import Frame
 from jigsaw_vision.outlines.curves import breadth, inward_normals, respace
-from jigsaw_vision.segmentation.regions import SURE
 from jigsaw_vision.segmentation.shapes import Shape
+from jigsaw_vision.segmentation.thresholds import SURE
 from jigsaw_vision.survey import Survey
 
 _PROBES = 24

@@ -6,21 +6,24 @@ import numpy as np
 from jigsaw_core import raster
 from jigsaw_core.geometry import Floats, Points
 from jigsaw_core.pieces import Image
-from jigsaw_vision.outlines.curves import shifted
+from jigsaw_vision.outlines.curves import perimeter, shifted
 
-SIDE = 36  # pixels: the root of a piece's area at which the mask network is best
+SIDE = 31  # pixels: the root of a piece's area at which the mask network first looks
+CLOSER = 1.8  # it also knows pieces this many times as large, where faint rims show
 STRIDE = 16  # both networks take multiples of this many pixels
 BAND_WIDTH = 32  # samples across an outline
-BAND_STEP = 1 / 160  # between them, in piece sides; samples along the outline are twice as far apart
+BAND_STEP = 1 / 160  # between them, in piece sides
+BAND_LENGTH = 320  # samples along a piece's outline, which is about six sides long
 _LEVELS = (np.sqrt(np.arange(256) / 255) * 4 - 2.5).astype(np.float32)  # the root lifts dark print
-_NOISE = 0.04  # in those levels
+_NOISE = 0.03  # in those levels
+_BINS = 32  # of those levels, for a histogram of colours
 
 
 def with_backdrop_contrast(image: Image, face: Floats | None) -> Floats:
-    """Return the mask network's (7, h, w) input: colours, their offset from the backdrop, and its rarity.
+    """Return the mask network's (8, h, w) input: colours, their offset from the backdrop, and two rarities.
 
-    The backdrop is a robust local mean and variance of what lies outside `face`, an earlier and rougher mask
-    of any size. The picture's sides are multiples of STRIDE.
+    The backdrop is what lies outside `face`, an earlier and rougher mask of any size. A robust local mean and
+    variance describe a plain one, and a histogram a patterned one. Both sides are multiples of STRIDE.
     """
     levels = cv2.LUT(image, _LEVELS)
     samples = levels[1::4, 1::4]
@@ -42,36 +45,60 @@ def with_backdrop_contrast(image: Image, face: Floats | None) -> Floats:
         variance = local_mean(misfit[..., None], weights)[..., 0] + _NOISE**2
         weights = bare / (1 + misfit / cv2.resize(variance, small)) ** 2
     difference = levels - cv2.resize(mean, full)
-    surprise = np.log1p(_power(difference) / cv2.resize(variance, full)) / 2 - 1
-    return np.dstack([levels, np.arcsinh(4 * difference) * 0.7, surprise]).transpose(2, 0, 1)
+    surprise = cv2.log(1 + _power(difference) / cv2.resize(variance, full)) / 2 - 1
+    offsets = cv2.split(_compressed(difference))
+    return np.array([*cv2.split(levels), *offsets, surprise, _rarity(image, cv2.resize(bare, full))])
+
+
+def _rarity(image: Image, weights: Floats) -> Floats:
+    """Return the negative log of each colour's weighted frequency, scaled to about -1 to 1."""
+    bin_of = ((_LEVELS - _LEVELS[0]) * (_BINS - 0.01) / np.ptp(_LEVELS)).astype(np.uint16)
+    bins = cv2.transform(cv2.LUT(image, bin_of), _BINS ** np.arange(3.0)[None])
+    counts = np.bincount(bins[::2, ::2].ravel(), weights[::2, ::2].ravel(), _BINS**3).astype(np.float32)
+    counts = cv2.GaussianBlur(counts.reshape(_BINS, _BINS, _BINS), (3, 3), 0.6)
+    counts = cv2.GaussianBlur(counts.reshape(-1, _BINS), (3, 1), 0.6)
+    return (-cv2.log(counts / counts.sum() + 2e-5) / 3 - 2).take(bins)
+
+
+def _compressed(differences: Floats) -> Floats:
+    """Keep faint differences visible beside strong ones."""
+    return 1.5 * differences / np.sqrt(np.abs(differences) + 2 * _NOISE)
 
 
 def _power(colours: Floats) -> Floats:
     return cv2.transform(colours * colours, np.ones((1, 3)))
 
 
+def samples_along(outline: Points, side: float) -> float:
+    """Return how many samples along an outline are as far apart as those of a usual piece."""
+    return BAND_LENGTH * perimeter(outline) / (6 * side)
+
+
 def band_points(outline: Points, side: float) -> Points:
     """Return (BAND_WIDTH, n) points on the normals of an outline of positive area, from inside to outside."""
-    tangents = shifted(outline, 2) - shifted(outline, -2)
+    tangents = shifted(outline, 1) - shifted(outline, -1)
     offsets = (np.arange(BAND_WIDTH) - (BAND_WIDTH - 1) / 2) * BAND_STEP * side
     normals = (-1j * tangents / np.maximum(np.abs(tangents), 1e-12)).astype(np.complex64)
     return outline.astype(np.complex64) + np.outer(offsets.astype(np.float32), normals)
 
 
 def unrolled_band(image: Image, points: Points) -> Floats:
-    """Return the edge network's (6, BAND_WIDTH, n / 2) input: colours, and three contrasts to the backdrop.
+    """Return the edge network's (7, BAND_WIDTH, n / 2) input: colours, three contrasts, and curvature.
 
     Samples are averaged in pairs along the outline. The backdrop is the median of the band's outer side, and
-    the three measures are of brightness, of any difference, and of what a shadow cannot explain.
+    the three measures are of brightness, of any difference, and of what a shadow cannot explain. Curvature
+    lets the network continue a cut where no edge shows.
     """
     band = raster.sample(image, points)
-    levels = cv2.LUT(cv2.resize(band, (band.shape[1] // 2, len(band)), interpolation=cv2.INTER_AREA), _LEVELS)
+    levels = cv2.LUT(cv2.resize(band, (band.shape[1] // 2, len(band))), _LEVELS)
     backdrop = np.sort(levels[-1], axis=0)[levels.shape[1] // 2]
     ray = (backdrop - _LEVELS[0] + _NOISE) / np.linalg.norm(backdrop - _LEVELS[0] + _NOISE)
     difference = cv2.transform(levels, np.column_stack([np.eye(3), -backdrop]))
     brighter, power = cv2.transform(difference, ray[None]), _power(difference)
     surprises = (
-        np.log1p(each / (np.sort(each[-1])[each.shape[1] // 2] + _NOISE**2 / 4)) / 3 - 1
+        cv2.log(1 + each / (np.sort(each[-1])[each.shape[1] // 2] + _NOISE**2 / 2)) / 3 - 1
         for each in (power, np.abs(power - brighter**2))
     )
-    return np.array([*cv2.split(levels), np.arcsinh(4 * brighter) / 2, *surprises], np.float32)
+    inner, outer = (np.abs(points[row, 1::2] - points[row, ::2]) for row in (12, -13))
+    curvature = np.broadcast_to(_compressed(2 * (outer - inner) / (outer + inner + 1e-9)), power.shape)
+    return np.array([*cv2.split(levels), _compressed(brighter), *surprises, curvature], np.float32)

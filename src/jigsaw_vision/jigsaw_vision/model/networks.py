@@ -1,5 +1,6 @@
 """The two trained networks, run by OpenCV. `docs/model.md` describes them."""
 
+import math
 import threading
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -25,7 +26,11 @@ class _Networks(threading.local):
         if name not in self._loaded:
             self._loaded[name] = cv2.dnn.readNetFromONNX(str(Path(__file__).with_name(f"{name}.onnx")))
         self._loaded[name].setInput(np.ascontiguousarray(tensor[None]))
-        return self._loaded[name].forward()[0]
+        blocks = self._loaded[name].forward()[0]  # four channels make each 2 by 2 block of an output
+        output = np.empty((len(blocks) // 4, *tensor.shape[1:]), np.float32)
+        for at in range(4):
+            output[:, at // 2 :: 2, at % 2 :: 2] = blocks[at::4]
+        return output
 
 
 _NETWORKS = _Networks()
@@ -42,7 +47,7 @@ class Maps:
     side: Floats  # the root of a usual piece's area, in pixels
 
     @cached_property
-    def depth(self) -> Floats:
+    def interior(self) -> Floats:
         """The probability of a face away from any contact."""
         return self.face * (1 - self.contact)
 
@@ -68,8 +73,8 @@ def predict_maps(image: Image, earlier: Floats | None) -> Maps:
             tile = tensor[:, top - y : top + _TILE + _TILE_MARGIN, left - x : left + _TILE + _TILE_MARGIN]
             rows[-1].append(_NETWORKS.run("masks", tile)[:, y : y + _TILE, x : x + _TILE])
     output = np.block(rows)[:, :height, :width]
-    face, contact, joined, covered = 0.5 + 0.5 * np.tanh(output[:4] / 2)
-    return Maps(face, contact, joined, covered, SIDE * np.exp2(output[4]))
+    face, contact, joined, covered = (1 / (1 + cv2.exp(-logits)) for logits in output[:4])
+    return Maps(face, contact, joined, covered, SIDE * cv2.exp(output[4] * math.log(2)))
 
 
 def predict_edge(band: Floats) -> Floats:

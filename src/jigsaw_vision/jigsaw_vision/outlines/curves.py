@@ -76,18 +76,17 @@ def centroid(outline: Points) -> complex:
 
 def tidy(outline: Points) -> Points:
     """Cut out the loops and hairpins that moving points along crossing normals leaves."""
-    reach = len(outline) // 12
-    spacing = abs(signed_area(outline)) ** 0.5 / 80
+    reach, spacing = min(len(outline), OUTLINE_POINTS) // 12, perimeter(outline) / len(outline)
     twice = np.concatenate([outline, outline[:reach]]).astype(np.complex64)
-    ahead = np.lib.stride_tricks.sliding_window_view(twice, reach + 1)
-    steps = np.arange(reach + 1)
-    doubled_back = np.abs(ahead - ahead[:, :1]) < np.minimum(0.25 * steps, 3) * spacing
+    chords = np.lib.stride_tricks.sliding_window_view(twice, len(outline)) - twice[: len(outline)]
+    shortest = np.minimum(0.25 * np.arange(reach + 1, dtype=np.float32), 2)[:, None] * spacing
+    doubled_back = chords.real**2 + chords.imag**2 < shortest**2
     if not doubled_back.any():
         return outline
     keep = np.ones(len(outline), bool)
-    for start, length in zip(*np.nonzero(doubled_back), strict=True):
+    for length, start in zip(*np.nonzero(doubled_back), strict=True):
         keep[np.arange(start + 1, start + length) % len(outline)] = False
-    return respace(outline[keep]) if keep.mean() > 0.5 else outline
+    return outline[keep] if keep.mean() > 0.5 else outline
 
 
 def fit_line(points: Points) -> Line:

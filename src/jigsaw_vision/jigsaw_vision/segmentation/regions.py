@@ -10,16 +10,11 @@ import numpy as np
 from jigsaw_core.geometry import Flags, Floats, Points, as_points
 from jigsaw_vision.model.networks import Maps
 from jigsaw_vision.outlines.curves import from_contour
+from jigsaw_vision.segmentation.thresholds import DUST, FRAGMENT, LARGE_PIECE, LARGEST_PIECE, LIKELY, SURE
 
-# Areas are in usual pieces, and lengths in their sides.
-DUST = 0.1
-LARGEST_PIECE = 1.5
-_LEAST_CORE = 0.2
-_CORE_LEVELS = (0.5, 0.7, 0.85, 0.95)
-_LONG_CONTACT = 0.85  # pieces that merely touch share less
-SURE = 0.8  # mean probability of a face
-_JOINED = 0.6
-_NEIGHBOURS = 9
+_CORE_LEVELS = (0.5, 0.7, 0.85, 0.95)  # of `Maps.interior`, at which the watershed seeks its seeds
+_LONG_CONTACT = 0.85  # of a side; pieces that merely touch share less
+_NEIGHBOURS = 9  # their median size is the usual one at a place
 _ZOOM = 3  # outlines are traced on a finer grid than the maps'
 
 Arrangement = Literal["alone", "touching", "joined", "on top", "covered"]
@@ -31,15 +26,14 @@ class Region:
     holes: Sequence[Points]
     side: float  # of the usual piece hereabouts
     arrangement: Arrangement
-    at_border: float  # the length of it that the picture's border cuts
     certainty: float  # the mean probability of a top face
-    ambiguity: float  # the share of it that is in or beside a patch that may as well be backdrop
+    ambiguity: float  # the share of it that may as well be backdrop, or that may be missing from it
 
 
 def whole_faces(maps: Maps) -> tuple[Points, Floats, Floats]:
     """Return the centre, the size and the certainty of each face that lies clear of the border."""
     count, labels, boxes, centres = cv2.connectedComponentsWithStats(
-        np.uint8(maps.depth > 0.5), connectivity=4
+        np.uint8(maps.interior > 0.5), connectivity=4
     )
     left, top, width, height, area = boxes.T
     certainty = np.bincount(labels.ravel(), maps.face.ravel(), count) / np.maximum(area, 1)
@@ -57,12 +51,13 @@ def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
     alike = np.abs(np.log((sizes / usual) ** 2)) < np.log(2)
     centres, sizes = centres[alike], sizes[alike]
     _, labels, boxes, middles = cv2.connectedComponentsWithStats(np.uint8(maps.face > 0.5))
-    border = np.pad(np.zeros(labels.shape, bool), 1, constant_values=True)
-    border = border[:-2, :-2] | border[2:, 2:]
     ambiguous = cv2.dilate(
         cv2.erode(np.uint8(np.abs(maps.face - 0.5) < SURE - 0.45), None), None, iterations=2
     )
-    for label in 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > DUST * usual**2):
+    areas = boxes[:, cv2.CC_STAT_AREA]
+    # A tab whose neck the network missed is a small face of its own, just beside the piece.
+    detached = cv2.dilate(np.float32(areas * (areas < FRAGMENT * usual**2)).take(labels), None, iterations=2)
+    for label in 1 + np.flatnonzero(areas[1:] > DUST * usual**2):
         nearest = np.argsort(np.abs(centres - complex(*middles[label])))[:_NEIGHBOURS]
         side = float(np.sort(sizes[nearest])[_NEIGHBOURS // 2]) if len(nearest) == _NEIGHBOURS else usual
         left, top = np.maximum(boxes[label, :2] - 1, 0)
@@ -71,33 +66,33 @@ def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
         for part, arrangement in _arranged(split_at_contacts(mask, local, side), local, side):
             rims = _rims(np.where(part | (local.face <= 0.5), local.face, 0), side)
             outline, *holes = (_scaled(rim + complex(left, top), zoom) for rim in rims)
-            cut = np.count_nonzero(part & border[window]) * zoom.real
-            certainty, ambiguity = float(local.face[part].mean()), float(ambiguous[window][part].mean())
-            yield Region(outline, holes, side * zoom.real, arrangement, cut, certainty, ambiguity)
+            certainty = float(local.face[part].mean())
+            ambiguity = float(ambiguous[window][part].mean() + detached[window][part].max() / side**2)
+            yield Region(outline, holes, side * zoom.real, arrangement, certainty, ambiguity)
 
 
 def split_at_contacts(
     mask: Flags, maps: Maps, side: float, levels: Sequence[float] = _CORE_LEVELS
 ) -> list[Flags]:
     """Split a mask among its cores, heeding ever weaker contacts while a part is too large for a piece."""
-    if not levels or np.count_nonzero(mask) < (LARGEST_PIECE if levels[0] > 0.5 else 1.2) * side**2:
+    if not levels or np.count_nonzero(mask) < (LARGEST_PIECE if levels[0] > 0.5 else LARGE_PIECE) * side**2:
         return [mask]
-    depth = maps.depth
+    interior = maps.interior
     _, cores, boxes, _ = cv2.connectedComponentsWithStats(
-        np.uint8(mask & (depth > levels[0])), connectivity=4
+        np.uint8(mask & (interior > levels[0])), connectivity=4
     )
-    large = 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > _LEAST_CORE * side**2)
+    large = 1 + np.flatnonzero(boxes[1:, cv2.CC_STAT_AREA] > FRAGMENT * side**2)
     parts = [mask]
     if len(large) > 1:
-        owners = _flooded((cores * np.isin(cores, large)).astype(np.float32), mask, depth)
+        owners = _flooded((cores * np.isin(cores, large)).astype(np.float32), mask, interior)
         parts = [owners == core for core in large]
     return [each for part in parts for each in split_at_contacts(part, maps, side, levels[1:])]
 
 
-def _flooded(owners: Floats, mask: Flags, depth: Floats) -> Floats:
-    """Flood a mask from its cores, the deepest pixels first, so that they meet at the contacts."""
-    for level in (0.9, 0.7, 0.5, 0.3, -1):
-        free = mask & (depth > level) & (owners == 0)
+def _flooded(owners: Floats, mask: Flags, interior: Floats) -> Floats:
+    """Flood a mask from its cores, the surest pixels first, so that they meet at the contacts."""
+    for level in (*_CORE_LEVELS[::-1], 0.3, -1):
+        free = mask & (interior > level) & (owners == 0)
         while (reached := free & ((wider := cv2.dilate(owners, None)) > 0)).any():
             owners[reached] = wider[reached]
             free &= ~reached
@@ -108,12 +103,13 @@ def _arranged(parts: list[Flags], maps: Maps, side: float) -> Iterator[tuple[Fla
     """Parts with a long contact are one piece that was split in error, a built section, or a pile."""
     groups = _in_long_contact(parts, maps, side)
     apart: Arrangement = "touching" if len(groups) > 1 else "alone"
+    built = np.zeros_like(parts[0])
     for group in groups:
         whole = np.logical_or.reduce(group)
         if np.count_nonzero(whole) < LARGEST_PIECE * side**2:
             yield whole, apart
         elif maps.joined[whole].mean() > max(maps.covered[whole].mean(), 0.3):
-            yield whole, "joined"
+            built |= whole
         elif len(group) == 1:
             yield whole, apart
         else:  # in a pile, something is underneath
@@ -122,8 +118,13 @@ def _arranged(parts: list[Flags], maps: Maps, side: float) -> Iterator[tuple[Fla
                 yield from (
                     (part, "covered" if flag else "on top") for part, flag in zip(group, below, strict=True)
                 )
+            elif maps.joined[whole].mean() > maps.covered[whole].mean():
+                built |= whole
             else:
-                yield whole, "joined" if maps.joined[whole].mean() > maps.covered[whole].mean() else "covered"
+                yield whole, "covered"
+    if built.any():  # a faint seam leaves no long contact, so sections that touch are one
+        count, labels = cv2.connectedComponents(np.uint8(built))
+        yield from ((labels == label, "joined") for label in range(1, count))
 
 
 def _in_long_contact(parts: list[Flags], maps: Maps, side: float) -> list[list[Flags]]:
@@ -139,7 +140,7 @@ def _in_long_contact(parts: list[Flags], maps: Maps, side: float) -> list[list[F
     )
     group = np.arange(len(parts))
     joined = np.array([maps.joined[part].mean() for part in parts])
-    for first, second in pairs.T[(lengths > _LONG_CONTACT * side) | (joined[pairs].min(axis=0) > _JOINED)]:
+    for first, second in pairs.T[(lengths > _LONG_CONTACT * side) | (joined[pairs].min(axis=0) > LIKELY)]:
         group[group == group[second]] = group[first]
     return [[parts[each] for each in np.flatnonzero(group == label)] for label in np.unique(group)]
 

@@ -17,15 +17,19 @@ from jigsaw_vision.outlines.corners import REGULAR_COST, Corners, find_corners, 
 from jigsaw_vision.outlines.curves import OUTLINE_POINTS, breadth, perimeter, respace, shifted, smooth
 from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.refinement import refine
-from jigsaw_vision.segmentation.regions import LARGEST_PIECE, SURE, Region
+from jigsaw_vision.segmentation.regions import Arrangement, Region
+from jigsaw_vision.segmentation.thresholds import (
+    CERTAIN,
+    DOUBTFUL_SHARE,
+    FRAGMENT,
+    LARGEST_PIECE,
+    LEAST_SIDE,
+    LIKELY,
+    SURE,
+)
 
-LEAST_SIDE = 16  # pixels
 _GRAZE = 0.2  # a tab or corner that meets the photo's border for no more of a side has lost next to nothing
-_WINDING = 1.05
-_FRAGMENT = 0.25  # of a piece's area
-_VISIBLE, _CLEAR = 0.6, 0.8  # clarities; a shape with four corners needs less to count as a piece
-SURE_ALONE, _CERTAIN = 0.88, 0.93
-_UNSETTLED = 0.08  # of an outline
+_WINDING = 1.05  # an outline with a tab or socket is this much longer than its convex hull
 _BURNT_OUT = 0.15  # of an outline
 _BLURRED = 0.8  # of an edge's steepness is left
 
@@ -43,23 +47,28 @@ class Shape:
     ambiguity: float = 0.0  # as of its region
     piece_side: float | None = None  # of a section's pieces
 
-    @property
+    @cached_property
+    def centre(self) -> complex:
+        return complex(self.outline.mean())
+
+    @cached_property
     def side(self) -> float:
         return self.piece_side or breadth(self.outline)
 
     @cached_property
     def has_tabs(self) -> bool:
-        """Say whether tabs or sockets make the outline clearly longer than a band stretched round it."""
+        """Say whether tabs or sockets make the outline clearly longer than its convex hull."""
         outline = self.outline if len(self.outline) == OUTLINE_POINTS else respace(self.outline)
         hull = cv2.convexHull(as_pairs(outline[::4]).astype(np.float32))
         return perimeter(outline[::4]) > _WINDING * cv2.arcLength(hull, True)
 
-    def is_doubtful(self, usual_side: float, ambiguity: float) -> bool:
-        whole = LARGEST_PIECE * self.side**2 > usual_side**2
-        clear = self.kind == "piece" and self.corners and whole and self.ambiguity < ambiguity
-        return (
-            self.kind in ("piece", "unclear") and self.certainty > _VISIBLE and not (clear or self.at_border)
-        )
+    def is_doubtful(self, usual_side: float, on_pattern: bool) -> bool:
+        """Say whether a closer look may give it a better outline."""
+        if self.kind not in ("piece", "unclear") or self.certainty < LIKELY or self.at_border:
+            return False
+        small = LARGEST_PIECE * self.side**2 < usual_side**2
+        unsure = self.kind == "unclear" or self.ambiguity > DOUBTFUL_SHARE
+        return on_pattern or self.touching or small or unsure or not self.corners
 
     @property
     def is_regular(self) -> bool:
@@ -69,20 +78,24 @@ class Shape:
     def is_well_formed(self) -> bool:
         cornered = self.corners is not None and self.corners.cost < 1.5 * REGULAR_COST
         return (
-            self.kind == "piece"
-            and self.has_tabs
-            and self.clarity > (_CLEAR if cornered else (1 + _CLEAR) / 2)
+            self.kind == "piece" and self.has_tabs and self.clarity > (SURE if cornered else (1 + SURE) / 2)
         )
 
     @property
     def is_piece_like(self) -> bool:
-        """Say whether it is worth a message, or only clutter that the mask network half believes in."""
+        """Say whether it is worth a message, or probably only clutter."""
         if self.kind == "section":
-            return (self.has_tabs or bool(self.holes)) and (
-                self.clarity > _VISIBLE and self.certainty > SURE_ALONE
+            return (
+                (self.has_tabs or bool(self.holes))
+                and self.clarity > SURE * CERTAIN
+                and self.certainty > SURE
             )
         if self.kind == "cut off":
-            return self.has_tabs and self.certainty > _CERTAIN
+            return self.has_tabs and self.certainty > CERTAIN
+        if self.kind == "unclear" and self.corners and self.has_tabs and self.clarity > LIKELY:
+            return True
+        if self.kind == "unclear" and self.ambiguity > 0.5:
+            return False
         return self.certainty > SURE and (self.has_tabs or self.kind != "piece")
 
     @cached_property
@@ -109,43 +122,53 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
     rough = Shape(region.outline, "unclear", certainty=region.certainty, clarity=0)
     if side < LEAST_SIDE:
         return replace(rough, kind="too small")
-    if arrangement != "joined" and region.at_border > 3 * _GRAZE * side * (area > _FRAGMENT):
+    at_border = length_at_border(region.outline, pyramid.extent, pixel / 2)
+    if arrangement != "joined" and at_border > 3 * _GRAZE * side * (area > FRAGMENT):
         return replace(rough, kind="cut off", at_border=True)
-    if area < _FRAGMENT:
+    if area < FRAGMENT:
         return replace(rough, kind=_cause(pyramid, region.outline, side))
     outline, clarities = refine(pyramid, region.outline, side * min(area, LARGEST_PIECE) ** 0.5)
-    if np.mean(clarities < 0.5) > _UNSETTLED and region.certainty > SURE:  # the edge may lie beyond the band
+    if np.mean(clarities < 0.5) > DOUBTFUL_SHARE and region.certainty > SURE:
+        # The edge may lie beyond the band, which now moves towards it.
         outline, clarities = refine(pyramid, outline, side * min(area, LARGEST_PIECE) ** 0.5)
+    coarse = outline[:: len(outline) // OUTLINE_POINTS]
     shape = Shape(
-        outline,
+        coarse,
         "piece",
-        holes=region.holes,
-        at_border=region.at_border > 0 or length_at_border(outline, pyramid.extent, 0.5) > 0,
+        find_corners(coarse),
+        region.holes,
+        at_border=at_border > 0 or length_at_border(outline, pyramid.extent, 0.5) > 0,
         touching=arrangement != "alone",
         certainty=region.certainty,
         ambiguity=region.ambiguity,
         clarity=float(clarities.mean()) * region.certainty,
     )
-    if arrangement == "joined" and _cause(pyramid, outline, side) == "glare" and shape.clarity < _CLEAR:
-        return replace(shape, kind="glare")
-    if arrangement == "joined":
-        return replace(shape, kind="section", piece_side=side)
-    if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * (region.at_border > 0)):
+    if arrangement == "joined" and area < LARGEST_PIECE + FRAGMENT and shape.corners and shape.is_well_formed:
+        shape = replace(shape, touching=False)  # one large piece, whose print has lines like seams
+    elif arrangement == "joined":
+        if shape.clarity < SURE and _cause(pyramid, outline, side) == "glare":
+            return replace(shape, outline=outline, corners=None, kind="glare")
+        holes = [refine(pyramid, hole[::-1], side)[0][::-1] for hole in region.holes]
+        return replace(shape, outline=outline, corners=None, kind="section", holes=holes, piece_side=side)
+    if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * (at_border > 0)):
         return replace(shape, kind="cut off", at_border=True)
-    outline = outline[:: len(outline) // OUTLINE_POINTS]
-    shape = replace(shape, outline=outline, corners=find_corners(outline))
+    fault = _fault(pyramid, shape, arrangement, side)
+    return replace(shape, kind=fault) if fault else shape
+
+
+def _fault(pyramid: Pyramid, shape: Shape, arrangement: Arrangement, side: float) -> RejectKind | None:
+    """Say why a traced shape cannot be used as a piece, if it cannot."""
     if arrangement == "covered" or (arrangement == "on top" and not shape.is_well_formed):
-        return replace(shape, kind="overlapping")
-    if shape.clarity < _CLEAR or area > LARGEST_PIECE:
-        cause = _cause(pyramid, outline, side)
-        spoilt = cause == "blurred" or (cause == "glare" and area > LARGEST_PIECE)
-        if spoilt or shape.clarity < (_VISIBLE if shape.corners else _CLEAR):
-            return replace(shape, kind=cause)
-    return (
-        replace(shape, kind="touching")
-        if area > LARGEST_PIECE and not shape.corners and arrangement != "alone"
-        else shape
-    )
+        return "overlapping"
+    if shape.touching and shape.ambiguity > FRAGMENT:  # it may be part of a section that the network missed
+        return "unclear"
+    oversized = shape.side**2 > LARGEST_PIECE * side**2
+    if shape.clarity < SURE or oversized:
+        cause = _cause(pyramid, shape.outline, side)
+        spoilt = cause == "blurred" or (cause == "glare" and oversized)
+        if spoilt or shape.clarity < (LIKELY if shape.corners else SURE):
+            return cause
+    return "touching" if oversized and shape.touching and not shape.corners else None
 
 
 def _cause(pyramid: Pyramid, outline: Points, side: float) -> RejectKind:

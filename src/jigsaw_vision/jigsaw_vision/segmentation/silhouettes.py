@@ -1,5 +1,6 @@
 """Black-and-white pictures and transparency channels, whose edges are exact and need no network."""
 
+import math
 from dataclasses import replace
 
 import cv2
@@ -14,23 +15,22 @@ from jigsaw_vision.model.networks import predict_maps
 from jigsaw_vision.outlines.corners import find_corners
 from jigsaw_vision.outlines.curves import breadth, from_contour, inward_normals, respace, smooth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
-from jigsaw_vision.segmentation.regions import DUST, Region, find_regions
-from jigsaw_vision.segmentation.shapes import LEAST_SIDE, Shape, is_cut_off, length_at_border
+from jigsaw_vision.segmentation.regions import Region, find_regions
+from jigsaw_vision.segmentation.shapes import Shape, is_cut_off, length_at_border
+from jigsaw_vision.segmentation.thresholds import DUST, LARGE_PIECE, LEAST_SIDE
 
-_PROBE_STEP = 23  # pixels
 _NEAR_EXTREME = 12  # grey levels from pure black or white
 _MIDTONE_SHARE = 0.002
 _MASK_SIDE = 70  # the fewest pixels across a piece in the mask that gives its rough outline
 _HAIR = 0.035  # of a side; anything thinner is not part of the piece
 _REACH = 6  # samples either side of a rough outline, half a pixel of the mask apart
 _SIDES_PER_RADIUS = 3.0  # a piece's side over the radius of the largest circle inside it, about
-_CLUMP = 1.1  # sides
 
 
 def as_silhouette(image: Image) -> Pyramid | None:
     """Return a black-and-white picture with its pieces white, or None for any other."""
     if image.ndim == 3:
-        probes = image[::_PROBE_STEP, ::_PROBE_STEP, :3]
+        probes = image[:: math.isqrt(image.shape[0]), :: math.isqrt(image.shape[1]), :3]
         if (probes != probes[..., :1]).any():
             return None
         image = cv2.extractChannel(image, 0)
@@ -58,7 +58,7 @@ def shapes_in_silhouette(pyramid: Pyramid) -> list[Shape]:
     contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     large = (each for each in contours if cv2.contourArea(each) * 4**level > DUST * side**2)
     shapes = [_traced(pyramid, to_photo(from_contour(each), level), 2**level) for each in large]
-    clumps = [each for each in shapes if breadth(each.outline) > _CLUMP * side and not each.is_regular]
+    clumps = [each for each in shapes if each.side**2 > LARGE_PIECE * side**2 and not each.is_regular]
     parts = _parts_between_contacts(pyramid, side) if clumps else []
     return [
         part

@@ -1,0 +1,60 @@
+"""Tracing a doubtful shape again, from maps at a higher resolution."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from jigsaw_core import raster
+from jigsaw_core.geometry import Flags, Floats
+from jigsaw_core.images import as_grey
+from jigsaw_vision.model.inputs import CLOSER, SIDE, STRIDE
+from jigsaw_vision.model.networks import predict_maps
+from jigsaw_vision.outlines.corners import MAX_COST
+from jigsaw_vision.pyramid import Pyramid, level_for, to_level
+from jigsaw_vision.segmentation.regions import find_regions
+from jigsaw_vision.segmentation.shapes import Shape, length_at_border, trace_region
+
+_COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
+_PATTERN = 8.0  # grey levels: the mean local contrast of a backdrop whose pattern may pass for tabs
+
+
+def patterned_backdrop(pyramid: Pyramid, face: Floats) -> Flags:
+    """Mark the pixels of a face map near which the backdrop has a bold pattern."""
+    image = cv2.resize(pyramid[max(0, level_for(pyramid.extent.real, face.shape[1]))], face.shape[::-1])
+    grey, half = as_grey(image), (SIDE // 2, SIDE // 2)
+    contrast = cv2.absdiff(grey, cv2.blur(grey, half))
+    bare = 1 - cv2.dilate(np.uint8(face > 0.5), np.ones(half, np.uint8))
+    total, count = (cv2.boxFilter(each, cv2.CV_32F, (3 * SIDE, 3 * SIDE)) for each in (contrast * bare, bare))
+    return total > _PATTERN * count + 1e-3
+
+
+def look_again(pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side: float) -> Shape:
+    """Return the better of a shape and its tracing from the mean of two closer maps, one of them mirrored.
+
+    `face` is the whole photo's map, at this `zoom`. `side` is the usual piece's, in the photo.
+    """
+    pixel, size = side / (CLOSER * SIDE), STRIDE * 8
+    extent = size * pixel * (1 + 1j)
+    corner = shape.centre - extent / 2
+    y, x = np.indices((size, size))
+    points = corner + pixel * (x + 0.5 + 1j * (y + 0.5)) - (0.5 + 0.5j)
+    level = max(0, level_for(pixel, 0.75))
+    image = raster.sample(pyramid[level], to_level(points, level))
+    maps = predict_maps(image, raster.sample(face, points.real / zoom.real + 1j * points.imag / zoom.imag))
+    mirrored = predict_maps(cv2.transpose(image), cv2.transpose(maps.face))
+    maps = replace(
+        maps, face=(maps.face + mirrored.face.T) / 2, contact=(maps.contact + mirrored.contact.T) / 2
+    )
+    tracings = [
+        trace_region(pyramid, replace(region, outline=region.outline + corner, holes=()), pixel)
+        for region in find_regions(maps, side / pixel, pixel * (1 + 1j))
+        if abs(region.outline.mean() - extent / 2) < side / 2
+        and not length_at_border(region.outline, extent, pixel / 2)
+    ]
+    return max([shape, *tracings], key=lambda each: _quality(each, side))
+
+
+def _quality(shape: Shape, side: float) -> float:
+    cost = shape.corners.cost if shape.corners else MAX_COST
+    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost - abs(np.log(shape.side / side))
