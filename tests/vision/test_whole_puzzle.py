@@ -9,6 +9,7 @@ import pytest
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import as_pairs
 from jigsaw_sim.drawing.paint import coverage, fill, solid
+from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.scenes.textures import noise
 from jigsaw_vision.finder import find_pieces
@@ -129,3 +130,10 @@ def test_backs_that_do_not_belong_are_refused(scans):
         find_pieces([folder / "front.png"], backs=[folder / "other.png"])
     with pytest.raises(InputError, match="one scan for each of the 1 photos, but has 2"):
         find_pieces([folder / "front.png"], backs=[folder / "back.png"] * 2)
+
+
+def test_a_piece_seen_again_with_a_flawed_outline_is_still_one_piece():
+    puzzle = cut_puzzle(3, 3, 4, picture=paint_picture(450, 450, 2))
+    (first, _), (second, sides) = (photograph(puzzle, Look(side=110), seed) for seed in (0, 1))
+    cv2.circle(second, as_pairs(sides[7, 0, 14]).round().astype(int).tolist(), 11, Look().backdrop, -1)
+    assert len(find_in(first, second).pieces) == 9

@@ -28,6 +28,7 @@ _RINGS, _RIM = (0.2, 0.4, 0.6, 0.8), 0.08  # where faces are compared, and how f
 _DETAIL = 0.06  # the least variation of a face that can be recognised, likewise
 _SAME_DETAIL = 0.9  # correlation
 _IDENTICAL = 0.006  # unlikeness
+_FLAWED = 3.0  # times the usual limit of unlikeness
 _FARTHER = 0.8
 _UNTURNED = 0.02
 _MAX_PROPOSALS = 30
@@ -59,10 +60,27 @@ def find_repeats(views: Sequence[View]) -> list[tuple[View, View]]:
     for pairs in map(np.array, by_photos.values()):
         sure = np.isin(pairs, recognised) | ((twins.unlikeness[pairs] < 2 * _IDENTICAL) & (not repetitive))
         same += [*_overlapping(views, twins, pairs, repetitive), *_rearranged(views, twins, pairs, sure)]
-    return [
+    repeats = [
         (views[twins.first[pair]], views[twins.second[pair]])
         for pair in sorted(set(same), key=twins.unlikeness.item)
     ]
+    paired = {view for pair in repeats for view in pair} | {views[index] for index in reprinted}
+    shared = {view.survey for pair in repeats for view in pair}
+    return repeats + _by_print([view for view in views if view.survey in shared and view not in paired])
+
+
+def _by_print(views: Sequence[View]) -> list[tuple[View, View]]:
+    """Pair what is left of photos that share pieces, where a flaw in one outline hid the likeness."""
+    if len({view.survey for view in views}) < 2:
+        return []
+    twins = find_twins(views, _FLAWED)
+    pairs = []
+    for first, second, start in zip(twins.first, twins.second, twins.start, strict=True):
+        if views[first].survey is not views[second].survey:
+            difference, correlation = _compare_prints(views[first], views[second], start)
+            if correlation > _SAME_DETAIL and difference < 2 * _SAME_COLOUR:
+                pairs.append((views[first], views[second]))
+    return pairs
 
 
 def best_of_each(views: Sequence[View], repeats: Sequence[tuple[View, View]]) -> list[View]:

@@ -24,13 +24,14 @@ class Twins:
     start: Indices  # the point of the second's outline that is the first's first corner
 
 
-def find_twins(views: Sequence[View]) -> Twins:
+def find_twins(views: Sequence[View], slack: float = 1) -> Twins:
+    """Pair the views whose outlines are alike. `slack` multiplies the difference that is allowed."""
     from scipy.spatial import cKDTree  # slow to import, and one photo or a calibrated scan never needs it
 
     spectra = np.array([_spectrum(view) for view in views])  # (views, corners, 1 + harmonics)
     keys = (spectra[..., 1:] / spectra[..., :1]).astype(np.complex128).view(np.float64)
     tree = cKDTree(keys.reshape(4 * len(views), -1))
-    distances, found = tree.query(keys[:, 0], _NEAREST + 1, distance_upper_bound=_ALIKE)
+    distances, found = tree.query(keys[:, 0], _NEAREST + 1, distance_upper_bound=slack * _ALIKE)
     first, rank = np.nonzero(np.isfinite(distances) & (found // 4 != np.arange(len(views))[:, None]))
     second, corner = np.divmod(found[first, rank], 4)
     starts = np.array([view.shape.quarters for view in views])[second, corner]
