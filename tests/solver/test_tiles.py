@@ -161,3 +161,15 @@ def test_every_tile_is_placed_once_or_loose(count, grid, upright, baseline, blan
 def test_a_real_photograph_is_perfect(real_data):
     picture = cv2.imread(str(real_data / "mit-432" / "6.png"))
     assert solved(picture, scrambled(cut(picture)))[1].perfect
+
+
+def test_no_tile_of_an_eroded_smooth_area_is_sure_and_wrong():
+    picture = picture_of(8, 10)
+    picture[:112] = np.linspace(90, 200, 112)[:, None, None] + np.random.default_rng(0).normal(
+        0, 2, (112, 280, 3)
+    )
+    solution = solve(as_findings([tile[1:-1, 1:-1] for tile in cut(picture)]), SolveOptions((8, 10)))
+    sure = [join for join in solution.assemblies[0].joins if join.confidence >= 0.99]
+    assert sure
+    assert {(join.pieces[1] - join.pieces[0], join.sides) for join in sure} <= {(1, (1, 3)), (10, (2, 0))}
+    assert not solution.complete

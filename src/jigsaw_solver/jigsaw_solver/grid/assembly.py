@@ -15,7 +15,7 @@ from jigsaw_solver.baseline import arrange_by_tree
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.corners import recornered
 from jigsaw_solver.grid.frames import holds, ways_round
-from jigsaw_solver.grid.margins import filling_margins
+from jigsaw_solver.grid.margins import filling_margins, outranked
 from jigsaw_solver.grid.poses import fitted_poses, tile_poses, turned_to_suit
 from jigsaw_solver.grid.search import Outcome, assemble, refilled
 from jigsaw_solver.matching.evidence import Evidence
@@ -92,8 +92,8 @@ def assemble_tiles(
         outcome = _assemble(model, tiles, options, verdicts, progress)
     board = turned_to_suit(outcome.board, tiles, options)
     pairs = piece_of(board.seams)
-    mirrored = look_mirrored(model.edges, board.partner)[pairs].any(axis=1)
-    margins = np.where(mirrored, np.minimum(outcome.margins, 0), outcome.margins)
+    suspect = look_mirrored(model.edges, board.partner) | outranked(outcome.evidence, board)
+    margins = np.where(suspect[pairs].any(axis=1), np.minimum(outcome.margins, 0), outcome.margins)
     found = Assembled(
         as_assemblies(tiles, board, tile_poses(board, tiles), margins, len(board.sizes) == len(tiles))
     )

@@ -1,27 +1,27 @@
 """How sure each join on a grid is: its margin over the best alternative that lacks it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Indices
+from jigsaw_core.geometry import Flags, Floats, Indices
 from jigsaw_solver.grid.beam import HOLE
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.exchanges import OUTSIDE, find_exchanges
 from jigsaw_solver.grid.filling import board_of, independent_changes, neighbouring_cells, seams_in
+from jigsaw_solver.grid.refinement import leads
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.cuts import cut_margins, less_rivals
-from jigsaw_solver.search.posterior import SURE
 from jigsaw_solver.sides import piece_of
 
 _STRAY = 0.002  # the chance that a stray stands in for a missing piece
 _LONE_HOLE = 0.05
-_ELIMINATES = 0.8  # the share of sure seams from which a frame's last places are taken by elimination
 # In nats, chosen on random parts of real boxes by benchmarks/subsets.py.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
 _SHARED = 2.3
 _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = -4.0, -1.5  # from the log of the number of sides
 _MOST_CAUTION = 3.0
+_LEAD_ASKED = (0.02, 0.2), (-1.0, 1.0)  # by the share of tiles that trail
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
 
 
@@ -52,10 +52,8 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     return np.minimum(margins, exchanges[piece_of(seams)].min(axis=1))
 
 
-def filling_margins(
-    evidence: Evidence, cells: Indices, tried: Sequence[Indices], earlier: Callable | None = None
-) -> tuple[Board, Floats]:
-    """Return a filled frame as a board, and its seams' log odds. `earlier` gives those without the frame."""
+def filling_margins(evidence: Evidence, cells: Indices, tried: Sequence[Indices]) -> tuple[Board, Floats]:
+    """Return a filled frame as a board, and the log odds of each of its seams if the frame is right."""
     board, places = board_of(cells, evidence.side_count // 4), _other_places(cells)
     exchanges = find_exchanges(evidence, np.pad(cells, 1, constant_values=OUTSIDE), board)
     by_side = np.repeat(exchanges.margins(np.log(places)), 4)
@@ -68,13 +66,18 @@ def filling_margins(
             losses = np.where(cells == other, np.inf, -independent_changes(evidence, cells, other))
             np.minimum.at(by_side, seams[lost, 0], losses.ravel()[ends[lost]].min(axis=1))
     margins = cut_margins(piece_of(board.seams), evidence.of(board.seams), np.log(places))
-    margins = np.minimum(margins, by_side[board.seams].min(axis=1))
-    # Elimination is only as good as the rest of the frame.
-    is_sure = (margins >= SURE) | evidence.model.twins[piece_of(board.seams)].any(axis=1)
-    if len(margins) and (trusted := float(is_sure.mean())) < _ELIMINATES:
-        alone = board_margins(evidence, board, trusted)
-        margins = np.minimum(margins, np.maximum(alone, earlier(board.seams)) if earlier else alone)
-    return board, margins
+    return board, np.minimum(margins, by_side[board.seams].min(axis=1))
+
+
+def outranked(evidence: Evidence, board: Board) -> Flags:
+    """Say which tiles' seams are no better than their rivals, as in a smooth area that slid as a whole.
+
+    No nearby alternative shows such a slide. The more tiles trail their rivals, the larger the lead asked.
+    """
+    ends, count = piece_of(board.seams).ravel(), len(board.group)
+    lead = np.bincount(ends, leads(evidence, board.seams).repeat(2), count) / 4
+    trailing = np.mean((lead < 0) & ~evidence.model.twins)
+    return lead < np.interp(trailing, *_LEAD_ASKED)
 
 
 def _other_places(cells: Indices) -> float:

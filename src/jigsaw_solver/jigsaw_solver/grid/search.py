@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,9 +21,11 @@ from jigsaw_solver.matching.evidence import DAMAGED, Evidence
 from jigsaw_solver.matching.model import SeamModel
 from jigsaw_solver.search.growth import grow, repair
 from jigsaw_solver.search.posterior import SURE
+from jigsaw_solver.sides import piece_of
 from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 _FEW_PIECES = 16  # for which a beam search tries nearly everything
+_WORTH_LEARNING, _ELIMINATES = 0.5, 0.8  # shares of a filled frame's seams that are sure
 _PASSES = 3
 _PROGRESS = 1.03  # the growth in seams that earns another pass
 _FEW_SEAMS = 8  # too few to learn from
@@ -40,6 +42,11 @@ class Outcome:
     @cached_property
     def sure(self) -> Board:
         return self.board.split(self.margins >= SURE)
+
+    @property
+    def sure_share(self) -> float:
+        is_twin = self.evidence.model.twins[piece_of(self.board.seams)].any(axis=1)
+        return np.count_nonzero((self.margins >= SURE) | is_twin) / max(len(self.margins), 1)
 
     def margins_of(self, seams: Indices) -> Floats:
         by_side = np.full(self.evidence.side_count, -np.inf)
@@ -92,18 +99,17 @@ def assemble(
 
     def fill(evidence: Evidence, fillings: Indices) -> Outcome:
         cells, tried = refine(GridArrangement(evidence, grown.sure, frames), fillings, rng, progress)
-        return Outcome(evidence, *filling_margins(evidence, cells, tried, grown.margins_of), cells)
+        return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
 
     filled = fill(evidence, fillings)
     # A wrong frame, as round two boxes or half of one, forces more misfits than one damaged piece does.
     gain = evidence.of(filled.board.seams).sum() - evidence.of(grown.board.seams).sum()
     if gain < 4 * DAMAGED and not (must_guess and is_given):
         return grown
-    if not must_guess and len(filled.sure.seams) < len(grown.sure.seams):
-        return grown
-    if len(filled.sure.seams) < _PROGRESS * len(grown.sure.seams):
-        return filled
-    return _learning(filled, lambda last, better: fill(better, np.array([last.cells])), least)
+    if filled.sure_share > _WORTH_LEARNING and len(filled.sure.seams) > _PROGRESS * len(grown.sure.seams):
+        filled = _learning(filled, lambda last, better: fill(better, np.array([last.cells])), least)
+    filled = _tempered(filled, grown)
+    return filled if must_guess or len(filled.sure.seams) >= len(grown.sure.seams) else grown
 
 
 def refilled(filled: Outcome, model: SeamModel) -> Outcome:
@@ -114,7 +120,16 @@ def refilled(filled: Outcome, model: SeamModel) -> Outcome:
     cells, tried = refine(
         GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
     )
-    return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+    return _tempered(Outcome(evidence, *filling_margins(evidence, cells, tried), cells), filled)
+
+
+def _tempered(filled: Outcome, earlier: Outcome) -> Outcome:
+    """Elimination is only as good as the rest of the frame. With much in doubt, seams must hold alone."""
+    if filled.sure_share >= _ELIMINATES:
+        return filled
+    alone = board_margins(filled.evidence, filled.board, filled.sure_share)
+    alone = np.maximum(alone, earlier.margins_of(filled.board.seams))
+    return replace(filled, margins=np.minimum(filled.margins, alone))
 
 
 def _beam_only(evidence: Evidence, grid: Grid) -> Outcome | None:

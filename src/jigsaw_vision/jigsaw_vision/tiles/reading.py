@@ -24,6 +24,7 @@ MAX_TILE_PIXELS = 4_000_000  # larger files are taken for photos without being d
 _SAMPLE_FILES = 16
 _MIN_SAME_SIZE = 0.75  # the share of files that must have the tiles' size
 _SIZE_SLACK = 1  # pixels; tools that cut a picture which does not divide evenly spread the remainder
+_JPEG_START = b"\xff\xd8"
 _SPACING = 1.25  # between tiles in the pieces' frame, in tile lengths
 
 Size = tuple[int, int]  # width, height
@@ -68,12 +69,21 @@ def split_picture(path: Path, size: Size) -> Findings:
     if rows * cols > MAX_FILES:
         raise InputError(f"{rows * cols} tiles are more than the limit of {MAX_FILES}")
     images = picture.reshape(rows, height, cols, width, 3).swapaxes(1, 2).reshape(-1, height, width, 3)
+    if read_bytes(path).startswith(_JPEG_START):
+        images = np.array([_without_colour_bleed(image) for image in images])
     corners = (complex(col * width, row * height) for row, col in np.ndindex(rows, cols))
     pieces = (
         _tile(number, len(images), str(path), corner, image.shape, image)
         for number, (corner, image) in enumerate(zip(corners, images, strict=True))
     )
     return Findings(tuple(pieces), "px")
+
+
+def _without_colour_bleed(tile: Image) -> Image:
+    """JPEG keeps colour at half the resolution, so a tile's rim has some of its scrambled neighbours'."""
+    planes = cv2.cvtColor(tile, cv2.COLOR_BGR2YCrCb)
+    planes[..., 1:] = cv2.copyMakeBorder(planes[1:-1, 1:-1, 1:], 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    return cv2.cvtColor(planes, cv2.COLOR_YCrCb2BGR)
 
 
 def _common_size(paths: Sequence[Path]) -> Size | None:
