@@ -20,6 +20,8 @@ MEASURED_SHARE = 0.9  # of the outline; dust may spoil the rest
 def check_placing(station: Station, piece: Piece, spot: complex) -> str:
     """An error in the cup's calibrated place shows only when a piece is turned, as does a reversed turn."""
     hand = station.hand
+    # Skewed axes misplace a piece that is seen off centre. A job corrects that, so it must not count here.
+    piece = _look_for_piece(station, piece.grip) or piece
 
     def carry(start: complex, end: complex, angle: float) -> None:
         if hand.pick(start) is Touch.NOTHING:
@@ -32,16 +34,14 @@ def check_placing(station: Station, piece: Piece, spot: complex) -> str:
         return Pose(-piece.grip).then(Pose(spot, angle)).apply(piece.outline)
 
     carry(piece.grip, spot, TURN)
-    finder = station.rig.new_finder()
-    finder.add(station.photographer.look(spot).photo)
-    found = finder.finish().pieces
+    found = _look_for_piece(station, spot)
     carry(spot, piece.grip, -TURN)
     if not found:
         raise Failed(
             "no piece lies where it was placed; check the pump, hose and output,"
             " and run `jigsaw calibrate machine` again"
         )
-    seen = min(found, key=lambda each: abs(each.grip - spot)).outline
+    seen = found.outline
     error = _distance(expected(TURN), seen)
     result = f"a piece turned by {math.degrees(TURN):.0f}° lands {error:.2f} mm off (limit {MAX_ERROR})"
     if error <= MAX_ERROR:
@@ -52,6 +52,13 @@ def check_placing(station: Station, piece: Piece, spot: complex) -> str:
     if wrong < right:
         raise Failed("the cup turns the wrong way; reverse its motor, or the sign of turn_units_per_degree")
     raise Failed(f"{result}; check the cup's steps per turn, and run `jigsaw calibrate machine` again")
+
+
+def _look_for_piece(station: Station, spot: complex) -> Piece | None:
+    """Photograph a spot from straight above, and return the piece that is nearest to it."""
+    finder = station.rig.new_finder()
+    finder.add(station.photographer.look(spot).photo)
+    return min(finder.finish().pieces, key=lambda each: abs(each.grip - spot), default=None)
 
 
 def _distance(outline: Points, other: Points) -> float:
