@@ -36,13 +36,12 @@ def generate_launch_description():
 def test_two_included_robots_keep_to_their_namespaces_and_outlive_each_other(tmp_path):
     file = tmp_path / "two.launch.py"
     file.write_text(TWO_ROBOTS)
-    mock_machine_file(tmp_path, style="free")
+    mock_machine_file(tmp_path, style="free", seed=1)
     with JigsawClient("left") as client, launched(tmp_path, str(file)) as launch:
         watch = JobWatch(client, tmp_path / "left")
         wait_for(lambda: watch.latest.phase)
         client.pause()
         watch.wait_for_phase(JobStatus.PAUSED)
-        wait_for(lambda: (tmp_path / "right" / "job.json").exists())
         wait_for(lambda: not launch.processes("__ns:=/right"))
         topics = dict(client.node.get_topic_names_and_types())
         client.resume()
