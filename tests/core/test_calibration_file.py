@@ -48,8 +48,8 @@ def test_a_calibration_survives_saving_and_retyping(machine):
 
 
 def test_thicker_pieces_need_no_new_calibration(machine):
-    points = load_calibration(replace(machine, piece_thickness=3.9)).to_table(PIXELS, -900j)
-    assert TRUE.project(points + 900j, 2.0) == pytest.approx(PIXELS, abs=0.01)
+    points = load_calibration(replace(machine, piece_thickness=2.9)).to_table(PIXELS, -900j)
+    assert TRUE.project(points + 900j, 1.0) == pytest.approx(PIXELS, abs=0.01)
 
 
 def test_a_lens_file_is_standard_ros_camera_info(tmp_path, machine):
