@@ -43,8 +43,7 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
         oddness = _ODDNESS * np.log(np.maximum(_ORDINARY[0] / sizes, sizes / _ORDINARY[1]).clip(1))
         sound &= (costs <= np.maximum(REGULAR_COST, MAX_COST - oddness)) & (cornered | ~touching)
         # A piece alone in its photo may have been photographed from any distance.
-        sizes = np.where([for_robot or len(view.survey.pieces) > 1 for view in views], sizes, 1)
-        sound &= (sizes**2 < LARGEST_PIECE) | (costs < REGULAR_COST)
+        alone = np.array([view.survey.position is None and len(view.survey.pieces) == 1 for view in views])
         quads = np.array([view.shape.outline[view.shape.quarters] for view in views])
         sides = np.abs(quads - np.roll(quads, 1, axis=1))
         elongations = np.abs(np.log((sides[:, 0] + sides[:, 2]) / (sides[:, 1] + sides[:, 3])))
@@ -52,7 +51,9 @@ def are_sound(views: Sequence[View], sizes: Floats, for_robot: bool) -> Flags:
         if len(views) >= _MANY:
             spread = max(np.median(np.abs(np.log(sizes))), _LEAST_SPREAD)
             overlapped = (np.log(sizes) > _OUTSIZED * spread) & (sizes**2 < 2)
-            sound &= ~overlapped | (costs < np.median(costs) - _DOUBTFUL_SPLIT / 2)
+            sound &= alone | ~overlapped | (costs < np.median(costs) - _DOUBTFUL_SPLIT / 2)
+        else:  # too few to show how much their sizes vary
+            sound &= alone | (sizes**2 < LARGEST_PIECE) | (costs < REGULAR_COST)
     if for_robot:  # it can pull pieces apart and look again, so a doubtful outline is not worth keeping
         sound &= cornered | np.array([view.shape.is_well_formed for view in views])
         sound &= ~touching | (costs < np.median(costs) + _DOUBTFUL_SPLIT)

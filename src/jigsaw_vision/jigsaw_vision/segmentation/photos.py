@@ -20,8 +20,8 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
     tried: dict[float, list[Shape]] = {}
 
     def score(shapes: list[Shape]) -> float:
-        """A piece that fills the photo counts twice, since its print may hold a smaller piece-like shape."""
-        fills = any(each.is_well_formed and 2 * each.side > min(pyramid.photo.shape[:2]) for each in shapes)
+        """A piece that dominates the photo counts twice, since its print may hold a piece-like shape."""
+        fills = any(each.is_well_formed and 3 * each.side > min(pyramid.photo.shape[:2]) for each in shapes)
         return _well_formed(shapes) + fills + 1e-4 * sum(each.clarity for each in shapes)
 
     for number, (preview, pixel) in enumerate(preview_maps(pyramid, close_up)):
@@ -38,7 +38,8 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
 def _with_unsure_pieces_marked(shapes: list[Shape]) -> list[Shape]:
     """Any picture has a few blotches with four corners, so a piece with few others needs more certainty."""
     whole = [each for each in shapes if each.kind != "cut off"]
-    least = SURE if _plausible(shapes) >= _ENOUGH else CERTAIN
+    convincing = any(each.is_regular and each.is_well_formed for each in shapes) and len(whole) == 1
+    least = SURE if convincing or _plausible(shapes) >= _ENOUGH else CERTAIN
     if not _well_formed(shapes) and _ENOUGH * sum(each.kind == "piece" for each in whole) < len(whole):
         least = 1
     return [
@@ -50,12 +51,12 @@ def _with_unsure_pieces_marked(shapes: list[Shape]) -> list[Shape]:
 def _shapes_in_maps(pyramid: Pyramid, maps: Maps, zoom: complex, side: float) -> list[Shape]:
     """Trace every region, and look again at the doubtful ones if others show that this size is right."""
     regions = list(find_regions(maps, side / zoom.real, zoom))
+    shapes = [trace_region(pyramid, region, zoom.real) for region in regions]
     if len(regions) <= _ENOUGH and len(wholes := list(find_regions(maps, 2 * side / zoom.real, zoom))) == 1:
         # With no other piece to give the size, a bold line of print is likelier than a seam.
-        whole = replace(wholes[0], side=breadth(wholes[0].outline))
-        if trace_region(pyramid, whole, zoom.real).is_regular:
-            regions, side = [whole], whole.side
-    shapes = [trace_region(pyramid, region, zoom.real) for region in regions]
+        whole = trace_region(pyramid, replace(wholes[0], side=breadth(wholes[0].outline)), zoom.real)
+        if whole.is_regular or (whole.is_well_formed and not any(each.is_regular for each in shapes)):
+            shapes, side = [whole], whole.side
     if len(shapes) > _ENOUGH and not _plausible(shapes):
         return shapes
     patterned = patterned_backdrop(pyramid, maps.face)

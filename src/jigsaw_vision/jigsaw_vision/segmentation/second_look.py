@@ -34,7 +34,7 @@ def look_again(pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side
 
     `face` is the whole photo's map, at this `zoom`. `side` is the usual piece's, in the photo.
     """
-    pixel, size = side / (CLOSER * SIDE), STRIDE * 8
+    pixel, size = side / (CLOSER * SIDE), STRIDE * 9
     extent = size * pixel * (1 + 1j)
     corner = shape.centre - extent / 2
     y, x = np.indices((size, size))
@@ -52,9 +52,10 @@ def look_again(pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side
         if abs(region.outline.mean() - extent / 2) < side / 2
         and not length_at_border(region.outline, extent, pixel / 2)
     ]
-    return max([shape, *tracings], key=lambda each: _quality(each, side))
+    best = max([shape, *tracings], key=lambda each: _quality(each, side))
+    return replace(best, at_border=True) if shape.at_border > best.at_border else best
 
 
 def _quality(shape: Shape, side: float) -> float:
     cost = shape.corners.cost if shape.corners else MAX_COST
-    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost - abs(np.log(shape.side / side))
+    return (shape.kind == "piece") + shape.clarity - _COST_WEIGHT * cost - abs(np.log(shape.side / side)) / 3

@@ -12,7 +12,7 @@ from jigsaw_core import raster
 from jigsaw_core.geometry import Indices, Points, as_pairs
 from jigsaw_core.images import as_grey
 from jigsaw_core.pieces import RejectKind
-from jigsaw_vision.model.inputs import BAND_STEP, band_points
+from jigsaw_vision.model.inputs import BAND_STEP, SIDE, band_points
 from jigsaw_vision.outlines.corners import REGULAR_COST, Corners, find_corners, widest_quad
 from jigsaw_vision.outlines.curves import OUTLINE_POINTS, breadth, perimeter, respace, shifted, smooth
 from jigsaw_vision.pyramid import Pyramid
@@ -40,7 +40,7 @@ class Shape:
     kind: Literal["piece"] | RejectKind
     corners: Corners | None = None  # a four-sided piece has them
     holes: Sequence[Points] = ()
-    at_border: bool = False  # it reaches the photo's border; a piece only grazes it
+    at_border: bool = False  # it comes so near the photo's border that a tab may be missing
     touching: bool = False  # it was split from a neighbour
     certainty: float = 1.0  # the mean probability of its face
     clarity: float = 1.0  # that times the mean probability of its edge
@@ -64,7 +64,7 @@ class Shape:
 
     def is_doubtful(self, usual_side: float, on_pattern: bool) -> bool:
         """Say whether a closer look may give it a better outline."""
-        if self.kind not in ("piece", "unclear") or self.certainty < LIKELY or self.at_border:
+        if self.kind not in ("piece", "unclear") or self.certainty < LIKELY:
             return False
         small = LARGEST_PIECE * self.side**2 < usual_side**2
         unsure = self.kind == "unclear" or self.ambiguity > DOUBTFUL_SHARE
@@ -122,13 +122,13 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
     rough = Shape(region.outline, "unclear", certainty=region.certainty, clarity=0)
     if side < LEAST_SIDE:
         return replace(rough, kind="too small")
-    at_border = length_at_border(region.outline, pyramid.extent, pixel / 2)
+    at_border = length_at_border(region.outline, pyramid.extent, pixel)
     if arrangement != "joined" and at_border > 3 * _GRAZE * side * (area > FRAGMENT):
         return replace(rough, kind="cut off", at_border=True)
     if area < FRAGMENT:
         return replace(rough, kind=_cause(pyramid, region.outline, side))
     outline, clarities = refine(pyramid, region.outline, side * min(area, LARGEST_PIECE) ** 0.5)
-    if np.mean(clarities < 0.5) > DOUBTFUL_SHARE and region.certainty > SURE:
+    if np.mean(clarities < 0.5) > 2 * DOUBTFUL_SHARE and region.certainty > SURE:
         # The edge may lie beyond the band, which now moves towards it.
         outline, clarities = refine(pyramid, outline, side * min(area, LARGEST_PIECE) ** 0.5)
     coarse = outline[:: len(outline) // OUTLINE_POINTS]
@@ -137,7 +137,7 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
         "piece",
         find_corners(coarse),
         region.holes,
-        at_border=at_border > 0 or length_at_border(outline, pyramid.extent, 0.5) > 0,
+        at_border=length_at_border(region.outline, pyramid.extent, 2 * side / SIDE) > 0,
         touching=arrangement != "alone",
         certainty=region.certainty,
         ambiguity=region.ambiguity,

@@ -1,7 +1,7 @@
 """The thresholds that several stages share. None depends on a photo's scale, but for `LEAST_SIDE`."""
 
 LIKELY, SURE, CERTAIN = 0.6, 0.8, 0.9  # levels of the networks' mean probabilities
-DOUBTFUL_SHARE = 0.08  # a network runs again on a piece if it was unsure of this much of it
+DOUBTFUL_SHARE = 0.055  # a network runs again on a piece if it was unsure of this much of it
 
 # Areas, in usual pieces.
 DUST = 0.1  # anything smaller is ignored
