@@ -21,20 +21,24 @@ from jigsaw_solver.verdicts import Verdicts
 
 UNSURE_BORDER = "every piece is joined, but the border is not plain, so some may be missing"
 _SAME_CORNER = 0.15  # in piece sizes
+_FEW_PIECES = 40  # whose matches are too few to rule out a free cut
 _OFF_GRID_SHARE, _FEW_MATCHES = 0.25, 3
 
 
 def assemble_free(
     pieces: Sequence[Piece], verdicts: Verdicts, may_be_grid: bool, progress: Progress
 ) -> Assembled:
-    """Where the cut may be a grid, give up at once if the likeliest matches run from corner to corner."""
+    """If the cut may be a grid and the likeliest matches run from corner to corner, only a whole puzzle counts."""
     progress("Matching outlines", 0, 1)
     contours = trace_contours([([piece.outline], piece.face) for piece in pieces], len(pieces))
     start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))
-    if may_be_grid and _off_grid_share(pieces, start, first) < _OFF_GRID_SHARE:
+    looks_gridded = may_be_grid and _off_grid_share(pieces, start, first) < _OFF_GRID_SHARE
+    if looks_gridded and len(pieces) > _FEW_PIECES:
         return Assembled()
     guess, margins = assemble(start, first, progress)
     sure, extra_gap = guess.split(margins >= SURE).adjusted()
+    if looks_gridded and not sure.is_whole:
+        return Assembled()
     poses = as_poses(contours.centres, sure.places * contours.size, sure.spins)
     groups = sure.group[guess.pairs]
     made = groups[:, 0] == groups[:, 1]

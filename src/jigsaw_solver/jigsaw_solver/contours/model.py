@@ -24,6 +24,8 @@ _JUNCTION, _JUNCTION_SIZE = 5.0, 0.05  # the evidence of a radian of corner besi
 _MOST_MISFIT = 0.015
 _SLIVER = -6.0  # the evidence of a unit length of gap that is too narrow for any piece
 _OVERLAP = -60.0  # and of a unit length that lies REACH inside another piece
+_BORDER, _STRAIGHT_BEND = -12.0, 0.003  # and of one that is straight on both pieces
+_STRAIGHT_SAMPLES = 6 * np.arange(-2, 3)
 _COLOUR_DEPTH = 0.04
 _COLOUR_NOISE, _MEDIAN_STEP = 1.5, 1.7  # in Lab units, and in units of the scale
 _COLOUR_SHARE = 0.5  # of the shape's weight
@@ -65,6 +67,13 @@ class Contours:
         points = np.arange(len(self.points))
         return max(self.colour_scale(points, np.roll(points, len(points) // 2)), self.colour_misfit)
 
+    @cached_property
+    def _is_straight(self) -> Flags:
+        """By point: it lies in a long straight stretch, which is likelier the border than a seam."""
+        along = self.ahead(np.arange(len(self.points))[:, None], _STRAIGHT_SAMPLES)
+        heights = ((self.points[along] - self.points[:, None]) * self.normals[along[:, 2:3]].conj()).real
+        return np.abs(np.diff(heights, 2)).max(axis=1) < _STRAIGHT_BEND
+
     def colour_scale(self, own: Indices, other: Indices) -> float:
         """Return the scale of the steps in colour between pairs of points."""
         return float(np.median(np.nan_to_num(self._colour_steps(own, other)))) / _MEDIAN_STEP + _COLOUR_NOISE
@@ -83,6 +92,7 @@ class Contours:
         fit = information * (fit.clip(-2) + _COLOUR_SHARE * colour)
         beyond = (np.abs(depths) - self.tolerance).clip(0) / (REACH - self.tolerance)
         misfit = np.where(depths > 0, _OVERLAP * beyond, _SLIVER * facing * (beyond > 0))
+        misfit += _BORDER * (facing & self._is_straight[own] & self._is_straight[other])
         # Cuts meet at junctions, so a corner is seldom beside another by chance.
         nearness = np.exp(-((distances / _JUNCTION_SIZE) ** 2))
         junction = np.minimum(self.sharpness[own], self.sharpness[other]) * nearness
