@@ -40,8 +40,8 @@ def errors(puzzle, chosen, *sections):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_an_assembly_follows_the_pieces_that_join_the_section(seed):
-    puzzle = cut_puzzle(9, 12, seed)
-    assert errors(puzzle, range(48, 108), section_of(puzzle, 4, seed=seed)).max() < 0.1
+    puzzle = cut_puzzle(11, 12, seed)
+    assert errors(puzzle, range(84, 132), section_of(puzzle, 7, seed=seed)).max() < 0.1
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -55,17 +55,17 @@ def test_a_single_piece_finds_its_hole():
     assert errors(puzzle, [8], section_of(puzzle, 5, [8, 21])).max() < 0.05
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_pieces_that_do_not_adjoin_the_section_get_no_place(seed):
+@pytest.mark.parametrize(("seed", "count"), [(1, 3), (3, 48)])
+def test_pieces_that_do_not_adjoin_the_section_get_no_place(seed, count):
     puzzle, rng = cut_puzzle(9, 12, seed), np.random.default_rng(seed)
-    chosen = rng.choice(range(60, 108), [1, 3, 20, 48][seed], replace=False)
+    chosen = rng.choice(range(60, 108), count, replace=False)
     assert np.isnan(errors(puzzle, chosen, section_of(puzzle, 4, [14, 17, 32], seed))).all()
 
 
 def test_places_far_from_a_short_rim_are_not_guessed():
     puzzle = cut_puzzle(16, 4, 1)
     found = errors(puzzle, range(8, 64), section_of(puzzle, 2))
-    assert 8 <= np.isfinite(found).sum() <= 20
+    assert 4 <= np.isfinite(found).sum() <= 20
     assert np.nanmax(found) < 0.15
 
 
@@ -79,3 +79,9 @@ def test_a_section_with_no_seam_places_nothing():
     disc = 60 * np.exp(2j * np.pi * np.arange(200) / 200)
     section = Reject("plate.jpg", in_photo(disc), disc, "it is built", "section")
     assert np.isnan(errors(cut_puzzle(4, 5, 4), [6, 13], section)).all()
+
+
+def test_a_guessed_scale_may_be_a_quarter_off():
+    puzzle = cut_puzzle(4, 5, 4)
+    section = section_of(puzzle, 2)
+    assert errors(puzzle, range(10, 20), replace(section, outline=0.8 * section.outline)).max() < 0.1

@@ -15,11 +15,12 @@ from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import SOLUTION_NAME, load_solution, photo_names
 from jigsaw_vision.faces import Cutting
 from jigsaw_vision.finder import find_pieces
+from jigsaw_vision.merging.frames import BUILT_SIZE
 from jigsaw_vision.merging.repeats import find_repeats
 from jigsaw_vision.merging.twins import find_twins
 from jigsaw_vision.merging.views import View, views_of
 from jigsaw_vision.outlines.corners import Corners
-from jigsaw_vision.outlines.curves import respace
+from jigsaw_vision.outlines.curves import breadth, respace
 from jigsaw_vision.segmentation.shapes import Shape
 from jigsaw_vision.survey import Survey
 
@@ -164,17 +165,17 @@ def _shape(piece: Piece) -> Shape:
 
 def _scale(old: Sequence[Piece], new: Sequence[Piece], same: dict[int, int]) -> float:
     """Return the factor that brings the new pieces to the old ones' scale."""
+    if not new:
+        return float(np.median([breadth(piece.corners) for piece in old])) / BUILT_SIZE
     if same:
         return float(np.median([_girth(old[same[each]]) / _girth(new[each]) for each in same]))
 
     def units_a_pixel(pieces: Sequence[Piece]) -> float:
         ratios = [each.corners.std() / each.photo_corners.std() for each in pieces]
-        return float(np.median(ratios or [1.0]))
+        return float(np.median(ratios))
 
     # Photos are mostly taken from one height, and a few pieces' sizes are weak evidence against that.
     alike = units_a_pixel(old) / units_a_pixel(new)
-    if not new:
-        return alike
     old_sizes, new_sizes = (np.log([piece.size for piece in each]) for each in (old, new))
     measured = np.median(old_sizes) - np.median(new_sizes)
     error = max(old_sizes.std(), _LEAST_SPREAD) * np.sqrt(1 / len(old) + 1 / len(new))

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from jigsaw_core.geometry import Points, as_pairs, bounds
 from jigsaw_core.pieces import Face, Image
@@ -12,6 +11,7 @@ from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
 
 _FACE_BREADTH = 120  # pixels, at most
+_FITTED = 32  # points of an outline, at most, to which the view is fitted
 _MARGIN = 3 + 3j  # pixels
 
 
@@ -42,11 +42,11 @@ def lay_face(cutting: Cutting, photo_outline: Points, outline: Points) -> Face:
     low, high = bounds(outline)
     origin = complex(low.real, high.imag) - (_MARGIN * step).conjugate()
     target = ((outline - origin) / step).conj()
-    terms = np.column_stack([target.real, target.imag, np.ones(len(target))])
-    affine = np.linalg.solve(terms.T @ terms, terms.T @ as_pairs(source)).T
+    some = slice(None, None, len(source) // _FITTED + 1)
+    view = cv2.findHomography(as_pairs(target[some]), as_pairs(source[some]))[0]
     width, height = (math.ceil(value) for value in as_pairs((high - low) / step + 2 * _MARGIN))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    image = cv2.warpAffine(
-        cutting.image, affine, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    image = cv2.warpPerspective(
+        cutting.image, view, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
     return Face(image, origin, complex(step))

@@ -35,6 +35,11 @@ class Survey:
     def centre(self) -> complex:
         return (self.extent - (1 + 1j)) / 2
 
+    @property
+    def cells(self) -> list[Points]:
+        """The four corners of pieces that are built in."""
+        return [cell for shape in self.others for cell in shape.cells]
+
 
 def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey:
     image = decode_image(photo.data, photo.name)

@@ -28,7 +28,7 @@ _OFF_GRID_SHARE, _FEW_MATCHES = 0.25, 3
 def assemble_free(
     pieces: Sequence[Piece], verdicts: Verdicts, may_be_grid: bool, progress: Progress
 ) -> Assembled:
-    """If the cut may be a grid and the likeliest matches run from corner to corner, only a whole puzzle counts."""
+    """If the cut may be a grid and the best matches run corner to corner, only a whole puzzle counts."""
     progress("Matching outlines", 0, 1)
     contours = trace_contours([([piece.outline], piece.face) for piece in pieces], len(pieces))
     start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))

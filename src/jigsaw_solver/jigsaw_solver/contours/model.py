@@ -99,13 +99,14 @@ class Contours:
         return _JUNCTION * junction + fit * (facing & (beyond == 0)) + misfit * PROBE_STRIDE * SPACING
 
 
-def trace_contours(shapes: Sequence[Shape], piece_count: int) -> Contours:
-    """The first shapes are single pieces, which give the unit of length."""
+def trace_contours(shapes: Sequence[Shape], piece_count: int, zoom: float = 1.0) -> Contours:
+    """The first shapes are single pieces, which give the unit of length. `zoom` enlarges the others."""
     size = float(np.sqrt(np.median([abs(signed_area(loops[0])) for loops, _ in shapes[:piece_count]])))
     centres, rows, start = np.array([loops[0].mean() for loops, _ in shapes]), [], 0
     for owner, (loops, face) in enumerate(shapes):
+        unit = size if owner < piece_count else size / zoom
         for loop in loops:
-            perimeter = np.abs(loop - np.roll(loop, 1)).sum() / size
+            perimeter = np.abs(loop - np.roll(loop, 1)).sum() / unit
             count = PROBE_STRIDE * max(round(perimeter / SPACING / PROBE_STRIDE), 4)
             points = gaussian_filter1d(resample_closed(loop, 2 * count), 1.0, mode="wrap")[::2]
             normals = np.exp(1j * np.angle(1j * (np.roll(points, -1) - np.roll(points, 1))))
@@ -114,9 +115,9 @@ def trace_contours(shapes: Sequence[Shape], piece_count: int) -> Contours:
             information = (np.abs(turning) - _LEAST_CURVATURE * SPACING).clip(0) * PROBE_STRIDE
             information = gaussian_filter1d(information, _SPREAD / SPACING, mode="wrap")
             sharpness = (-turning - _CORNER_CURVATURE * SPACING).clip(0) * PROBE_STRIDE
-            colours = _read_colours(face, points - _COLOUR_DEPTH * size * normals)
+            colours = _read_colours(face, points - _COLOUR_DEPTH * unit * normals)
             numbers = np.full((3, count), [[owner], [start], [count]])
-            points = (points - centres[owner]) / size
+            points = (points - centres[owner]) / unit
             rows.append((points, normals, *numbers, information, sharpness, colours))
             start += count
     points, normals, owners, starts, lengths, information, sharpness, colours = map(

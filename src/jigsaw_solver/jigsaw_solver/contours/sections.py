@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Points, Pose, apply_homography, as_pairs, signed_area
+from jigsaw_core.geometry import Flags, Indices, Points, Pose, apply_homography, as_pairs, signed_area
 from jigsaw_core.pieces import Piece, Reject
 from jigsaw_core.progress import no_progress
 from jigsaw_core.solution import Spot
@@ -15,13 +15,14 @@ from jigsaw_solver.assembled import Assembled
 from jigsaw_solver.contours.arrangement import ContourArrangement
 from jigsaw_solver.contours.model import Contours, Shape, trace_contours
 from jigsaw_solver.contours.search import assemble, learn
-from jigsaw_solver.contours.view import refitted
+from jigsaw_solver.contours.view import fit_of, refitted
 from jigsaw_solver.contours.votes import Place, landmarks, vote
 from jigsaw_solver.contours.windows import similar_windows
 from jigsaw_solver.search.posterior import SURE
 from jigsaw_solver.verdicts import Pairs, Verdicts
 
 _CANDIDATES, _FEW_PIECES = 1200, 16
+_ZOOMS = 1.06 ** np.arange(-5, 6)
 
 
 def places_by_sections(
@@ -39,21 +40,29 @@ def places_by_sections(
         shown = [section for section in sections if section.photo == photo]
         shapes: list[Shape] = [([piece.outline], piece.face) for piece in exposed]
         shapes += [([_wound(s.outline, -1), *(_wound(hole, 1) for hole in s.holes)], s.face) for s in shown]
-        traced = trace_contours(shapes, len(exposed))
-        built = traced.owners >= len(exposed)
-        pairs = similar_windows(traced, ~built, built, np.arange(len(shapes)), 3, _CANDIDATES)
-        loose = replace(refitted(traced, built, pairs), candidates=[pairs])
-        places = vote(loose, exposed, groups)
+        traced, built, pairs = _searched(shapes, len(exposed), zoom := 1.0)
+        places = vote(loose := refitted(traced, built, pairs), exposed, groups)
+        if not places and all(piece.photo != photo for piece in pieces):  # its scale may be only a guess
+            zoom = _ZOOMS[np.argmax([fit_of(*_searched(shapes, len(exposed), each)) for each in _ZOOMS])]
+            traced, built, pairs = _searched(shapes, len(exposed), zoom)
+            places = vote(loose := refitted(traced, built, pairs), exposed, groups)
         if len(places) < len(pieces) <= _FEW_PIECES:
             moved = replace(traced, points=loose.contours.points)
             places[:0] = _grown(moved, exposed, Verdicts(joined, rejected).among(exposed))
         for host, section in enumerate(shown, len(exposed)):
             view, rim = _homography(section.outline, section.photo_outline), traced.owners == host
-            seen = apply_homography(view, traced.points[rim] * traced.size + traced.centres[host])
+            seen = apply_homography(view, traced.points[rim] * traced.size / zoom + traced.centres[host])
             view = _homography(loose.contours.points[rim], seen)
             marks = {number: apply_homography(view, at).tolist() for own, number, at in places if own == host}
             spots |= {number: Spot(photo, at[0], tuple(at[1:])) for number, at in marks.items()}
     return spots
+
+
+def _searched(shapes: list[Shape], count: int, zoom: float) -> tuple[Contours, Flags, Indices]:
+    """Return the contours, of which `count` are pieces, the points of the sections, and likely matches."""
+    contours = trace_contours(shapes, count, zoom)
+    built = contours.owners >= count
+    return contours, built, similar_windows(contours, ~built, built, np.arange(len(shapes)), 3, _CANDIDATES)
 
 
 def _grown(contours: Contours, pieces: list[Piece], verdicts: Verdicts) -> Iterator[Place]:

@@ -10,11 +10,17 @@ from jigsaw_solver.contours.model import SPACING, Contours
 from jigsaw_solver.contours.search import calibrated, fitted
 
 # Lengths are in piece sizes.
-_ROUNDS, _TERMS = 5, 5
+_ROUNDS, _TERMS, _COMPARED = 6, 5, 4
 _STRICT_MISFIT = 0.004  # with more, any piece in a hole would outscore the right one on a single side
 _RIM_A_MATCH = 12.0  # of a section's outline, for each match that is taken for true
 _SCALE_ERROR, _RIM_ERROR = 0.04, 0.15  # σ of a section's scale, and of what tilt does to its rim
-_CONTACT_ERROR, _PLACE_ERROR = 0.02, 0.1  # σ, allowing for neighbours that share their errors
+_CONTACT_ERROR, _PLACE_ERROR = 0.02, 0.04  # σ, allowing for neighbours that share their errors
+
+
+def fit_of(contours: Contours, built: Flags, pairs: Indices) -> float:
+    """Return the evidence of the best matches, by which scales are compared."""
+    trials, distinct = ContourArrangement.apart(replace(contours, misfit=2 * _STRICT_MISFIT)).tried(pairs)
+    return float(np.sort(trials.scores[distinct])[-_COMPARED:].sum())
 
 
 def refitted(contours: Contours, built: Flags, pairs: Indices) -> ContourArrangement:
@@ -27,7 +33,9 @@ def refitted(contours: Contours, built: Flags, pairs: Indices) -> ContourArrange
         if done == _ROUNDS - 2:  # the view is now good enough to show which other matches are true
             odds = calibrated(loose, matches := next(replace(loose, candidates=[pairs]).merges()))
             count = max(count, int(np.count_nonzero(odds.scale * matches.gains > odds.cost + 1)))
-        strict = replace(loose.contours, misfit=min(loose.contours.misfit, _STRICT_MISFIT))
+        strict = replace(
+            loose.contours, misfit=min(loose.contours.misfit, _STRICT_MISFIT * (1 + (done < 2) / 2))
+        )
         loose, trials, best = fitted(replace(loose, contours=strict), pairs, count)
         at, trial = trials.touching[best, 0], trials.trial[best]
         across = contours.normals[at, None].conj()
@@ -36,7 +44,7 @@ def refitted(contours: Contours, built: Flags, pairs: Indices) -> ContourArrange
         step = _solved(rows, slopes @ terms - trials.depths[best], _CONTACT_ERROR)[:_TERMS] - terms
         loose = replace(loose, contours=replace(loose.contours, points=loose.contours.points + fields @ step))
         terms += step
-    return loose
+    return replace(loose, candidates=[pairs])
 
 
 def carried(points: Points, sources: Points, targets: Points, rim: Points) -> Points:
@@ -45,7 +53,13 @@ def carried(points: Points, sources: Points, targets: Points, rim: Points) -> Po
     moved, misses = pose.apply(np.append(sources, points)), targets - pose.apply(sources)
     fields = np.column_stack([_fields(moved, rim), 0 * moved[:, None] + [1, 1j], 1j * moved])
     rows = np.vstack([fields[: len(sources)].real, fields[: len(sources)].imag])
-    moved += fields @ _solved(rows, np.append(misses.real, misses.imag), _PLACE_ERROR)
+    wanted, weights = np.append(misses.real, misses.imag), np.ones(len(rows))
+    for _ in range(_ROUNDS):  # a match may have slid along the rim
+        terms = _solved(rows * weights[:, None], wanted * weights, _PLACE_ERROR)
+        weights = np.tile(
+            1 / (1 + np.abs((fields[: len(sources)] @ terms - misses) / _PLACE_ERROR) ** 2 / 4), 2
+        )
+    moved += fields @ terms
     return moved[len(sources) :].reshape(points.shape)
 
 

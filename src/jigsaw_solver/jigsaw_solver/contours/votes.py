@@ -7,9 +7,10 @@ evidence instead.
 import numpy as np
 from scipy.spatial import KDTree
 
-from jigsaw_core.geometry import Flags, Points, Pose, as_pairs
+from jigsaw_core.geometry import Flags, Points, Pose, as_pairs, signed_area
 from jigsaw_core.pieces import Piece
 from jigsaw_solver.contours.arrangement import APART, ContourArrangement
+from jigsaw_solver.contours.model import SPACING
 from jigsaw_solver.contours.search import calibrated
 from jigsaw_solver.contours.view import carried
 from jigsaw_solver.search.growth import Merges
@@ -19,7 +20,7 @@ from jigsaw_solver.search.posterior import SURE
 _SAME_PLACE, _DRIFT, _FAR = 0.25, 0.04, 8.0  # between two matches' places, and more as they lie apart
 _BESIDE = 0.6  # from a piece's centre to a rim that it meets
 _UNMATCHED, _OVERLAPPING = -2.0, -15.0  # nats, of a piece beside a section with no match, and of one inside
-_LEAST_REACH = 1.5  # from a piece that joins a section, to which its assembly's places are trusted
+_AREA_A_REACH = 18.0  # of a section and between its matches, for each unit to which its view is trusted
 _ARMS = np.array([0.5, 0.5j, -0.5, -0.5j])  # points about a piece's centre that stand for its pose
 
 Group = list[tuple[Piece, Pose]]  # an assembly, or one loose piece
@@ -32,7 +33,7 @@ def landmarks(piece: Piece) -> Points:
 
 def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) -> list[Place]:
     """Return the places of the groups whose pose is sure. `pieces` are the first of the contours."""
-    matches, contours, size = next(loose.merges()), loose.contours, loose.contours.size
+    matches, contours, size = _without_shared_ends(next(loose.merges())), loose.contours, loose.contours.size
     odds, spins, shifts = calibrated(loose, matches), matches.seams[:, 2:3], matches.seams[:, 3:]
     hosts, guests = contours.owners[matches.seams[:, :2].real.astype(int)].T
     homes = {piece.id: (at, pose) for at, group in enumerate(groups) for piece, pose in group}
@@ -41,13 +42,14 @@ def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) ->
     sources = np.array([homes[pieces[at].id][1].apply(contours.centres[at] + size * _ARMS) for at in guests])
     targets = (APART * guests[:, None] + _ARMS) * spins + shifts - APART * hosts[:, None]
     leaders, gains, places = np.full(len(guests), -1), np.zeros(len(guests)), {}
+    # Once one tab is in a socket, so are others along the rim. Each counts by what it has over any such pair.
+    usual = max(odds.cost - np.log(len(pieces) * SPACING * np.sum(contours.owners >= len(pieces))), 1.0)
     for best in np.argsort(-matches.gains):
         if leaders[best] >= 0:
             continue
         alike = (leaders < 0) & (owners == owners[best]) & (hosts == hosts[best])
         own = _agreeing(sources / size, targets, alike, best)
-        # Once one tab is in a socket, so are others along the rim, so each must fit better than usual.
-        gains[best] = odds.scale * matches.gains[own].sum() - odds.cost * (own.sum() + 1) / 2
+        gains[best] = odds.scale * matches.gains[own].sum() - odds.cost - usual * (own.sum() - 1)
         leaders[own] = best
         if gains[best] > 0:
             rim, group = contours.owners == hosts[best], groups[owners[best]]
@@ -55,7 +57,11 @@ def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) ->
             laid = carried(laid / size, sources[own] / size, targets[own], contours.points[rim])
             gains[best] += _against(contours.points[rim], contours.normals[rim], laid[:, 0], own.sum())
             anchors = targets[own].mean(axis=1)
-            reach = _LEAST_REACH + np.abs(anchors[:, None] - anchors).max() / 2
+            misses = np.abs(laid[:, :1] - anchors).min(axis=0)
+            anchors = anchors[misses <= max(_SAME_PLACE / 2, misses.min())]  # without any that slid
+            area = -signed_area(contours.points[rim & (contours.starts == rim.argmax())])
+            support = min(np.abs(anchors[:, None] - anchors).max() ** 2, area)
+            reach = max(support / _AREA_A_REACH - 0.5, 0.5)
             near = np.flatnonzero(np.abs(laid[:, :1] - anchors).min(axis=1) < reach)
             places[best] = [(hosts[best], group[at][0].id, laid[at]) for at in near]
     # A stretch of rim has one partner, and a group one place.
@@ -63,6 +69,13 @@ def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) ->
     claimant, claims = np.unique(np.vstack([on_rim, np.column_stack([leaders, owners])]), axis=0).T
     log_odds = Merges(leaders, gains, claims[:, None], claimant).log_odds()
     return [place for best, each in places.items() if log_odds[best] >= SURE for place in each]
+
+
+def _without_shared_ends(matches: Merges) -> Merges:
+    """Drop the stretch at each end of a match, which it shares with its true neighbour along the rim."""
+    keys = matches.claimant * (matches.claims.max(initial=0) + 2) + matches.claims[:, 0]
+    inner = np.isin(keys - 1, keys) & np.isin(keys + 1, keys)
+    return Merges(matches.seams, matches.gains, matches.claims[inner], matches.claimant[inner])
 
 
 def _agreeing(sources: Points, targets: Points, allowed: Flags, first: int) -> Flags:

@@ -17,6 +17,7 @@ _LEAST_PIECES = 4  # in a photo, for the spread of their sizes to be measured
 _USUAL_SPREAD = 0.05
 _LAYOUT_BIAS = 0.03  # a photo of only border pieces, say, has a slightly different median at the same scale
 _SURE = 4.0  # standard errors
+BUILT_SIZE = 100.0  # what the pieces of built parts are scaled to, when no photo shows a loose one
 
 
 def calibrated_frame(calibration: Calibration, survey: Survey) -> Frame:
@@ -41,6 +42,15 @@ def pixel_frames(surveys: Sequence[Survey], repeats: Sequence[tuple[View, View]]
         and (len(survey.pieces) > 1 or (survey.cuttings and not survey.cut_out))
     }
     growths = _log_scales(sizes) if len(sizes) > 1 else {}
+    # A built part is photographed from any distance, so its own pieces give the scale.
+    loose = [
+        log_size(survey, piece.outline[piece.quarters]) + growths.get(survey, 0)
+        for survey in surveys
+        for piece in survey.pieces
+    ]
+    usual = float(np.median(loose or [np.log(BUILT_SIZE)]))
+    for survey in (each for each in surveys if each.cells and len(each.pieces) < _LEAST_PIECES):
+        growths[survey] = usual - float(np.median([log_size(survey, cell) for cell in survey.cells]))
     shared = defaultdict(list)
     for first, second in repeats:
         shared[first.survey, second.survey].append(

@@ -7,7 +7,7 @@ import numpy as np
 from jigsaw_core.geometry import Floats, Points, apply_homography
 from jigsaw_vision.survey import Survey
 
-_LEAST_MARKERS, _LEAST_PIECES = 2, 10
+_LEAST_MARKERS, _LEAST_PIECES, _LEAST_CELLS = 2, 10, 8
 _MARKER_MISFIT = 0.03  # more, and they are not equal squares on one plane
 _FOCAL_LENGTH = 0.8  # of the long side: a phone's main camera
 _SURE = 4.5  # standard errors; pieces are irregular, and an untilted photo is best left alone
@@ -25,6 +25,8 @@ def find_rectification(survey: Survey) -> Floats | None:
     if len(survey.markers) >= _LEAST_MARKERS:
         matrix = _from_markers((np.array(survey.markers, np.complex128) - survey.centre) / reach)
     quads = [piece.outline[piece.corners.indices] for piece in survey.pieces if piece.corners]
+    if matrix is None and len(survey.cells) >= _LEAST_CELLS:
+        matrix = _from_cells((np.array(survey.cells, np.complex128) - survey.centre) / reach)
     if matrix is None and len(quads) >= _LEAST_PIECES:
         matrix = _from_pieces((np.array(quads, np.complex128) - survey.centre) / reach)
     to_pixels = np.array([[reach, 0, survey.centre.real], [0, reach, survey.centre.imag], [0, 0, 1]])
@@ -53,6 +55,19 @@ def _from_pieces(quads: Points) -> Floats | None:
 
     tilt, precision = fit(fit(np.zeros(2))[0])
     return _tilted_view(tilt) if tilt @ precision @ tilt > _SURE**2 else None
+
+
+def _from_cells(quads: Points) -> Floats:
+    """Do the same for a built part's grid, which is exact enough to correct the focal length too."""
+
+    def view(terms: Floats) -> Floats:
+        return _tilted_view(terms[:2]) * np.array([[1, 1, 1], [1, 1, 1], [*np.exp(terms[[2, 2]]), 1]])
+
+    def misfits(terms: Floats) -> Floats:
+        skews, _, sizes = _departures(apply_homography(view(terms), quads))
+        return np.append(np.append(skews, 3 * sizes) / len(quads) ** 0.5, 0.01 * terms[2])
+
+    return view(_minimise(misfits, 3)[0])
 
 
 def _departures(quads: Points) -> tuple[Floats, Floats, Floats]:

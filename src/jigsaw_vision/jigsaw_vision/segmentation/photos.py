@@ -2,15 +2,19 @@
 
 from dataclasses import replace
 
+import cv2
+
 from jigsaw_core.geometry import contains
-from jigsaw_vision.model.networks import Maps
+from jigsaw_vision.built.parts import BuiltParts, find_built_parts, guess_built_parts, may_be_built
+from jigsaw_vision.model.inputs import SIDE
+from jigsaw_vision.model.networks import Maps, predict_maps
 from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.regions import find_regions
 from jigsaw_vision.segmentation.second_look import look_again, patterned_backdrop
 from jigsaw_vision.segmentation.shapes import Shape, trace_region
 from jigsaw_vision.segmentation.sizing import is_new_size, maps_to_scale, preview_maps, usual_side
-from jigsaw_vision.segmentation.thresholds import CERTAIN, SURE
+from jigsaw_vision.segmentation.thresholds import CERTAIN, LARGEST_PIECE, SURE
 
 _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the true ones
 
@@ -18,6 +22,7 @@ _ENOUGH = 3  # well-formed pieces; fewer may be large things that lie beside the
 def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
     """Return the shapes at the size that gives the most well-formed pieces. A `close_up` has no tiny ones."""
     tried: dict[float, list[Shape]] = {}
+    doubtful: list[tuple[Maps, float]] = []  # previews that may show a built part
 
     def score(shapes: list[Shape]) -> float:
         """A piece that dominates the photo counts twice, since its print may hold a piece-like shape."""
@@ -25,14 +30,36 @@ def shapes_in_photo(pyramid: Pyramid, close_up: bool) -> list[Shape]:
         return _well_formed(shapes) + fills + 1e-4 * sum(each.clarity for each in shapes)
 
     for number, (preview, pixel) in enumerate(preview_maps(pyramid, close_up)):
+        joined = not close_up and may_be_built(preview)
+        if joined and (parts := find_built_parts(pyramid, preview, pixel)):
+            return _with_shapes_beside(pyramid, parts)
+        doubtful += [(preview, pixel)] if joined and number else []
         guess = usual_side(preview)
         if guess and is_new_size(guess * pixel, tried):
             maps, zoom, side = maps_to_scale(pyramid, guess * pixel, preview.face)
+            if not close_up and may_be_built(maps) and (parts := find_built_parts(pyramid, maps, zoom.real)):
+                return _with_shapes_beside(pyramid, parts)
             if is_new_size(side, tried):
                 tried[side] = _shapes_in_maps(pyramid, maps, zoom, side)
-        if max(map(score, tried.values()), default=0) >= (1 if close_up else max(1, _ENOUGH - number)):
+        # From afar, a built part passes for a large piece or two.
+        best = max(tried.values(), key=score, default=[])
+        is_plain = number > 0 and not joined and score(best) >= max(1, _ENOUGH - number)
+        if is_plain or _well_formed(best) >= (1 if close_up else _ENOUGH):
             break
-    return _with_unsure_pieces_marked(max(tried.values(), key=score, default=[]))
+    shapes = _with_unsure_pieces_marked(max(tried.values(), key=score, default=[]))
+    if doubtful and _well_formed(shapes) < _ENOUGH and (parts := guess_built_parts(pyramid, doubtful)):
+        whole = max(breadth(each.outline) for each in parts.shapes)
+        if not any(each.is_regular and LARGEST_PIECE * each.side**2 > whole**2 for each in shapes):
+            return _with_shapes_beside(pyramid, parts)
+    return shapes
+
+
+def _with_shapes_beside(pyramid: Pyramid, parts: BuiltParts) -> list[Shape]:
+    image, zoom = pyramid.resized(SIDE / parts.side)
+    maps = predict_maps(image, parts.face)
+    built = cv2.dilate(cv2.resize(parts.built, image.shape[1::-1]), None, iterations=2)
+    beside = _shapes_in_maps(pyramid, replace(maps, face=maps.face * (1 - built)), zoom, parts.side)
+    return parts.shapes + _with_unsure_pieces_marked(beside)
 
 
 def _with_unsure_pieces_marked(shapes: list[Shape]) -> list[Shape]:

@@ -46,6 +46,7 @@ class Shape:
     clarity: float = 1.0  # that times the mean probability of its edge
     ambiguity: float = 0.0  # as of its region
     piece_side: float | None = None  # of a section's pieces
+    cells: Sequence[Points] = ()  # the four corners of some of them
 
     @cached_property
     def centre(self) -> complex:

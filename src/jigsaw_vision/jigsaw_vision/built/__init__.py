@@ -1,0 +1,1 @@
+"""Photos of a part of the puzzle that is already built."""
