@@ -126,3 +126,12 @@ def test_cancelling_leaves_most_photos_unread(tmp_path, monkeypatch):
 def test_parts_of_a_picture_that_happen_to_have_corners_are_no_pieces(real_data, name):
     with pytest.raises(NoPiecesFound):
         find_pieces([real_data / "mit-432" / name])
+
+
+def test_a_square_cut_out_on_black_is_no_marker(tmp_path):
+    alpha = np.pad(np.full((150, 150), 255, np.uint8), 2)
+    for socket in (77, 16), (16, 77):
+        cv2.circle(alpha, socket, 18, 0, -1)
+    image = alpha // 255 * np.uint8(200)
+    image[110:] //= 10
+    assert len(find_pieces([saved(tmp_path / "piece.png", np.dstack([image] * 3 + [alpha]))]).pieces) == 1

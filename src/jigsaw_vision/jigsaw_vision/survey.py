@@ -48,7 +48,7 @@ def survey_photo(photo: Photo, calibration: Calibration | None = None) -> Survey
         calibration.lens.check_size(width, height, photo.name)
     in_scan = photo.position is not None
     shapes, pyramid, is_cut_out = _read_shapes(image, in_scan)
-    markers = find_markers(pyramid) if pyramid and not in_scan else ()
+    markers = find_markers(pyramid) if pyramid and not in_scan and not is_cut_out else ()
     shapes = [each for each in shapes if not any(contains(quad, each.outline.mean()) for quad in markers)]
     if in_scan:  # its frames overlap, so a piece that grazes the border is left for another photo
         shapes = [replace(each, kind="cut off") if each.at_border else each for each in shapes]
