@@ -98,7 +98,8 @@ class ShapedModel:
         flanks = np.stack([side_after(seams, -1), side_after(seams, 1)[:, ::-1]])  # (2, seams, ends)
         runs_on = self.straight[flanks].all(axis=0).sum(axis=1)
         stopped = self.straight[flanks] & ~self._maybe_straight[flanks[::-1]]
-        breaks = stopped.sum(axis=(0, 2)) + self.straight[seams].sum(axis=1)
+        # One side that is wrongly flagged stops the border at both of its ends.
+        breaks = stopped.sum(axis=(0, 2)) / 2 + self.straight[seams].sum(axis=1)
         rarity = -np.log(max(self.straight.mean(), 0.01)) / 2
         return np.where(self._cannot_meet(*seams.T), IMPOSSIBLE, MISFLAGGED * breaks + rarity * runs_on)
 
