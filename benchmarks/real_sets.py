@@ -1,6 +1,6 @@
 """`jigsaw solve` on the real photo sets: its score, and its cost beside decoding the photos.
 
-Usage: real_sets.py [--restyled] [RUN...]. A run is a set's name, with any options for derive.py after it.
+Usage: real_sets.py [--restyled] [RUN...]. A run is a set's name, and then --backs or options for derive.py.
 """
 
 import argparse
@@ -38,7 +38,11 @@ PRINTED_SETS = (
     "butterfly-513",
     "poster-500",
     "tower-1008",
+    "tower-1008 --backs",
     "painting-3168",
+    "painting-3168 --backs",
+    "round-15",
+    "baffler-69",
 )
 DEGRADED = (
     "white-1000 --shrink 8",
@@ -62,7 +66,7 @@ def run_tool(name: str, *arguments: object) -> str:
 
 
 def describe(score: dict) -> str:
-    words = [verdict for verdict in ("perfect", "filled") if score.get(verdict)]
+    words = [verdict for verdict in ("perfect", "filled", "snug") if score.get(verdict)]
     if not words:
         words = [f"{score['joins_right']} joins" if "joins_right" in score else f"largest {score['largest']}"]
     words += [f"{score[fault]} {fault.replace('_', ' ')}" for fault in FAULTS if score.get(fault)]
@@ -75,12 +79,13 @@ def measure_run(run: str) -> dict[str, object]:
     name, *options = run.split()
     with tempfile.TemporaryDirectory() as scratch:
         folder, out = SHARED / "data" / name, Path(scratch) / "out"
+        backs = [options.pop(), folder / "backs"] if options == ["--backs"] else []
         if options:
             source, folder = folder, Path(scratch) / "set"
             run_tool("derive.py", "degrade" if name in SCANS else "restyle", source, folder, *options)
         flags = cv2.IMREAD_GRAYSCALE if name == "white-1000" else cv2.IMREAD_COLOR
-        _, floor = measure_call(partial(decode_all, list_images([folder / "scan"]), flags))
-        cost = measure_jigsaw("solve", folder / "scan", "--out", out)
+        _, floor = measure_call(partial(decode_all, list_images([folder / "scan", *backs[1:]]), flags))
+        cost = measure_jigsaw("solve", folder / "scan", "--out", out, *backs)
         score = json.loads(run_tool("score.py", folder, out / "solution.json"))
     return {
         "set": run,

@@ -130,8 +130,8 @@ def test_parts_of_a_picture_that_happen_to_have_corners_are_no_pieces(real_data,
 
 def test_a_square_cut_out_on_black_is_no_marker(tmp_path):
     alpha = np.pad(np.full((150, 150), 255, np.uint8), 2)
-    for socket in (77, 16), (16, 77):
-        cv2.circle(alpha, socket, 18, 0, -1)
-    image = alpha // 255 * np.uint8(200)
-    image[110:] //= 10
+    for socket in (77, 19), (19, 77):
+        cv2.circle(alpha, socket, 20, 0, -1)
+    image = alpha // 255 * np.uint8(130)
+    image[110:] = image[110:].clip(max=60)
     assert len(find_pieces([saved(tmp_path / "piece.png", np.dstack([image] * 3 + [alpha]))]).pieces) == 1
