@@ -100,7 +100,7 @@ def test_a_truth_file_with_decoys_gives_the_papers_score(tmp_path):
     ("text", "message"),
     [
         ('{"rows": 3, "cols": 3}', 'needs a "pieces" list'),
-        ("[1, ", 'needs a "pieces" list'),
+        ("[1, ", "is not valid JSON"),
         ('{"format": 99, "pieces": []}', "format"),
         ('{"pieces": [{"row": 0, "col": 0, "views": [{"photo": "other.png"}]}]}', "none of the solution's"),
     ],

@@ -21,6 +21,7 @@ NO_FIT = "it fits no other piece clearly: its neighbours are missing, or it is d
 BY_SECTION = "it joins a part that is already built"
 
 _FIGURE_SHARE = 0.02  # of pieces without four corners, from which the cut is tried as a free one
+_FEW_PIECES = 16  # among which part of a free cut can pass for a grid
 _CROSSED_SHARE, _MANY_CROSSED = 0.05, 20
 
 
@@ -83,12 +84,13 @@ def _assemble(
         found = assemble_shaped(four_sided, options, verdicts.among(four_sided), progress)
     has_figures = len(four_sided) < (1 - _FIGURE_SHARE) * len(pieces)
     needs_grid = len(pieces) < 2 or options.grid or options.seam_cost is not None
-    if needs_grid or found.complete or (_shows_grid(found, len(pieces)) and not has_figures):
+    is_grid = _shows_grid(found, len(pieces)) and not has_figures
+    if needs_grid or found.complete or (is_grid and len(pieces) > _FEW_PIECES):
         return found
     from jigsaw_solver.contours.assembly import assemble_free  # slow to import
 
     free = assemble_free(pieces, verdicts.among(pieces), not has_figures, progress)
-    return free if free.join_count > found.join_count else found
+    return free if free.complete or (not is_grid and free.join_count > found.join_count) else found
 
 
 def _shows_grid(found: Assembled, count: int) -> bool:

@@ -41,6 +41,8 @@ def read_truth(path: Path, findings: Findings) -> Truth:
         document = json.loads(read_bytes(path))
         check_format(document.get("format", FORMAT), FORMAT, str(path))
         truth = _truth_from_entries(document["pieces"], findings)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON: {error}") from error
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise InputError(f'{path} needs a "pieces" list, each with its "row", "col" and "views"') from error
     if not any(truth.places):
