@@ -37,7 +37,7 @@ def loose_pieces(found: Findings, piece_size: float, built: Area | None) -> Find
 
 
 def without_edge_artefacts(found: Findings, frames: Sequence[Area], piece_size: float) -> Findings:
-    """Leave out what the edge of one photo cuts off, if another has that place near its middle."""
+    """Leave out a piece that the edge of one photo cuts off, if another has that place near its middle."""
 
     def is_seen_better(outline: Points, frame: Area) -> bool:
         middle = frame.grown(-min(WELL_INSIDE * piece_size, frame.size.real / 3, frame.size.imag / 3))
@@ -46,7 +46,9 @@ def without_edge_artefacts(found: Findings, frames: Sequence[Area], piece_size: 
     rejects = (
         each
         for each in found.rejects
-        if each.kind != "cut off" or not any(is_seen_better(each.outline, frame) for frame in frames)
+        if each.kind != "cut off"
+        or abs(signed_area(each.outline)) > LARGEST_PIECE * piece_size**2
+        or not any(is_seen_better(each.outline, frame) for frame in frames)
     )
     return replace(found, rejects=tuple(rejects))
 
