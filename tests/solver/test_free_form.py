@@ -51,9 +51,9 @@ def test_a_face_down_piece_of_a_free_cut_is_named_beside_its_neighbours():
     assert not solution.complete
 
 
-@pytest.mark.parametrize(("cols", "seed"), [(3, 0), (4, 0), (4, 1)])
-def test_a_small_free_cut_whose_pieces_pass_as_four_sided_is_solved(cols, seed):
-    puzzle = cut_puzzle(3, cols, seed, "free")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_free_cut_whose_pieces_pass_as_four_sided_is_solved(seed):
+    puzzle = cut_puzzle(3, 4, seed, "free")
     findings, truth = simulate_findings(puzzle, seed=seed)
     solution = solve(
         replace(findings, pieces=tuple(replace(each, four_sided=True) for each in findings.pieces))

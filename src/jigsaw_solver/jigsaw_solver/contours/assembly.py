@@ -21,6 +21,7 @@ from jigsaw_solver.verdicts import Verdicts
 
 UNSURE_BORDER = "every piece is joined, but the border is not plain, so some may be missing"
 _SAME_CORNER = 0.15  # in piece sizes
+_BORDER_TO_BORDER = -12.0
 _FEW_PIECES = 40  # whose matches are too few to rule out a free cut
 _OFF_GRID_SHARE, _FEW_MATCHES = 0.25, 3
 
@@ -31,6 +32,7 @@ def assemble_free(
     """If the cut may be a grid and the best matches run corner to corner, only a whole puzzle counts."""
     progress("Matching outlines", 0, 1)
     contours = trace_contours([([piece.outline], piece.face) for piece in pieces], len(pieces))
+    contours = replace(contours, straight_contact=_BORDER_TO_BORDER)
     start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))
     looks_gridded = may_be_grid and _off_grid_share(pieces, start, first) < _OFF_GRID_SHARE
     if looks_gridded and len(pieces) > _FEW_PIECES:

@@ -24,8 +24,7 @@ _JUNCTION, _JUNCTION_SIZE = 5.0, 0.05  # the evidence of a radian of corner besi
 _MOST_MISFIT = 0.015
 _SLIVER = -6.0  # the evidence of a unit length of gap that is too narrow for any piece
 _OVERLAP = -60.0  # and of a unit length that lies REACH inside another piece
-_BORDER, _STRAIGHT_BEND = -12.0, 0.003  # and of one that is straight on both pieces
-_STRAIGHT_SAMPLES = 6 * np.arange(-2, 3)
+_STRAIGHT_BEND, _STRAIGHT_SAMPLES = 0.003, 6 * np.arange(-2, 3)
 _COLOUR_DEPTH = 0.04
 _COLOUR_NOISE, _MEDIAN_STEP = 1.5, 1.7  # in Lab units, and in units of the scale
 _COLOUR_SHARE = 0.5  # of the shape's weight
@@ -50,6 +49,7 @@ class Contours:
     gap: float = 0.0
     misfit: float = 0.012  # the scale of true seams' errors
     colour_misfit: float = 7.0  # and of their steps in colour
+    straight_contact: float = 0.0  # the evidence of a unit length that is straight on both pieces
 
     @property
     def tolerance(self) -> float:
@@ -92,7 +92,7 @@ class Contours:
         fit = information * (fit.clip(-2) + _COLOUR_SHARE * colour)
         beyond = (np.abs(depths) - self.tolerance).clip(0) / (REACH - self.tolerance)
         misfit = np.where(depths > 0, _OVERLAP * beyond, _SLIVER * facing * (beyond > 0))
-        misfit += _BORDER * (facing & self._is_straight[own] & self._is_straight[other])
+        misfit += self.straight_contact * (facing & self._is_straight[own] & self._is_straight[other])
         # Cuts meet at junctions, so a corner is seldom beside another by chance.
         nearness = np.exp(-((distances / _JUNCTION_SIZE) ** 2))
         junction = np.minimum(self.sharpness[own], self.sharpness[other]) * nearness
