@@ -6,7 +6,9 @@ import pytest
 from jigsaw_core.geometry import fit_pose
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_sim.puzzles.photo_set import write_photo_set
 from jigsaw_solver.solve import solve
+from jigsaw_vision.inputs import read_inputs
 
 
 def worst_error(assembly, puzzle, truth):
@@ -60,3 +62,9 @@ def test_a_small_free_cut_whose_pieces_pass_as_four_sided_is_solved(seed):
     )
     assert solution.complete
     assert worst_error(solution.assemblies[0], puzzle, truth) < 0.3
+
+
+def test_a_photographed_free_cut_is_one_assembly_though_its_pieces_show_four_corners(tmp_path):
+    write_photo_set(cut_puzzle(6, 8, 0, "free"), tmp_path, 0)
+    solution = solve(read_inputs([tmp_path / "scan"]))
+    assert [len(each.placements) for each in solution.assemblies] == [48]

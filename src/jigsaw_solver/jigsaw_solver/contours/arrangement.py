@@ -21,6 +21,7 @@ _NEAREST = 12  # points among which another piece's is looked for
 _LEAST_CONTACTS = 3  # probes on both pieces; those that meet at a junction have fewer
 _STRIDES = (3, 2)  # of the windows that are searched, in turn
 _CANDIDATES, _LEAST_CANDIDATES = 8, 1500  # for each group, and in all
+_MANY_PIECES = 150  # from which tabs look so alike that windows must be longer, and more of them tried
 _TAB_QUANTILE = 0.65  # of turning, above which outline is taken for a tab or a socket
 _BORDER_DEPTH = 0.5  # inside the convex hull
 _SMALLEST_HOLE = 1.0  # in length of outline
@@ -132,8 +133,11 @@ class ContourArrangement:
         return np.where(np.append(keys, -2)[at] == sought, at, -1)
 
     def search(self, stride: int) -> Indices:
-        count = max(_CANDIDATES * len(np.unique(self.group)), _LEAST_CANDIDATES)
-        return similar_windows(self.contours, self.is_open, self.is_open, self.group, stride, count)
+        many = len(self.group) > _MANY_PIECES
+        count = max(_CANDIDATES * (1 + 3 * many) * len(np.unique(self.group)), _LEAST_CANDIDATES)
+        return similar_windows(
+            self.contours, self.is_open, self.is_open, self.group, stride + many, count, many
+        )
 
     def tried(self, pairs: Indices) -> tuple[Trials, Flags]:
         """Return what comes of those pairs of points that are still open, and which trials are distinct."""

@@ -23,23 +23,24 @@ UNSURE_BORDER = "every piece is joined, but the border is not plain, so some may
 _SAME_CORNER = 0.15  # in piece sizes
 _BORDER_TO_BORDER = -12.0
 _FEW_PIECES = 40  # whose matches are too few to rule out a free cut
-_OFF_GRID_SHARE, _FEW_MATCHES = 0.25, 3
+_SURELY_GRID, _OFF_GRID_SHARE, _FEW_MATCHES = 0.08, 0.25, 3
+_NEARLY_ALL = 0.9
 
 
 def assemble_free(
     pieces: Sequence[Piece], verdicts: Verdicts, may_be_grid: bool, progress: Progress
 ) -> Assembled:
-    """If the cut may be a grid and the best matches run corner to corner, only a whole puzzle counts."""
+    """If the cut may be a grid and the best matches run corner to corner, only a nearly whole one counts."""
     progress("Matching outlines", 0, 1)
     contours = trace_contours([([piece.outline], piece.face) for piece in pieces], len(pieces))
     contours = replace(contours, straight_contact=_BORDER_TO_BORDER)
     start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))
-    looks_gridded = may_be_grid and _off_grid_share(pieces, start, first) < _OFF_GRID_SHARE
-    if looks_gridded and len(pieces) > _FEW_PIECES:
+    off_grid = _off_grid_share(pieces, start, first) if may_be_grid else 1.0
+    if off_grid < _SURELY_GRID and len(pieces) > _FEW_PIECES:
         return Assembled()
     guess, margins = assemble(start, first, progress)
     sure, extra_gap = guess.split(margins >= SURE).adjusted()
-    if looks_gridded and not sure.is_whole:
+    if off_grid < _OFF_GRID_SHARE and np.bincount(sure.group).max() < _NEARLY_ALL * len(pieces):
         return Assembled()
     poses = as_poses(contours.centres, sure.places * contours.size, sure.spins)
     groups = sure.group[guess.pairs]

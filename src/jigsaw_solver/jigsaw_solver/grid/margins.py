@@ -30,6 +30,7 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     seams, count = board.seams, len(board.group)
     if not len(seams):
         return np.zeros(0)
+    values = evidence.of(seams)  # first, as it may add to the seams that are known
     present = min(2 * max(trusted * len(seams), 1) / max(int((~evidence.straight).sum()), 1), 1)
     cost = float(np.log(count * (1 - present) / present + len(board.sizes))) + _PRIOR_OFFSET
     holders, missing = np.full(evidence.side_count, -1), min(_MISSING_WEIGHT * (1 - present), 1)
@@ -44,7 +45,7 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     # A look-alike comes from a like part of the die and the print, so its seams are not independent.
     # Each after the first counts for less, and for less again where its sides have close rivals.
     closeness = (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
-    values = evidence.of(seams) - missing * (_SHARED + closeness / 2)
+    values = values - missing * (_SHARED + closeness / 2)
     cuts = cut_margins(piece_of(seams), values, cost - missing * _SHARED)
     rivals = others & (evidence.values > cost)
     margins = less_rivals(cuts, holders[evidence.seams[rivals]], evidence.values[rivals] - cost)

@@ -26,6 +26,7 @@ from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 _FEW_PIECES = 16  # for which a beam search tries nearly everything
 _WORTH_LEARNING, _ELIMINATES = 0.5, 0.8  # shares of a filled frame's seams that are sure
+_CROSSED = 0.3  # of seams, the least share that a grid has in groups of more than one row
 _PASSES = 3
 _PROGRESS = 1.03  # the growth in seams that earns another pass
 _FEW_SEAMS = 8  # too few to learn from
@@ -84,7 +85,7 @@ def assemble(
     if is_given and grid:
         grids = [grid] if must_guess or count >= _MOSTLY * math.prod(grid) else []
     else:
-        grids = likely_grids(grown.evidence, grown.sure)
+        grids = [] if _only_rows(grown.sure) else likely_grids(grown.evidence, grown.sure)
     if not grids or (grown.is_settled and sorted(extent(grown.sure)) in map(sorted, grids)):
         return grown
     progress("Filling the frame", 0, 1)
@@ -121,6 +122,12 @@ def refilled(filled: Outcome, model: SeamModel) -> Outcome:
         GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
     )
     return _tempered(Outcome(evidence, *filling_margins(evidence, cells, tried), cells), filled)
+
+
+def _only_rows(board: Board) -> bool:
+    """Say whether many pieces join, but seldom in two directions, as in a cut with no grid."""
+    crossed = (board.extents.min(axis=1) > 1)[board.group[piece_of(board.seams[:, 0])]]
+    return len(crossed) > 2 * _FEW_SEAMS and crossed.mean() < _CROSSED
 
 
 def _tempered(filled: Outcome, earlier: Outcome) -> Outcome:
