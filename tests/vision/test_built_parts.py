@@ -19,6 +19,15 @@ from jigsaw_vision.finder import find_pieces
 HOLES = [13, 28, 41, 55, 66]
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """The rendered scenes vary with the number of OpenCV's threads, and so with the computer."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    yield
+    cv2.setNumThreads(before)
+
+
 def photograph(folder, built, printed=True, tilt=0.35, table=TABLE, **view):
     """Return the loose pieces' photos, the built part's, and their true places in that."""
     puzzle = puzzle_for(MockSettings(seed=2, grid=(8, 10), printed=printed))
