@@ -7,7 +7,8 @@ photo shows a riding piece, so each piece is also cut out and pasted back a litt
 """
 
 import tempfile
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from jigsaw_core.offset import motion_about
 from jigsaw_core.pieces import Face, Image, Piece
 from jigsaw_core.solution import Solution
 from jigsaw_core.solution_file import load_solution
+from jigsaw_job.assembly.snugness import snug_pieces
 from jigsaw_vision.table.gaps import Gaps
 from jigsaw_vision.table.seams import register
 from jigsaw_vision.table.sightings import PosedPieces, Sightings, outline_arcs
@@ -89,18 +91,25 @@ def registered(view: TableView, group: PosedPieces) -> PosedPieces:
     return [(piece, pose.then(motion_about(fit[0], fit[1].mean))) for piece, pose in group]
 
 
-def judge(view: TableView, group: PosedPieces) -> tuple[Sightings, Gaps]:
-    """Do as the job's check does. Every side that is not straight has a neighbour in these photos."""
+def judge(photos: Sequence[tuple[TableView, PosedPieces]]) -> tuple[Sightings, set[int]]:
+    """Do as the job's check does. Return what the photos show, and the pieces that they confirm alone."""
+    sightings, gaps = Sightings(np.zeros(3)), Gaps()
+    for view, group in photos:
+        sightings.add(view, group)
+        gaps.add(view, [piece.id for piece, _ in group], *seams_of(group))
+    shown = [piece.id for _, group in photos for piece, _ in group]
+    return sightings, set(filter(sightings.shows_face, snug_pieces(gaps, shown)))
+
+
+def seams_of(group: PosedPieces) -> tuple[Points, Points, Floats]:
+    """Every side that is not straight has a neighbour in these photos."""
     contacts = find_contacts([pose.apply(piece.outline) for piece, pose in group])
     widths = np.where(contacts.across != FREE, contacts.widths, np.nan)
     for row, (piece, pose) in enumerate(group):
         sides = np.abs(contacts.points[row, :, None] - pose.apply(piece.outline)).argmin(axis=1)
         inner = ~np.array(piece.straight)[4 * sides // len(piece.outline)]
         widths[row, inner & np.isnan(widths[row])] = SEAM
-    sightings, gaps = Sightings(np.zeros(3)), Gaps()
-    sightings.add(view, group)
-    gaps.add(view, [piece.id for piece, _ in group], contacts.points, contacts.normals, widths)
-    return sightings, gaps
+    return contacts.points, contacts.normals, widths
 
 
 def with_piece_moved(view: TableView, outline: Points, offset: complex) -> TableView:
@@ -120,20 +129,20 @@ def check_set(name: str, scratch: Path) -> dict[str, object]:
     measure_jigsaw("solve", SHARED / "data" / name / "scan", "--out", scratch / name)
     solution, photo = load_solution(scratch / name), cv2.imread(str(SHARED / "data" / name / SETS[name]))
     in_photo, dice = features(photo), np.random.default_rng(0)
-    counts = dict.fromkeys(["located", "face seen", "snug", *(f"snug at {each} mm" for each in OFFSETS)], 0)
-    for group in groups_of(solution):
-        if not (view := view_of(group, photo, in_photo)):
-            continue
-        group = registered(view, group)
-        sightings, gaps = judge(view, group)
+    views = ((view_of(group, photo, in_photo), group) for group in groups_of(solution))
+    photos = [(view, registered(view, group)) for view, group in views if view]
+    (sightings, confirmed), counts = judge(photos), Counter[str]()
+    for number, (view, group) in enumerate(photos):
         for piece, pose in group:
             counts["located"] += 1
             counts["face seen"] += sightings.shows_face(piece.id)
-            counts["snug"] += sightings.shows_face(piece.id) and gaps.is_snug(piece.id)
+            counts["in place, to be felt"] += sightings.shows_in_place(piece.id)
+            counts["confirmed"] += piece.id in confirmed
             for size in OFFSETS:
                 offset = size * np.exp(2j * np.pi * dice.random())
-                edited = judge(with_piece_moved(view, pose.apply(piece.outline), offset), group)
-                counts[f"snug at {size} mm"] += edited[0].shows_face(piece.id) and edited[1].is_snug(piece.id)
+                edited = with_piece_moved(view, pose.apply(piece.outline), offset), group
+                _, passed = judge([*photos[:number], edited, *photos[number + 1 :]])
+                counts[f"confirmed at {size} mm"] += piece.id in passed
     return {"set": name, "pieces": len(solution.findings.pieces), **counts}
 
 

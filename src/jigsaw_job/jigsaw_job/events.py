@@ -86,5 +86,10 @@ Event = Status | PiecesFound | Planned | PieceChanged | Notice | TurnOver | Refi
 Watcher = Callable[[Event], None]
 
 
+def number_of(piece: int) -> int:
+    """Return what people call the piece with this id. Messages count from 1, as the report does."""
+    return piece + 1
+
+
 def ignore(event: Event) -> None:
     """Watch nothing."""

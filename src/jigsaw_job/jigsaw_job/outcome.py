@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jigsaw_core.storage import write_atomically
+from jigsaw_job.events import number_of
 
 FORMAT = 1
 OUTCOME_NAME = "job.json"
@@ -39,7 +40,7 @@ class Outcome:
             )
         by_reason: dict[str, list[str]] = {}
         for piece, reason in sorted(self.left.items()):
-            by_reason.setdefault(reason, []).append(str(piece))
+            by_reason.setdefault(reason, []).append(str(number_of(piece)))
         left = (
             f"Piece{'s' * (len(ids) > 1)} {', '.join(ids)}: {reason}." for reason, ids in by_reason.items()
         )

@@ -8,6 +8,7 @@ from jigsaw_core.geometry import contains, signed_area
 from jigsaw_core.machine import Machine
 from jigsaw_core.pieces import Findings
 from jigsaw_core.solution import Assembly, Solution, neighbours
+from jigsaw_job.events import number_of
 
 # In piece sizes. They catch wrong units, poses and tabs; a slightly wrong join is left to the cup to feel.
 SMALLEST_PIECE, LARGEST_PIECE = 0.05, 3.0
@@ -23,11 +24,11 @@ def check_findings(findings: Findings, machine: Machine) -> None:
         raise bad_result("piece_finder", "a job needs positions in metres, in the table frame")
     for piece in findings.pieces:
         if not SMALLEST_PIECE < piece.size / machine.piece_size < LARGEST_PIECE:
-            raise bad_result("piece_finder", f"piece {piece.id} has sides of {piece.size:.3g} mm")
+            raise bad_result("piece_finder", f"piece {number_of(piece.id)} has sides of {piece.size:.3g} mm")
         if not signed_area(piece.outline) < 0:
-            raise bad_result("piece_finder", f"piece {piece.id} has no clockwise outline")
+            raise bad_result("piece_finder", f"piece {number_of(piece.id)} has no clockwise outline")
         if not contains(piece.outline, np.array([piece.grip])).all():
-            raise bad_result("piece_finder", f"the grip of piece {piece.id} is outside it")
+            raise bad_result("piece_finder", f"the grip of piece {number_of(piece.id)} is outside it")
 
 
 def check_solution(solution: Solution) -> None:
@@ -35,7 +36,9 @@ def check_solution(solution: Solution) -> None:
     listed += [loose.piece.id for loose in solution.loose]
     counts = np.bincount(np.array(listed, int), minlength=len(solution.findings.pieces))
     if len(wrong := np.flatnonzero(counts != 1)):
-        raise bad_result("solver", f"piece {wrong[0]} is listed {counts[wrong[0]]} times, and not once")
+        raise bad_result(
+            "solver", f"piece {number_of(wrong[0])} is listed {counts[wrong[0]]} times, and not once"
+        )
     joins = [*solution.doubtful, *(join for each in solution.assemblies for join in each.joins)]
     if any(max(join.pieces) >= len(counts) or max(join.sides) > 3 for join in joins):
         raise bad_result("solver", "a join names a piece or a side that does not exist")
@@ -62,7 +65,7 @@ def _check_seams(assembly: Assembly) -> None:
     """Pieces in neighbouring cells must lie together. With no grid, each must touch another."""
     for placed in assembly.placements:
         if not np.isfinite(placed.layout_outline).all():
-            raise bad_result("solver", f"the pose of piece {placed.piece.id} is not finite")
+            raise bad_result("solver", f"the pose of piece {number_of(placed.piece.id)} is not finite")
     cells = assembly.by_cell
     for (row, col), placed in cells.items():
         for side, cell in list(enumerate(neighbours(row, col)))[1:3]:  # right and below
@@ -70,7 +73,7 @@ def _check_seams(assembly: Assembly) -> None:
                 continue
             apart = np.abs(placed.layout_sides[side][:, None] - other.layout_sides[(side + 2) % 4])
             if (misfit := float(apart.min(axis=1).mean())) > MAX_SEAM_MISFIT * placed.piece.size:
-                pair = f"pieces {placed.piece.id} and {other.piece.id}"
+                pair = f"pieces {number_of(placed.piece.id)} and {number_of(other.piece.id)}"
                 raise bad_result(
                     "solver", f"{pair} are neighbours, but their sides lie {misfit:.1f} mm apart"
                 )
@@ -78,4 +81,6 @@ def _check_seams(assembly: Assembly) -> None:
         contacts = find_contacts([placed.layout_outline for placed in assembly.placements])
         for placed, touched in zip(assembly.placements, contacts.neighbours, strict=True):
             if not touched:
-                raise bad_result("solver", f"piece {placed.piece.id} touches no other in its assembly")
+                raise bad_result(
+                    "solver", f"piece {number_of(placed.piece.id)} touches no other in its assembly"
+                )

@@ -9,8 +9,9 @@ from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.seating import seating_at
 from jigsaw_job.assembly.site import Site
+from jigsaw_job.assembly.snugness import snug_pieces
 from jigsaw_job.assembly.tugging import Tugger
-from jigsaw_job.events import Phase, PieceState
+from jigsaw_job.events import Phase, PieceState, number_of
 from jigsaw_job.records import SeenSeated
 from jigsaw_job.scanning import PHOTO_SECONDS
 from jigsaw_job.station import Station
@@ -35,7 +36,8 @@ class Checker:
         before = self._repairs.total()
         unseen = sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
         sightings, gaps = self._photograph(unseen)
-        if snug := [piece for piece in unseen if gaps.is_snug(piece) and sightings.shows_face(piece)]:
+        even = snug_pieces(gaps, self._ledger.having(PieceState.SEATED))
+        if snug := [piece for piece in unseen if piece in even and sightings.shows_face(piece)]:
             self._station.journal.append(SeenSeated(tuple(snug)))
         doubtful = [piece for piece in unseen if piece not in snug]
         level = []
@@ -64,7 +66,7 @@ class Checker:
             seating = Seating.SEATED if touch is Touch.ONE_PIECE else Seating.PARTLY
         if touch is Touch.NOTHING:
             self._repairs[piece] += 1
-            self._station.notice(f"piece {piece} is not in its seat; looking for it")
+            self._station.notice(f"piece {number_of(piece)} is not in its seat; looking for it")
             self._ledger.mark_lost(piece)
             return False
         if seating is not Seating.SEATED:
@@ -93,7 +95,9 @@ class Checker:
         """Lift what lies at a piece's seat, which may be another piece that fell there."""
         if self._repairs[piece] < MAX_REPAIRS:
             self._repairs[piece] += 1
-            self._station.notice(f"piece {piece} does not lie flat in its seat; lifting what is there")
+            self._station.notice(
+                f"piece {number_of(piece)} does not lie flat in its seat; lifting what is there"
+            )
             if surely_its_own:
                 self._ledger.mark_lost(piece)
             self._recovery.lift_away(self._site.target_grip(piece))

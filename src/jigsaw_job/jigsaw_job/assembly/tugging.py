@@ -12,6 +12,7 @@ from jigsaw_core.area import diagonal
 from jigsaw_core.geometry import Floats
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
+from jigsaw_job.assembly.snugness import snug_pieces
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Approach, Touch
 from jigsaw_motion.search import blind_path, slide_to
@@ -88,12 +89,14 @@ class Tugger:
         if np.hypot(*(moved - pull[:2])) < TUG / 3:
             return Touch.ONE_PIECE
         # A heavy puzzle may stay put while the cup slips, and the piece then sits snugly where it was.
-        sightings, gaps, expected = Sightings(self._station.backdrop), Gaps(), site.expected([piece], view)
-        sightings.add(view, expected)
-        gaps.add(view, [piece], *site.seams(expected))
+        shown = sorted({piece, *site.seated_in(view.area)})
+        sightings, gaps = Sightings(self._station.backdrop), Gaps()
+        sightings.add(view, site.expected([piece], view))
+        gaps.add(view, shown, *site.seams(site.expected(shown, view)))
         if not sightings.shows_face(piece):
             return Touch.NOTHING
-        return Touch.ONE_PIECE if gaps.is_snug(piece) and sightings.shows_in_place(piece) else Touch.STACK
+        is_snug = piece in snug_pieces(gaps, shown) and sightings.shows_in_place(piece)
+        return Touch.ONE_PIECE if is_snug else Touch.STACK
 
     def _grip(self, carry: Carry, place: Floats) -> None:
         self._press(carry, place, Approach.TRAVEL)
