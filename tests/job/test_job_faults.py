@@ -14,8 +14,10 @@ from jigsaw_core.geometry import Pose
 from jigsaw_core.machine import Strips
 from jigsaw_core.mock_settings import FaultRates
 from jigsaw_job.events import PieceState
-from jigsaw_motion.hand import Approach, Hand
+from jigsaw_motion.hand import Hand
 from jigsaw_sim.mock.chance import Chance
+from jigsaw_sim.mock.verdict import seated_pieces
+from jigsaw_sim.puzzles.puzzle import NO_PIECE
 from support.jobs import job_machine, open_job
 
 
@@ -39,8 +41,6 @@ from support.jobs import job_machine, open_job
 def test_a_job_recovers_from(fault, tmp_path, monkeypatch):
     outage = fault in ("dropout", "reset", "soft_stop", "emergency_stop")  # photos are occasions too
     struck, occasions = (5, 14) if outage else (2, 4), itertools.count(1)
-    if fault == "dropped":  # none then falls on its own seat, which only a vacuum sensor can tell
-        struck = 1, 3
     monkeypatch.setattr(Chance, "strikes", lambda _, name: name == fault and next(occasions) in struck)
     with open_mock(job_machine(), MockPuzzle(), tmp_path) as mock:
         outcome, verdict = simulate_job(mock, tmp_path), mock.table.verdict()
@@ -86,7 +86,7 @@ def test_a_damaged_piece_is_set_aside_and_listed(tmp_path):
         assert job.table.verdict().riding == 0
     (left,) = json.loads((tmp_path / "job.json").read_text())["left"]
     assert "would not seat" in left["reason"]
-    assert f"Piece {left['id']}: it would not seat" in outcome.summary()
+    assert f"Piece {left['id'] + 1}: it would not seat" in outcome.summary()
 
 
 def test_the_final_check_notices_a_piece_taken_away(tmp_path):
@@ -145,15 +145,31 @@ def test_a_job_that_fails_while_pressing_lets_go_and_lifts_the_head(tmp_path):
         job.assert_whole(job.run(resume=True))
 
 
-def test_a_vacuum_sensor_keeps_an_empty_cup_from_sliding_on_a_fallen_piece(tmp_path):
-    def drop_beside_its_seat(point, angle=0.0, approach=Approach.TRAVEL):
-        if job.table.verdict().on_cup and job.table.verdict().seated == 3 and not dropped:
-            dropped.append(press(point + 2.5, angle))
-            job.table.power_cut()
-        return press(point, angle, approach)
+@pytest.mark.parametrize(
+    ("sensors", "offset"),
+    [
+        ({}, 0.1),  # partly sunk
+        ({}, 2.5),
+        ({}, 10j),  # with the cup on its edge, where it cannot seal again
+        ({"vacuum_sensor": True}, 2.5),
+        ({"seat_sensor": False}, 2.5),
+        ({"seat_sensor": False, "vacuum_sensor": True}, 2.5),
+    ],
+)
+def test_an_empty_cup_never_slides_on_a_piece_that_fell_at_its_seat(sensors, offset, tmp_path, monkeypatch):
+    def drop_once(xy, z):
+        crosses = xy != table.position()[0]
+        move(xy, z)
+        if crosses and table._cup.carrying and table.verdict().seated == 3 and not dropped:
+            piece, surface = table._head.held, table.surface
+            seat = surface.pose(int(seated_pieces(surface)[0]))
+            landings = (surface.landing(piece, seat.then(Pose(offset + more / 50))) for more in range(50))
+            dropped.append(next(landing for landing in landings if landing.level))
+            surface.lay(piece, dropped[0])
+            table._head.held = NO_PIECE
 
-    with open_job(tmp_path, vacuum_sensor=True) as job:
-        press, dropped = job.rig.hand.press, []
-        job.rig.hand.press = drop_beside_its_seat
+    with open_job(tmp_path, **sensors) as job:
+        table, move, dropped = job.table, job.table.move, []
+        monkeypatch.setattr(table, "move", drop_once)
         job.assert_whole(job.run())
-    assert dropped and "is not on the cup" in job.notices()
+    assert dropped[0].level == 1 and bool(dropped[0].sunk) == (abs(offset) < 1)

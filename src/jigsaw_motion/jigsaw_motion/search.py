@@ -144,6 +144,16 @@ class SeatSearch:
             self._moved += (end - start) * (1 - (share - early).clip(0, 1))
         self._at = place
 
+    def lift_off(self) -> Floats:
+        """Note that the piece leaves the table, and return the likeliest place to touch down again."""
+        self._at, self._shoves = None, np.abs(self._shoves) * np.exp(1j * np.angle(np.roll(self._shoves, 1)))
+        chosen = self._candidates()
+        seats, angles = (self._seats + self._moved)[chosen], self._angles[chosen]
+        misfits = np.abs(self._seats + self._moved - seats[:, None])
+        misfits += TURN_ARM * self._reach * np.abs(self._angles - angles[:, None])
+        best = int(np.argmax(_below(misfits, self._tolerances) @ self._weights))
+        return np.array([seats[best].real, seats[best].imag, angles[best]])
+
     def conclude(self) -> Offset:
         """Teach the model. Return the x, y and angle of the puzzle's drift, and the x and y of its move."""
         for estimate, drawn in zip(self._estimates, self._drawn, strict=True):

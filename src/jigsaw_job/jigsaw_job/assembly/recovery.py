@@ -9,7 +9,7 @@ from jigsaw_core.geometry import Points, Pose
 from jigsaw_core.pieces import Findings
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
-from jigsaw_job.events import PieceState
+from jigsaw_job.events import PieceState, number_of
 from jigsaw_job.parking import RETRY_OFFSETS
 from jigsaw_job.records import Disturbed, Recognised
 from jigsaw_job.station import Station
@@ -128,7 +128,7 @@ class Recovery:
         entry, own = self._ledger[piece], self._ledger.pieces[piece].outline
         moved = np.abs(pose.apply(own) - entry.pose.apply(own)).max() > UNMOVED
         if entry.state is PieceState.SEATED:
-            self._station.notice(f"piece {piece} did not stay in its seat; placing it again")
+            self._station.notice(f"piece {number_of(piece)} did not stay in its seat; placing it again")
         if moved or entry.state not in _LYING:
             self._ledger.mark_loose(piece, pose, view.gantry)
             self._look_again_near(self._ledger.grip(piece))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from jigsaw_core.geometry import Floats
+from jigsaw_job.assembly.holding import HoldCheck
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.site import Site
@@ -36,18 +37,23 @@ class Seater:
     def __init__(self, station: Station, ledger: Ledger, site: Site, recovery: Recovery) -> None:
         self._station, self._ledger, self._site, self._recovery = station, ledger, site, recovery
         self.model, self._tugger = SeatModel(), Tugger(station, ledger, site)
+        self._hold = HoldCheck(station, ledger, site, recovery)
 
     def seat(self, piece: int) -> tuple[Touch, float]:
         """Return ONE_PIECE if the piece is seated and released, with the height last felt."""
         station, site = self._station, self._site
         carry = site.carry(piece)
         if station.machine.strips and piece == site.order[0]:
+            if not self._hold.is_held(piece):
+                return Touch.NOTHING, math.nan
             site.tracker.allow_nudge(carry.place)
             height = station.hand.press(carry.place, carry.turn, Approach.INTO_STRIPS)
         elif not site.seated_neighbours(piece):
             height = self._press(carry, site.tracker.aim(carry).mean, Approach.TRAVEL)
         elif not station.machine.has_seat_sensor:
-            return self._tugger.seat(piece), math.nan
+            if station.dwells.are_sensed:  # the piece may fall at any point of its way
+                self._press(carry, site.tracker.aim(carry).mean, Approach.TRAVEL)
+            return self._tugger.seat(piece) if self._hold.is_held(piece) else Touch.NOTHING, math.nan
         else:
             for strokes, own_error in SEARCHES:
                 touch, height = self._search(piece, carry, strokes, own_error)
@@ -67,10 +73,12 @@ class Seater:
         search = SeatSearch(self.model, site.tracker.aim(carry), site.reach, own_error)
         level = site.level(piece) or 1.0
         for stroke in range(strokes):
-            place = search.next_place()
-            heights.append(height := self._press(carry, place, Approach.SLIDE if stroke else Approach.TRAVEL))
-            # A piece that fell here on its way feels as if it were held, but to a vacuum sensor.
-            if Touch.of(height) is Touch.NOTHING or (not stroke and self._station.hand.holding() is False):
+            if stroke:
+                height = self._press(carry, place := search.next_place(), Approach.SLIDE)
+            else:
+                place, height = self._touch_down(piece, carry, search, level)
+            heights.append(height)
+            if Touch.of(height) is Touch.NOTHING:
                 return Touch.NOTHING, height
             search.record(place, seating := seating_at(height, level))
             if seating is Seating.SEATED:
@@ -87,6 +95,24 @@ class Seater:
             if self._station.controls.skipping or height > level + 1 + ON_TOP:
                 break
         return Touch.STACK, height
+
+    def _touch_down(self, piece: int, carry: Carry, search: SeatSearch, level: float) -> tuple[Floats, float]:
+        """Return the place and the height felt, once it is safe to slide. That is 0 if the cup is empty."""
+        dwells, place = self._station.dwells, search.next_place()
+        height = self._press(carry, place, Approach.TRAVEL)
+        if dwells.are_sensed:
+            return place, height if self._hold.is_held(piece) else 0.0
+        if seating_at(height, level) is Seating.PARTLY:
+            self._station.rig.clock.sleep(dwells.seal)  # if it fell, it lies where the cup seals on it again
+        # A piece that comes down lower after a hop has moved with the cup, which spares the slower check.
+        for approach in (Approach.HOP, Approach.TRAVEL):
+            if seating_at(height, level) is not Seating.HIGH:
+                break
+            if approach is Approach.TRAVEL and not self._hold.is_held(piece):
+                return place, 0.0
+            search.record(place, Seating.HIGH)
+            height = self._press(carry, place := search.lift_off(), approach)
+        return place, height
 
     def _press(self, carry: Carry, place: Floats, approach: Approach) -> float:
         return self._station.hand.press(*carry.shifted(place), approach)
