@@ -1,18 +1,22 @@
 import errno
 import os
 import threading
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jigsaw_core.area import Area
 from jigsaw_core.errors import Cancelled, Fault, InputError, MachineFault
+from jigsaw_core.geometry import Pose
 from jigsaw_core.lock import hold_folder
+from jigsaw_core.mock_settings import Heap
 from jigsaw_job.controls import MACHINE_STOPS
 from jigsaw_job.events import Phase, PieceState
 from jigsaw_job.journal import JOURNAL_NAME, Journal
 from jigsaw_job.records import Searched
-from support.jobs import open_job
+from support.jobs import job_machine, open_job
 from support.waiting import in_background, wait_for
 
 
@@ -151,3 +155,26 @@ def test_a_journal_that_cannot_be_used_is_named_and_kept(content, resume, messag
     with pytest.raises(InputError, match=message):
         Journal(tmp_path, resume)
     assert (tmp_path / JOURNAL_NAME).read_text() == content
+
+
+@pytest.mark.parametrize("while_scanning", [True, False])
+def test_a_piece_that_falls_at_home_after_a_stop_is_placed(while_scanning, tmp_path, monkeypatch):
+    def stop_while_carrying(xy, z):
+        move(xy, z)
+        if job.table._cup.carrying and not stopped:
+            stopped.append(Phase.ASSEMBLING not in job.phases())
+            job.controls.cancel()
+
+    machine = job_machine(heap=Heap(overlapping=0.3 * while_scanning), table="ideal", fit_areas=False)
+    machine = replace(machine, staging=Area((60, 260), (150, 280)), assembly=Area((60, 260), (40, 145)))
+    with open_job(tmp_path, machine) as job:
+        move, stopped = job.table.move, []
+        monkeypatch.setattr(job.table, "move", stop_while_carrying)
+        with pytest.raises(Cancelled):
+            job.run()
+        assert stopped == [while_scanning]
+        piece = job.table._head.held
+        job.table.home()
+        job.table.power_cut()
+        job.table.surface.push(piece, Pose(-3 - 3j))  # its middle is now beyond the travel
+        job.assert_whole(job.run(resume=True))

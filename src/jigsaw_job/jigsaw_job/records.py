@@ -65,6 +65,14 @@ class Lifted:
 
 
 @dataclass(frozen=True)
+class ScanWidened:
+    """A stop may have let a lifted piece fall, so the scan starts again and covers all the way `home`."""
+
+    kind: ClassVar = "widened"
+    home: complex
+
+
+@dataclass(frozen=True)
 class AskedToTurnOver:
     kind: ClassVar = "turn over"
     spots: tuple[complex, ...]
@@ -163,7 +171,7 @@ class Reopened:
     kind: ClassVar = "reopened"
 
 
-ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | AskedToTurnOver | Parked
+ScanRecord = ScanPhoto | CloserPhotoWanted | Lifted | ScanWidened | AskedToTurnOver | Parked
 Record = (
     FoundBare
     | Expected

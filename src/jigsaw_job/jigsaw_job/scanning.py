@@ -16,7 +16,7 @@ from jigsaw_core.storage import read_bytes, write_atomically
 from jigsaw_job.batches import scan_folder
 from jigsaw_job.events import Phase, PieceState
 from jigsaw_job.parking import RETRY_OFFSETS
-from jigsaw_job.records import AskedToTurnOver, CloserPhotoWanted, Lifted, ScanPhoto
+from jigsaw_job.records import AskedToTurnOver, CloserPhotoWanted, Lifted, ScanPhoto, ScanWidened
 from jigsaw_job.rig import Finder
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
@@ -42,6 +42,23 @@ class Scan:
         self._studied: dict[int, tuple[str, complex]] = {}  # the file and position of each photo, by number
         self._outlines: dict[str, list[Points]] = {}  # that each of those files shows
         self._found: Findings | None = None
+        self._homed_in_batch: int | None = None  # if a lifted piece may then have been on the cup
+
+    def note_homing(self) -> None:
+        """A piece that was on the cup at a stop rides home, and may fall anywhere on the way."""
+        kinds = [type(each) for each in self._journal.state.scan if isinstance(each, Lifted | ScanWidened)]
+        if kinds[-1:] == [Lifted]:
+            self._homed_in_batch = self._journal.state.batch
+
+    def widen(self) -> bool:
+        """If a stop may have lost a piece, have the next run cover wherever the head has been, and say so."""
+        home = self._station.home
+        if self._homed_in_batch != self._journal.state.batch or home is None or not self.may_touch:
+            return False
+        self._station.notice("a piece may have fallen when the job stopped; scanning the whole table again")
+        self._journal.append(ScanWidened(home))
+        self._homed_in_batch, self._finder, self._found = None, None, None
+        return True
 
     def run(self, doubted: Sequence[Piece] = ()) -> tuple[Findings, list[complex]]:
         """Return the pieces, and where other things lie. `doubted` pieces are moved and seen afresh."""
@@ -175,6 +192,11 @@ class Scan:
                 continue
             if isinstance(record, CloserPhotoWanted):
                 spots.append(record.at)
+                continue
+            if isinstance(record, ScanWidened):
+                home = Area.between(record.home, record.home).grown(size / 2)
+                whole = Area.enclosing(area, self._machine.building_area, home)
+                spots, stored = serpentine(whole, viewer.field, size), {}
                 continue
             if isinstance(record, AskedToTurnOver):
                 changed = record.spots

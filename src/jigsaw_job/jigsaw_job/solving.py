@@ -56,6 +56,8 @@ def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, Solved]:
             outside = [findings.pieces[piece] for piece in _outside(solution) if piece >= first]
             if doubted or _ask_to_turn_over(station, outside, MAX_REQUESTS):
                 continue
+            if not solution.complete and scan.widen():
+                continue
             if solution.complete or not has_new or state.batch == 1:
                 break
             # A box often holds a few more pieces than it says.

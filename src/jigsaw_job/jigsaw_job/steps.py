@@ -51,6 +51,7 @@ class Steps:
         self._station.report(Phase.HOMING)
         self._station.hand.home()
         self._station.home = self._station.hand.position[0]
+        self.scan.note_homing()
 
     def inspect(self) -> None:
         """Look before touching anything."""

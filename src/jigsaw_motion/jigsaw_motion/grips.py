@@ -1,5 +1,6 @@
 """Grip points that are safer than the middle of a piece's scanned outline."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -35,8 +36,11 @@ def _firmly_gripped(placed: Placement, around: list[Placement]) -> Placement:
     return replace(placed, piece=gripped_clear_of(piece, edges))
 
 
-def gripped_clear_of(piece: Piece, points: Points) -> Piece:
-    """Return the piece with the grip that is farthest from its own edge and from these points."""
+def gripped_clear_of(
+    piece: Piece, points: Points, is_usable: Callable[[complex], bool] = lambda point: True
+) -> Piece:
+    """Return the piece with the usable grip, if any, that is farthest from its edge and these points."""
     candidates, edges = piece.grip + CANDIDATES * piece.size, np.append(piece.outline, points)
-    grip = max(candidates[contains(piece.outline, candidates)], key=lambda point: abs(edges - point).min())
+    usable = filter(is_usable, candidates[contains(piece.outline, candidates)])
+    grip = max(usable, key=lambda point: abs(edges - point).min(), default=piece.grip)
     return replace(piece, grip=complex(grip))

@@ -11,7 +11,7 @@ from jigsaw_job.assembly.recovery import Recovery
 from jigsaw_job.assembly.searching import Searcher
 from jigsaw_job.assembly.seating import Seater
 from jigsaw_job.assembly.site import Site
-from jigsaw_job.events import Phase, PieceState
+from jigsaw_job.events import Phase, PieceState, number_of
 from jigsaw_job.planning import cycle_seconds
 from jigsaw_job.station import Station
 from jigsaw_motion.hand import Touch
@@ -58,7 +58,7 @@ class Assembler:
             self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds)
             if self._controls.take_skip():
                 self._set_aside(piece, "the operator skipped it")
-            elif not self._station.rig.reaches(self._ledger.grip(piece)):
+            elif not self._can_reach(piece):
                 self._set_aside(piece, "it lies out of the cup's reach")
             elif self._searches[piece] >= MAX_SEARCHES:
                 self._failures_in_a_row += 1
@@ -79,8 +79,15 @@ class Assembler:
         loose = (piece for piece in site.order if self._ledger[piece].state is PieceState.LOOSE)
         return next((piece for piece in loose if piece in starts or site.seated_neighbours(piece)), None)
 
+    def _can_reach(self, piece: int) -> bool:
+        """A piece that fell at the end of the travel, as at home, may have only a part within reach."""
+        reaches = self._station.rig.reaches
+        if not reaches(self._ledger.grip(piece)):
+            self._site.regrip(piece, np.array(self._missed_grips[piece], complex))
+        return reaches(self._ledger.grip(piece))
+
     def _set_aside(self, piece: int, reason: str) -> None:
-        self._station.notice(f"piece {piece} is set aside: {reason}")
+        self._station.notice(f"piece {number_of(piece)} is set aside: {reason}")
         self._ledger.set_aside(piece, reason)
 
     def _look_if_in_doubt(self, piece: int) -> None:
@@ -94,7 +101,9 @@ class Assembler:
         source, dwells = self._ledger.grip(piece), self._station.dwells
         touch = dwells.pick(source)
         if touch is Touch.STACK:
-            self._station.notice(f"something is on top of piece {piece}, or on the cup; moving it away")
+            self._station.notice(
+                f"something is on top of piece {number_of(piece)}, or on the cup; moving it away"
+            )
             self._recovery.empty_cup()
             self._recovery.tidy(source)
             # A piece that lies squarely on another hardly shows in a photo.
@@ -125,7 +134,9 @@ class Assembler:
         """Blame the sealing time first, and then the grip: the piece may have a hole that no photo showed."""
         dwells, missed = self._station.dwells, self._missed_grips[piece]
         self._hand.set_vacuum(False)
-        self._station.notice(f"piece {piece} is not on the cup after {dwells.seal:.2f} s; looking for it")
+        self._station.notice(
+            f"piece {number_of(piece)} is not on the cup after {dwells.seal:.2f} s; looking for it"
+        )
         missed.append(self._ledger.pieces[piece].grip)
         if len(missed) <= MISSES_AT_ONE_GRIP:
             dwells.pick_failed()
@@ -138,7 +149,9 @@ class Assembler:
         if self._controls.skipping:
             return
         self._searches[piece] += 1
-        self._station.notice(f"piece {piece} would not seat; checking its place, and picking it afresh")
+        self._station.notice(
+            f"piece {number_of(piece)} would not seat; checking its place, and picking it afresh"
+        )
         self._recovery.tidy(self._site.grips[piece])
         if self._searches[piece] > 1:
             for neighbour in self._site.seated_neighbours(piece):

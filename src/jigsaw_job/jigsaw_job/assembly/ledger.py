@@ -1,6 +1,6 @@
 """What the job believes about each piece, kept in step with the journal and the watcher."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -53,9 +53,10 @@ class Ledger:
         scanned_from = self._scanned_from.get(PurePath(self.pieces[piece].photo).name, self.grip(piece))
         return self[piece].seen_from or scanned_from
 
-    def regrip(self, piece: int, failed: Points) -> None:
-        """Move a piece's grip away from points on it at which the cup did not seal."""
-        self.pieces[piece] = gripped_clear_of(self.pieces[piece], failed)
+    def regrip(self, piece: int, failed: Points, reaches: Callable[[complex], bool]) -> None:
+        """Move a piece's grip within the cup's reach, and away from points on it at which it did not seal."""
+        pose = self[piece].pose
+        self.pieces[piece] = gripped_clear_of(self.pieces[piece], failed, lambda at: reaches(pose.apply(at)))
         self._grips[piece] = self.grip(piece)
 
     def mark_held(self, piece: int) -> None:

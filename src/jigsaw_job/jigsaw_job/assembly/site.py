@@ -58,7 +58,7 @@ class Site:
         return self.target(piece).apply(self._ledger.pieces[piece].grip)
 
     def regrip(self, piece: int, failed: Points) -> None:
-        self._ledger.regrip(piece, failed)
+        self._ledger.regrip(piece, failed, self._station.rig.reaches)
         self.grips[piece] = self.planned[piece].apply(self._ledger.pieces[piece].grip)
 
     def carry(self, piece: int) -> Carry:
