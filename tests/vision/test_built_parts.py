@@ -19,15 +19,6 @@ from jigsaw_vision.finder import find_pieces
 HOLES = [13, 28, 41, 55, 66]
 
 
-@pytest.fixture(autouse=True)
-def one_thread():
-    """The rendered scenes vary with the number of OpenCV's threads, and so with the computer."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    yield
-    cv2.setNumThreads(before)
-
-
 def photograph(folder, built, printed=True, tilt=0.35, table=TABLE, **view):
     """Return the loose pieces' photos, the built part's, and their true places in that."""
     puzzle = puzzle_for(MockSettings(seed=2, grid=(8, 10), printed=printed))
@@ -44,6 +35,16 @@ def filled(solution, places):
     assert distances.min(axis=1).max() < np.sort(np.abs(places - places[0]))[1] / 4
     assert len(set(distances.argmin(axis=1))) == len(distances)
     return len(distances)
+
+
+def test_the_photos_do_not_depend_on_the_number_of_threads(tmp_path):
+    before, files = cv2.getNumThreads(), []
+    for threads in (1, 3):
+        cv2.setNumThreads(threads)
+        loose, photo, _ = photograph(tmp_path / str(threads), np.arange(80) < 54)
+        files.append([path.read_bytes() for path in (*loose, photo)])
+    cv2.setNumThreads(before)
+    assert files[0] == files[1]
 
 
 @pytest.mark.parametrize("printed", [True, False])

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from jigsaw_core.geometry import Floats
 from jigsaw_core.images import encode_image
 from jigsaw_core.pieces import Image
 
@@ -16,6 +17,13 @@ _LIGHT_GRID = 32
 _QUALITY = 90
 
 
+def lighting(shares: Floats, width: int, height: int) -> Image:
+    """Enlarge a coarse map of the light, from 0 to 1, to a BGR picture."""
+    # On ARM, OpenCV's plain linear interpolation rounds by how the rows are shared among its threads.
+    light = cv2.resize(np.uint8(255 * shares), (width, height), interpolation=cv2.INTER_LINEAR_EXACT)
+    return cv2.merge([light] * 3)
+
+
 class Film:
     """Light and noise are made once, which leaves four cheap passes a photo."""
 
@@ -26,8 +34,7 @@ class Film:
         light = (
             1 - _VIGNETTE * (x * x + y * y) / 2 + _GRADIENT / 2 * (x * np.cos(towards) + y * np.sin(towards))
         )
-        light = cv2.resize((255 * light / light.max()).astype(np.uint8), (width, height))
-        self._light = cv2.merge([light] * 3)
+        self._light = lighting(light / light.max(), width, height)
         levels = np.sort(rng.normal(_BLACK_LEVEL, _NOISE, 256)).round().clip(0).astype(np.uint8)
         self._noise = cv2.LUT(
             np.frombuffer(rng.bytes(self._light.size + _SPARE_NOISE), np.uint8), levels

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from jigsaw_core.geometry import Flags, Points, bounds
-from jigsaw_sim.drawing.film import Film
+from jigsaw_sim.drawing.film import Film, lighting
 from jigsaw_sim.drawing.look import SHADE
 from jigsaw_sim.drawing.paint import Colour, blank, draw_face, fill, solid
 from jigsaw_sim.puzzles.curves import scattered
@@ -79,6 +79,6 @@ def write_built_part(
     for piece in np.flatnonzero(built).tolist():
         draw_face(canvas, puzzle, piece, partial(project, shifts[piece]))
     hand = cv2.resize(rng.normal(size=(3, 4)), (width // 8, height // 8), interpolation=cv2.INTER_CUBIC)
-    light = cv2.resize(np.uint8(255 * (1 - _HAND_SHADOW_DEPTH * (5 * hand).clip(0, 1))), (width, height))
-    canvas = cv2.multiply(canvas, cv2.merge([light] * 3), scale=1 / 255)
+    light = lighting(1 - _HAND_SHADOW_DEPTH * (5 * hand).clip(0, 1), width, height)
+    canvas = cv2.multiply(canvas, light, scale=1 / 255)
     path.write_bytes(Film(width, height, rng).develop(canvas))

@@ -16,7 +16,7 @@ from jigsaw_solver.contours.arrangement import ContourArrangement
 from jigsaw_solver.contours.model import Contours, Shape, trace_contours
 from jigsaw_solver.contours.search import assemble, learn
 from jigsaw_solver.contours.view import fit_of, refitted
-from jigsaw_solver.contours.votes import Place, landmarks, vote
+from jigsaw_solver.contours.votes import Group, Place, landmarks, vote
 from jigsaw_solver.contours.windows import similar_windows
 from jigsaw_solver.search.posterior import SURE
 from jigsaw_solver.verdicts import Pairs, Verdicts
@@ -41,11 +41,11 @@ def places_by_sections(
         shapes: list[Shape] = [([piece.outline], piece.face) for piece in exposed]
         shapes += [([_wound(s.outline, -1), *(_wound(hole, 1) for hole in s.holes)], s.face) for s in shown]
         traced, built, pairs = _searched(shapes, len(exposed), zoom := 1.0)
-        places = vote(loose := refitted(traced, built, pairs), exposed, groups)
+        loose, places = _voted(traced, built, pairs, exposed, groups)
         if not places and all(piece.photo != photo for piece in pieces):  # its scale may be only a guess
             zoom = _ZOOMS[np.argmax([fit_of(*_searched(shapes, len(exposed), each)) for each in _ZOOMS])]
             traced, built, pairs = _searched(shapes, len(exposed), zoom)
-            places = vote(loose := refitted(traced, built, pairs), exposed, groups)
+            loose, places = _voted(traced, built, pairs, exposed, groups)
         if len(places) < len(pieces) <= _FEW_PIECES:
             moved = replace(traced, points=loose.contours.points)
             places[:0] = _grown(moved, exposed, Verdicts(joined, rejected).among(exposed))
@@ -63,6 +63,21 @@ def _searched(shapes: list[Shape], count: int, zoom: float) -> tuple[Contours, F
     contours = trace_contours(shapes, count, zoom)
     built = contours.owners >= count
     return contours, built, similar_windows(contours, ~built, built, np.arange(len(shapes)), 3, _CANDIDATES)
+
+
+def _voted(
+    contours: Contours, built: Flags, pairs: Indices, pieces: list[Piece], groups: list[Group]
+) -> tuple[ContourArrangement, list[Place]]:
+    """Correct the sections' view, and return it with the sure places.
+
+    The best few matches give a view that fits only them, so it is fitted again to all that vote together.
+    """
+    loose = refitted(contours, built, pairs)
+    places, voters = vote(loose, pieces, groups)
+    if len(voters):
+        loose = replace(refitted(loose.contours, built, voters, len(voters)), candidates=[pairs])
+        places, _ = vote(loose, pieces, groups)
+    return loose, places
 
 
 def _grown(contours: Contours, pieces: list[Piece], verdicts: Verdicts) -> Iterator[Place]:

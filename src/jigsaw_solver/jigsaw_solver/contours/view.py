@@ -12,6 +12,7 @@ from jigsaw_solver.contours.search import calibrated, fitted
 # Lengths are in piece sizes.
 _ROUNDS, _TERMS, _COMPARED = 6, 5, 4
 _STRICT_MISFIT = 0.004  # with more, any piece in a hole would outscore the right one on a single side
+_LEAST_MISFIT = 0.0045  # the view suits the matches that gave it better than it does the other true ones
 _RIM_A_MATCH = 12.0  # of a section's outline, for each match that is taken for true
 _SCALE_ERROR, _RIM_ERROR = 0.04, 0.15  # σ of a section's scale, and of what tilt does to its rim
 _CONTACT_ERROR, _PLACE_ERROR = 0.02, 0.04  # σ, allowing for neighbours that share their errors
@@ -23,12 +24,12 @@ def fit_of(contours: Contours, built: Flags, pairs: Indices) -> float:
     return float(np.sort(trials.scores[distinct])[-_COMPARED:].sum())
 
 
-def refitted(contours: Contours, built: Flags, pairs: Indices) -> ContourArrangement:
-    """Move the `built` points so that the best matches fit. The pieces and the gap are free."""
+def refitted(contours: Contours, built: Flags, pairs: Indices, count: int = 0) -> ContourArrangement:
+    """Move the `built` points so that the best matches fit, or `count` of them. Pieces and gap are free."""
     loose, terms = ContourArrangement.apart(contours), np.zeros(_TERMS)
     points = contours.points + contours.centres[contours.owners] / contours.size
     fields = _fields(points, points[built]) * built[:, None]
-    count = int(min(contours.owners[built][0] / 3, built.sum() * SPACING / _RIM_A_MATCH)) + 1
+    count = count or int(min(contours.owners[built][0] / 3, built.sum() * SPACING / _RIM_A_MATCH)) + 1
     for done in range(_ROUNDS):
         if done == _ROUNDS - 2:  # the view is now good enough to show which other matches are true
             odds = calibrated(loose, matches := next(replace(loose, candidates=[pairs]).merges()))
@@ -44,7 +45,8 @@ def refitted(contours: Contours, built: Flags, pairs: Indices) -> ContourArrange
         step = _solved(rows, slopes @ terms - trials.depths[best], _CONTACT_ERROR)[:_TERMS] - terms
         loose = replace(loose, contours=replace(loose.contours, points=loose.contours.points + fields @ step))
         terms += step
-    return replace(loose, candidates=[pairs])
+    misfit = max(loose.contours.misfit, _LEAST_MISFIT)
+    return replace(loose, contours=replace(loose.contours, misfit=misfit), candidates=[pairs])
 
 
 def carried(points: Points, sources: Points, targets: Points, rim: Points) -> Points:

@@ -7,7 +7,7 @@ evidence instead.
 import numpy as np
 from scipy.spatial import KDTree
 
-from jigsaw_core.geometry import Flags, Points, Pose, as_pairs, signed_area
+from jigsaw_core.geometry import Flags, Indices, Points, Pose, as_pairs, signed_area
 from jigsaw_core.pieces import Piece
 from jigsaw_solver.contours.arrangement import APART, ContourArrangement
 from jigsaw_solver.contours.model import SPACING
@@ -31,11 +31,15 @@ def landmarks(piece: Piece) -> Points:
     return np.append(piece.outline.mean(), piece.corners)
 
 
-def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) -> list[Place]:
-    """Return the places of the groups whose pose is sure. `pieces` are the first of the contours."""
+def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) -> tuple[list[Place], Indices]:
+    """Return the places of the groups whose pose is sure, and the pairs of points that vote for likely poses.
+
+    `pieces` are the first of the contours.
+    """
     matches, contours, size = _without_shared_ends(next(loose.merges())), loose.contours, loose.contours.size
     odds, spins, shifts = calibrated(loose, matches), matches.seams[:, 2:3], matches.seams[:, 3:]
-    hosts, guests = contours.owners[matches.seams[:, :2].real.astype(int)].T
+    pairs = matches.seams[:, :2].real.astype(int)
+    hosts, guests = contours.owners[pairs].T
     homes = {piece.id: (at, pose) for at, group in enumerate(groups) for piece, pose in group}
     owners = np.array([homes[pieces[at].id][0] for at in guests], np.intp)
     # Each match takes points of a piece from `sources`, in its group, to `targets`, about its section.
@@ -68,7 +72,8 @@ def vote(loose: ContourArrangement, pieces: list[Piece], groups: list[Group]) ->
     on_rim = np.column_stack([leaders[matches.claimant], matches.claims[:, 0] + len(groups)])
     claimant, claims = np.unique(np.vstack([on_rim, np.column_stack([leaders, owners])]), axis=0).T
     log_odds = Merges(leaders, gains, claims[:, None], claimant).log_odds()
-    return [place for best, each in places.items() if log_odds[best] >= SURE for place in each]
+    sure = [place for best, each in places.items() if log_odds[best] >= SURE for place in each]
+    return sure, pairs[log_odds[leaders] > 0]
 
 
 def _without_shared_ends(matches: Merges) -> Merges:
