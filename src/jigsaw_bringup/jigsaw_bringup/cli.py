@@ -1,5 +1,6 @@
 """The `jigsaw` command."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -48,6 +49,7 @@ class _Jigsaw(click.Group):
         warnings.filterwarnings("ignore", module="PIL")
         # Imports and JSON make many small objects, which Python would collect after every 700.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)  # nor need it search them all on the way out
         try:
             return super().invoke(ctx)
         except Exception as error:

@@ -6,7 +6,7 @@ import math
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,15 @@ _FORMAT_1_REJECT = {"kind": "unclear", "face": None}
 
 
 def encode_findings(findings: Findings) -> bytes:
+    write_findings(findings, archive := io.BytesIO())
+    return archive.getvalue()
+
+
+def decode_findings(data: bytes, name: str = "the pieces") -> Findings:
+    return read_findings(io.BytesIO(data), name)
+
+
+def write_findings(findings: Findings, file: BinaryIO) -> None:
     pieces, rejects = findings.pieces, findings.rejects
     faces = [each.face for part in (pieces, rejects) for each in part if each.face]
     index = {
@@ -41,9 +50,8 @@ def encode_findings(findings: Findings) -> bytes:
         ],
         "skipped": [asdict(each) for each in findings.skipped],
     }
-    archive = io.BytesIO()
     np.savez(
-        archive,
+        file,
         index=np.frombuffer(json.dumps(index).encode(), np.uint8),
         photo_corners=np.array([piece.photo_corners for piece in pieces], complex),
         grips=np.array([piece.grip for piece in pieces], complex),
@@ -52,12 +60,11 @@ def encode_findings(findings: Findings) -> bytes:
         faces=_join([face.image for face in faces], np.uint8),
         rejects=_join([part for each in rejects for part in _curves(each)], complex),
     )
-    return archive.getvalue()
 
 
-def decode_findings(data: bytes, name: str = "the pieces") -> Findings:
+def read_findings(file: BinaryIO, name: str) -> Findings:
     try:
-        return _read(np.load(io.BytesIO(data)), name)
+        return _read(np.load(file), name)
     except (EOFError, IndexError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
         raise damaged(name) from error
 

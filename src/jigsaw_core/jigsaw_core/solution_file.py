@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.findings_file import decode_findings, encode_findings
+from jigsaw_core.findings_file import read_findings, write_findings
 from jigsaw_core.geometry import Points, Pose, as_pairs, as_points
 from jigsaw_core.images import as_bgr, encode_image, read_image
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.solution import Assembly, Box, Join, Loose, Placement, Solution, Spot
-from jigsaw_core.storage import check_format, read_bytes, write_atomically
+from jigsaw_core.storage import check_format, read_bytes, reading, replacing, write_atomically
 
 FORMAT = 1
 SOLUTION_NAME = "solution.json"
@@ -26,7 +26,8 @@ _GRID_FIELDS = ("row", "col", "top_side", "photo_corners", "layout_corners")
 
 def save_solution(solution: Solution, folder: Path) -> None:
     # The JSON goes last, so a folder that has it has both.
-    write_atomically(folder / PIECES_NAME, encode_findings(solution.findings))
+    with replacing(folder / PIECES_NAME) as file:
+        write_findings(solution.findings, file)
     if solution.box:
         write_atomically(folder / BOX_NAME, encode_image(solution.box.image, ".jpg", quality=95))
     write_atomically(folder / SOLUTION_NAME, encode_solution(solution))
@@ -34,7 +35,8 @@ def save_solution(solution: Solution, folder: Path) -> None:
 
 def load_solution(folder: Path) -> Solution:
     document = read_bytes(folder / SOLUTION_NAME)
-    findings = decode_findings(read_bytes(folder / PIECES_NAME), str(folder / PIECES_NAME))
+    with reading(folder / PIECES_NAME) as file:
+        findings = read_findings(file, str(folder / PIECES_NAME))
     return decode_solution(document, findings, str(folder / SOLUTION_NAME), folder / BOX_NAME)
 
 
@@ -83,7 +85,7 @@ def encode_solution(solution: Solution) -> bytes:
             entry["box_centre"] = _rounded(corners.mean())
     if solution.box:
         document["box"] = {str(piece): _rounded(corners) for piece, corners in solution.box.corners.items()}
-    return json.dumps(document).encode()
+    return json.dumps(document, check_circular=False).encode()
 
 
 def decode_solution(
@@ -122,7 +124,7 @@ def _rounded(points: Points) -> list:
 
 
 def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -> dict[str, Any]:
-    corners = np.roll(piece.photo_corners, -first_corner)
+    corners = piece.photo_corners[np.arange(first_corner - 4, first_corner)]
     described = {
         "id": int(piece.id),
         "photo": names[piece.photo],
@@ -134,7 +136,7 @@ def _describe_piece(piece: Piece, first_corner: int, names: Mapping[str, str]) -
 
 def _listed_outline(piece: Piece, first_corner: int) -> Points:
     step = _OUTLINE_STEP if piece.four_sided else 1  # a figure may have any amount of detail
-    return np.roll(piece.sides, -first_corner, axis=0)[:, :-1:step].ravel()
+    return piece.sides[np.arange(first_corner - 4, first_corner), :-1:step].ravel()
 
 
 def _describe_assembly(assembly: Assembly, names: Mapping[str, str]) -> dict[str, Any]:

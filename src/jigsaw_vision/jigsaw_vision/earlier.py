@@ -159,7 +159,8 @@ def _views(pieces: Sequence[Piece]) -> dict[View, int]:
 
 def _shape(piece: Piece) -> Shape:
     outline = respace(piece.outline.conj())
-    corners = np.abs(outline - piece.corners.conj()[:, None]).argmin(axis=1)
+    lengths = np.abs(np.diff(piece.sides)).sum(axis=1)
+    corners = np.rint(len(outline) * (lengths.cumsum() - lengths) / lengths.sum()).astype(np.intp)
     return Shape(outline, "piece", Corners(corners, 0.0, flat=False) if piece.four_sided else None)
 
 
@@ -171,8 +172,8 @@ def _scale(old: Sequence[Piece], new: Sequence[Piece], same: dict[int, int]) -> 
         return float(np.median([_girth(old[same[each]]) / _girth(new[each]) for each in same]))
 
     def units_a_pixel(pieces: Sequence[Piece]) -> float:
-        ratios = [each.corners.std() / each.photo_corners.std() for each in pieces]
-        return float(np.median(ratios))
+        spreads = np.array([(each.corners, each.photo_corners) for each in pieces]).std(axis=2)
+        return float(np.median(spreads[:, 0] / spreads[:, 1]))
 
     # Photos are mostly taken from one height, and a few pieces' sizes are weak evidence against that.
     alike = units_a_pixel(old) / units_a_pixel(new)

@@ -11,7 +11,7 @@ from jigsaw_web.uploads import MAX_UPLOAD_BYTES
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"), autoescape=True
 )
-_templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "check_circular": False}
 
 
 def render_report(document: Document) -> bytes:

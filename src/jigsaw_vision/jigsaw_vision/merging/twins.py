@@ -28,20 +28,19 @@ def find_twins(views: Sequence[View], slack: float = 1) -> Twins:
     """Pair the views whose outlines are alike. `slack` multiplies the difference that is allowed."""
     from scipy.spatial import cKDTree  # slow to import, and one photo or a calibrated scan never needs it
 
-    spectra = np.array([_spectrum(view) for view in views])  # (views, corners, 1 + harmonics)
+    quarters = np.array([view.shape.quarters for view in views])
+    spectra = _spectra([view.shape.outline for view in views], quarters)
     keys = (spectra[..., 1:] / spectra[..., :1]).astype(np.complex128).view(np.float64)
     tree = cKDTree(keys.reshape(4 * len(views), -1))
     distances, found = tree.query(keys[:, 0], _NEAREST + 1, distance_upper_bound=slack * _ALIKE)
     first, rank = np.nonzero(np.isfinite(distances) & (found // 4 != np.arange(len(views))[:, None]))
     second, corner = np.divmod(found[first, rank], 4)
-    starts = np.array([view.shape.quarters for view in views])[second, corner]
     spins = spectra[second, corner, 0] / spectra[first, 0, 0]
-    return Twins(first, second, spins, distances[first, rank], starts)
+    return Twins(first, second, spins, distances[first, rank], quarters[second, corner])
 
 
-def _spectrum(view: View) -> Points:
-    """Return the outline's first harmonic and a few more, counting from each of its corners."""
-    outline, starts = view.shape.outline, view.shape.quarters
-    harmonics = np.append(1, _HARMONICS)
-    spectrum = np.fft.fft(outline)[harmonics] / len(outline)
-    return spectrum * np.exp(2j * np.pi * harmonics * starts[:, None] / len(outline))
+def _spectra(outlines: Sequence[Points], starts: Indices) -> Points:
+    """Return (outlines, starts, harmonics): the first harmonic and a few more, counted from each start."""
+    harmonics, lengths = np.append(1, _HARMONICS), np.array([[[len(each)]] for each in outlines])
+    spectra = np.array([np.fft.fft(each)[None, harmonics] for each in outlines]) / lengths
+    return spectra * np.exp(2j * np.pi * harmonics * starts[..., None] / lengths)
