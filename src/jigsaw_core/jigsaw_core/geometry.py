@@ -91,8 +91,9 @@ def outward_normals(sides: Points) -> Points:
 
 
 def apply_homography(matrix: Floats, points: Points) -> Points:
-    x, y, w = (row[0] * points.real + row[1] * points.imag + row[2] for row in matrix)
-    return (x + 1j * y) / w
+    (a, b, c), (d, e, f), (g, h, i) = matrix.tolist()
+    x, y = points.real, points.imag
+    return (complex(a, d) * x + complex(b, e) * y + complex(c, f)) * (1 / (g * x + h * y + i))
 
 
 def bounds(points: Points) -> tuple[complex, complex]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from jigsaw_core.geometry import Points, as_pairs, bounds
 from jigsaw_core.pieces import Face, Image
@@ -13,6 +14,7 @@ from jigsaw_vision.pyramid import Pyramid, level_for, to_level, to_photo
 _FACE_BREADTH = 120  # pixels, at most
 _FITTED = 32  # points of an outline, at most, to which the view is fitted
 _MARGIN = 3 + 3j  # pixels
+_UNDISTORTED = 0.05  # pixels: a frame that bends a cutting less than this only moves and scales it
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +28,8 @@ def cut_out(pyramid: Pyramid, outline: Points, size: float) -> Cutting:
     """Cut out a shape whose pieces are `size` pixels across."""
     level = max(0, level_for(size, _FACE_BREADTH))
     low, high = bounds(to_level(outline, level))
-    left, top = (max(0, math.floor(value)) for value in as_pairs(low - 2 * _MARGIN))
-    right, bottom = (math.ceil(value) for value in as_pairs(high + 2 * _MARGIN))
+    left, top = (max(0, math.floor(value)) for value in as_pairs(low - 1.5 * _MARGIN))
+    right, bottom = (math.ceil(value) for value in as_pairs(high + 1.5 * _MARGIN))
     image = pyramid[level][top:bottom, left:right]
     shrink = max(1, size / 2**level / _FACE_BREADTH)
     small = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink)  # by less than a half
@@ -36,9 +38,12 @@ def cut_out(pyramid: Pyramid, outline: Points, size: float) -> Cutting:
 
 
 def lay_face(cutting: Cutting, photo_outline: Points, outline: Points) -> Face:
-    """Resample a cutting onto square pixels of the frame in which `photo_outline` becomes `outline`."""
+    """Return a cutting in square pixels of the frame in which `photo_outline` becomes `outline`."""
     source = (photo_outline - cutting.origin) / cutting.step
     step = breadth(outline) / breadth(source)
+    origins = outline - step * source.conj()
+    if np.abs(origins - origins[0]).max() < _UNDISTORTED * step:
+        return Face(cutting.image, complex(origins[0]), complex(step))
     low, high = bounds(outline)
     origin = complex(low.real, high.imag) - (_MARGIN * step).conjugate()
     target = ((outline - origin) / step).conj()

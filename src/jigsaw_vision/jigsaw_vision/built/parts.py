@@ -58,13 +58,14 @@ class _Copy:
 
 def may_be_built(maps: Maps) -> bool:
     """Say whether joined pieces are most of what the maps show, or lie several deep."""
-    count, labels = cv2.connectedComponents(np.uint8(maps.face > 0.5))
-    areas, totals = (np.bincount(labels.ravel(), each, count) for each in (None, maps.joined.ravel()))
-    joined = ((totals > _JOINED * areas) & (np.arange(count) > 0))[labels]
-    if not joined.any():
+    faces = maps.face > 0.5
+    count, labels = cv2.connectedComponents(np.uint8(faces))
+    areas, totals = (np.bincount(labels[faces], each, count) for each in (None, maps.joined[faces]))
+    if not (totals > _JOINED * areas).any():
         return False
+    joined = (totals > _JOINED * areas)[labels]
     depth = cv2.distanceTransform(np.pad(np.uint8(joined), 1), cv2.DIST_L2, 3).max()
-    return bool(2 * joined.sum() > areas[1:].sum() or depth > _THICK * np.median(maps.side[joined]))
+    return bool(2 * joined.sum() > areas.sum() or depth > _THICK * np.median(maps.side[joined]))
 
 
 def find_built_parts(pyramid: Pyramid, preview: Maps, pixel: float) -> BuiltParts | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, outward_normals
+from jigsaw_core.geometry import Floats, Points, outward_normals
 from jigsaw_core.pieces import Piece
 from jigsaw_core.raster import sample
 
@@ -26,7 +26,10 @@ def with_faces_down(pieces: Sequence[Piece]) -> list[Piece]:
     """
     if len(pieces) < _LEAST_PIECES or any(piece.face is None for piece in pieces):
         return list(pieces)
-    rims = np.array([_rim_colours(piece) for piece in pieces])  # (pieces, sides, points, 3)
+    edges = np.array([piece.sides[:, 6:-6:6] for piece in pieces])
+    depths = np.array([piece.size * _DEPTHS for piece in pieces])[:, None, None]
+    inner = edges[..., 1:-1, None] - outward_normals(edges)[..., 1:-1, None] * depths
+    rims = np.array(list(map(_colours, pieces, inner)))  # (pieces, sides, points, 3)
     lab = cv2.cvtColor(rims.reshape(len(pieces), -1, 3).astype(np.float32) / 255, cv2.COLOR_BGR2Lab)
     rims = lab.reshape(rims.shape) * [0.5, 1, 1]
     colours = np.median(rims, axis=(1, 2))
@@ -46,9 +49,6 @@ def with_faces_down(pieces: Sequence[Piece]) -> list[Piece]:
     ]
 
 
-def _rim_colours(piece: Piece) -> Floats:
+def _colours(piece: Piece, points: Points) -> Floats:
     assert piece.face is not None
-    sides = piece.sides[:, 6:-6:6]
-    normals = outward_normals(sides)[:, 1:-1, None]
-    inner = sides[:, 1:-1, None] - normals * _DEPTHS * piece.size
-    return sample(cv2.blur(piece.face.image, (3, 3)), piece.face.to_pixels(inner.reshape(4, -1)))
+    return sample(cv2.blur(piece.face.image, (3, 3)), piece.face.to_pixels(points.reshape(4, -1)))

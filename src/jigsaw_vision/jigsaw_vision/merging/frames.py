@@ -61,8 +61,10 @@ def pixel_frames(surveys: Sequence[Survey], repeats: Sequence[tuple[View, View]]
     for leader, follower in sorted(shared, key=lambda pair: (ranks[pair[1]], -ranks[pair[0]])):
         if ranks[leader] < ranks[follower]:
             growths[follower] = growths.get(leader, 0) + float(np.median(shared[leader, follower]))
+    scales = {survey: np.exp(growths.get(survey, 0)) for survey in surveys}
     return {
-        survey: partial(_to_frame, view, np.exp(growths.get(survey, 0))) for survey, view in views.items()
+        survey: partial(apply_homography, np.diag([scale, -scale, 1]) @ views[survey])
+        for survey, scale in scales.items()
     }
 
 
@@ -84,7 +86,3 @@ def _log_scales(sizes: dict[Survey, Floats]) -> dict[Survey, float]:
     # Close-ups of single pieces that often differ were taken by hand, so none shares a distance with another.
     by_hand = not within and len(differing) > len(sizes) / 5
     return {survey: usual - medians[survey] for survey in (sizes if by_hand else differing)}
-
-
-def _to_frame(view: Floats, scale: float, pixels: Points) -> Points:
-    return scale * apply_homography(view, pixels).conj()

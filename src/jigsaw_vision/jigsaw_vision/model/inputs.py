@@ -17,6 +17,7 @@ BAND_LENGTH = 320  # samples along a piece's outline, which is about six sides l
 _LEVELS = (np.sqrt(np.arange(256) / 255) * 4 - 2.5).astype(np.float32)  # the root lifts dark print
 _NOISE = 0.03  # in those levels
 _BINS = 32  # of those levels, for a histogram of colours
+_BIN_OF = ((_LEVELS - _LEVELS[0]) * (_BINS - 0.01) / np.ptp(_LEVELS)).astype(np.uint16)
 
 
 def with_backdrop_contrast(image: Image, face: Floats | None) -> Floats:
@@ -52,8 +53,8 @@ def with_backdrop_contrast(image: Image, face: Floats | None) -> Floats:
 
 def _rarity(image: Image, weights: Floats) -> Floats:
     """Return the negative log of each colour's weighted frequency, scaled to about -1 to 1."""
-    bin_of = ((_LEVELS - _LEVELS[0]) * (_BINS - 0.01) / np.ptp(_LEVELS)).astype(np.uint16)
-    bins = cv2.transform(cv2.LUT(image, bin_of), _BINS ** np.arange(3.0)[None])
+    blue, green, red = cv2.split(cv2.LUT(image, _BIN_OF))
+    bins = blue + _BINS * green + _BINS**2 * red
     counts = np.bincount(bins[::2, ::2].ravel(), weights[::2, ::2].ravel(), _BINS**3).astype(np.float32)
     counts = cv2.GaussianBlur(counts.reshape(_BINS, _BINS, _BINS), (3, 3), 0.6)
     counts = cv2.GaussianBlur(counts.reshape(-1, _BINS), (3, 1), 0.6)

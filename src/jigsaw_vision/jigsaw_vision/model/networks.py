@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from jigsaw_core.geometry import Floats
 from jigsaw_core.pieces import Image
@@ -58,21 +59,19 @@ class Maps:
 def predict_maps(image: Image, earlier: Floats | None) -> Maps:
     """Run the mask network on a BGR picture. An `earlier` face map, of any size, reveals the backdrop."""
     height, width = image.shape[:2]
-    padded = cv2.copyMakeBorder(image, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
-    face = None
-    if earlier is not None:
-        face = np.pad(
-            cv2.resize(earlier, (width, height)), ((0, -height % STRIDE), (0, -width % STRIDE)), "edge"
-        )
-    tensor = with_backdrop_contrast(padded, face)
-    rows: list[list[Floats]] = []
+
+    def padded(picture: NDArray) -> NDArray:
+        return cv2.copyMakeBorder(picture, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE)
+
+    face = None if earlier is None else padded(cv2.resize(earlier, (width, height)))
+    tensor = with_backdrop_contrast(padded(image), face)
+    output = np.empty((5, height, width), np.float32)
     for top in range(0, height, _TILE):
-        rows.append([])
         for left in range(0, width, _TILE):
             y, x = min(top, _TILE_MARGIN), min(left, _TILE_MARGIN)
             tile = tensor[:, top - y : top + _TILE + _TILE_MARGIN, left - x : left + _TILE + _TILE_MARGIN]
-            rows[-1].append(_NETWORKS.run("masks", tile)[:, y : y + _TILE, x : x + _TILE])
-    output = np.block(rows)[:, :height, :width]
+            part = output[:, top : top + _TILE, left : left + _TILE]
+            part[:] = _NETWORKS.run("masks", tile)[:, y : y + part.shape[1], x : x + part.shape[2]]
     face, contact, joined, covered = (1 / (1 + cv2.exp(-logits)) for logits in output[:4])
     return Maps(face, contact, joined, covered, SIDE * cv2.exp(output[4] * math.log(2)))
 
@@ -81,5 +80,5 @@ def predict_edge(band: Floats) -> Floats:
     """Return the probability that the edge is at each place across a closed band, as (across, along)."""
     wrapped = np.concatenate([band[..., -STRIDE // 2 :], band, band[..., : STRIDE // 2]], axis=-1)
     logits = _NETWORKS.run("edges", wrapped)[0, :, STRIDE // 2 : -STRIDE // 2]
-    odds = np.exp(logits - logits.max(axis=0))
+    odds = cv2.exp(logits - logits.max(axis=0))
     return odds / odds.sum(axis=0)

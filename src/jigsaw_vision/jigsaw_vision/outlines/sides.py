@@ -89,5 +89,6 @@ def _mend_corner(before: Points, after: Points, dent: float, arm: float) -> _Joi
 
 def _points_within(stretch: Points, centre: complex, reach: float) -> int:
     """Count a stretch's first points that lie near `centre`: at least one, and at most a third of them."""
-    near = np.abs(stretch[: len(stretch) // 3] - centre) < reach
-    return max(1, len(near) if near.all() else int(near.argmin()))
+    near = np.abs(stretch[: len(stretch) // 3 + 1] - centre) < reach
+    near[-1] = False
+    return int(near.argmin()) or 1

@@ -12,7 +12,7 @@ from jigsaw_vision.outlines.curves import breadth
 from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.regions import find_regions
 from jigsaw_vision.segmentation.second_look import look_again, patterned_backdrop
-from jigsaw_vision.segmentation.shapes import Shape, trace_region
+from jigsaw_vision.segmentation.shapes import Shape, trace_regions
 from jigsaw_vision.segmentation.sizing import is_new_size, maps_to_scale, preview_maps, usual_side
 from jigsaw_vision.segmentation.thresholds import CERTAIN, LARGEST_PIECE, SURE
 
@@ -78,10 +78,10 @@ def _with_unsure_pieces_marked(shapes: list[Shape]) -> list[Shape]:
 def _shapes_in_maps(pyramid: Pyramid, maps: Maps, zoom: complex, side: float) -> list[Shape]:
     """Trace every region, and look again at the doubtful ones if others show that this size is right."""
     regions = list(find_regions(maps, side / zoom.real, zoom))
-    shapes = [trace_region(pyramid, region, zoom.real) for region in regions]
+    shapes = trace_regions(pyramid, regions, zoom.real)
     if len(regions) <= _ENOUGH and len(wholes := list(find_regions(maps, 2 * side / zoom.real, zoom))) == 1:
         # With no other piece to give the size, a bold line of print is likelier than a seam.
-        whole = trace_region(pyramid, replace(wholes[0], side=breadth(wholes[0].outline)), zoom.real)
+        (whole,) = trace_regions(pyramid, [replace(wholes[0], side=breadth(wholes[0].outline))], zoom.real)
         if whole.is_regular or (whole.is_well_formed and not any(each.is_regular for each in shapes)):
             shapes, side = [whole], whole.side
     if len(shapes) > _ENOUGH and not _plausible(shapes):
@@ -89,8 +89,9 @@ def _shapes_in_maps(pyramid: Pyramid, maps: Maps, zoom: complex, side: float) ->
     patterned = patterned_backdrop(pyramid, maps.face)
     for shape in sorted(shapes, key=lambda each: -each.side):
         x, y = shape.centre.real / zoom.real, shape.centre.imag / zoom.imag
-        if shape in shapes and shape.is_doubtful(side, patterned[int(y), int(x)]):
-            again = look_again(pyramid, shape, maps.face, zoom, side)
+        on_pattern = patterned[int(y), int(x)]
+        if shape in shapes and shape.is_doubtful(side, on_pattern):
+            again = look_again(pyramid, shape, maps.face, zoom, side, on_pattern)
             if again is not shape:  # it takes in its fragments
                 kept = (each for each in shapes if each is shape or not contains(again.outline, each.centre))
                 shapes = [again if each is shape else each for each in kept]

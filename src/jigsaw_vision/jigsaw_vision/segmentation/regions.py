@@ -32,11 +32,10 @@ class Region:
 
 def whole_faces(maps: Maps) -> tuple[Points, Floats, Floats]:
     """Return the centre, the size and the certainty of each face that lies clear of the border."""
-    count, labels, boxes, centres = cv2.connectedComponentsWithStats(
-        np.uint8(maps.interior > 0.5), connectivity=4
-    )
+    inner = maps.interior > 0.5
+    count, labels, boxes, centres = cv2.connectedComponentsWithStats(np.uint8(inner), connectivity=4)
     left, top, width, height, area = boxes.T
-    certainty = np.bincount(labels.ravel(), maps.face.ravel(), count) / np.maximum(area, 1)
+    certainty = np.bincount(labels[inner], maps.face[inner], count) / np.maximum(area, 1)
     inside = (left > 0) & (top > 0) & (left + width < labels.shape[1]) & (top + height < labels.shape[0])
     seen = inside & (certainty > SURE)
     return as_points(centres[seen]), np.sqrt(area[seen]), certainty[seen]
@@ -56,7 +55,7 @@ def find_regions(maps: Maps, usual: float, zoom: complex) -> Iterator[Region]:
     )
     areas = boxes[:, cv2.CC_STAT_AREA]
     # A tab whose neck the network missed is a small face of its own, just beside the piece.
-    detached = cv2.dilate(np.float32(areas * (areas < FRAGMENT * usual**2)).take(labels), None, iterations=2)
+    detached = cv2.dilate(np.float32(areas * (areas < FRAGMENT * usual**2)).take(labels), None, iterations=5)
     for label in 1 + np.flatnonzero(areas[1:] > DUST * usual**2):
         nearest = np.argsort(np.abs(centres - complex(*middles[label])))[:_NEIGHBOURS]
         side = float(np.sort(sizes[nearest])[_NEIGHBOURS // 2]) if len(nearest) == _NEIGHBOURS else usual

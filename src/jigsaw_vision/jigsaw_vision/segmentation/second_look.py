@@ -6,16 +6,19 @@ import cv2
 import numpy as np
 
 from jigsaw_core import raster
-from jigsaw_core.geometry import Flags, Floats
+from jigsaw_core.geometry import Flags, Floats, bounds
 from jigsaw_core.images import as_grey
 from jigsaw_vision.model.inputs import CLOSER, SIDE, STRIDE
 from jigsaw_vision.model.networks import predict_maps
 from jigsaw_vision.outlines.corners import MAX_COST
 from jigsaw_vision.pyramid import Pyramid, level_for, to_level
 from jigsaw_vision.segmentation.regions import find_regions
-from jigsaw_vision.segmentation.shapes import Shape, length_at_border, trace_region
+from jigsaw_vision.segmentation.shapes import Shape, length_at_border, trace_regions
+from jigsaw_vision.segmentation.thresholds import FRAGMENT, SURE
 
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
+_ROOM = 0.25  # of a side, all round the first outline
+_VERY_AMBIGUOUS = 0.15
 _PATTERN = 8.0  # grey levels: the mean local contrast of a backdrop whose pattern may pass for tabs
 
 
@@ -29,29 +32,44 @@ def patterned_backdrop(pyramid: Pyramid, face: Floats) -> Flags:
     return total > _PATTERN * count + 1e-3
 
 
-def look_again(pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side: float) -> Shape:
-    """Return the better of a shape and its tracing from the mean of two closer maps, one of them mirrored.
+def look_again(
+    pyramid: Pyramid, shape: Shape, face: Floats, zoom: complex, side: float, on_pattern: bool
+) -> Shape:
+    """Return the better of a shape and its tracing from a closer map.
 
     `face` is the whole photo's map, at this `zoom`. `side` is the usual piece's, in the photo.
+    Most doubts are about the rim of a whole piece. There the first map serves as a second opinion, and only
+    where that cannot be trusted does the network also see the crop mirrored.
     """
-    pixel, size = side / (CLOSER * SIDE), STRIDE * 9
-    extent = size * pixel * (1 + 1j)
-    corner = shape.centre - extent / 2
-    y, x = np.indices((size, size))
-    points = corner + pixel * (x + 0.5 + 1j * (y + 0.5)) - (0.5 + 0.5j)
+    pixel, in_part = side / (CLOSER * SIDE), shape.may_be_part(side)
+    low, high = bounds(shape.outline)
+    size = high - low + 2 * (_ROOM + in_part / 2) * side * (1 + 1j)
+    width, height = (STRIDE * round(length / pixel / STRIDE) for length in (size.real, size.imag))
+    extent = pixel * complex(width, height)
+    corner = (low + high - extent) / 2
+    points = (
+        corner + pixel * (np.arange(width) + 0.5 + 1j * (np.arange(height)[:, None] + 0.5)) - (0.5 + 0.5j)
+    )
     level = max(0, level_for(pixel, 0.75))
     image = raster.sample(pyramid[level], to_level(points, level))
-    maps = predict_maps(image, raster.sample(face, points.real / zoom.real + 1j * points.imag / zoom.imag))
-    mirrored = predict_maps(cv2.transpose(image), cv2.transpose(maps.face))
-    maps = replace(
-        maps, face=(maps.face + mirrored.face.T) / 2, contact=(maps.contact + mirrored.contact.T) / 2
-    )
-    tracings = [
-        trace_region(pyramid, replace(region, outline=region.outline + corner, holes=()), pixel)
+    first = raster.sample(face, points.real / zoom.real + 1j * points.imag / zoom.imag)
+    maps = predict_maps(image, first)
+    if in_part or on_pattern or shape.ambiguity > _VERY_AMBIGUOUS:
+        mirrored = predict_maps(cv2.transpose(image), cv2.transpose(maps.face))
+        maps = replace(
+            maps, face=(maps.face + mirrored.face.T) / 2, contact=(maps.contact + mirrored.contact.T) / 2
+        )
+    else:
+        maps = replace(maps, face=(2 * maps.face + first) / 3)
+    regions = [
+        replace(region, outline=region.outline + corner, holes=())
         for region in find_regions(maps, side / pixel, pixel * (1 + 1j))
-        if abs(region.outline.mean() - extent / 2) < side / 2
+        if abs(region.outline.mean() + corner - shape.centre) < side / 2
         and not length_at_border(region.outline, extent, pixel / 2)
     ]
+    tracings = trace_regions(pyramid, regions, pixel)
+    if shape.certainty < SURE:  # it is probably clutter, of which any close view makes some blotch
+        tracings = [each for each in tracings if each.ambiguity < FRAGMENT or not each.is_small(side)]
     best = max([shape, *tracings], key=lambda each: _quality(each, side))
     return replace(best, at_border=True) if shape.at_border > best.at_border else best
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import cv2
@@ -16,7 +16,7 @@ from jigsaw_vision.model.inputs import BAND_STEP, SIDE, band_points
 from jigsaw_vision.outlines.corners import REGULAR_COST, Corners, find_corners, widest_quad
 from jigsaw_vision.outlines.curves import OUTLINE_POINTS, breadth, perimeter, respace, shifted, smooth
 from jigsaw_vision.pyramid import Pyramid
-from jigsaw_vision.segmentation.refinement import refine
+from jigsaw_vision.segmentation.refinement import Edge, refine, refine_all
 from jigsaw_vision.segmentation.regions import Arrangement, Region
 from jigsaw_vision.segmentation.thresholds import (
     CERTAIN,
@@ -67,9 +67,15 @@ class Shape:
         """Say whether a closer look may give it a better outline."""
         if self.kind not in ("piece", "unclear") or self.certainty < LIKELY:
             return False
-        small = LARGEST_PIECE * self.side**2 < usual_side**2
         unsure = self.kind == "unclear" or self.ambiguity > DOUBTFUL_SHARE
-        return on_pattern or self.touching or small or unsure or not self.corners
+        return on_pattern or unsure or self.may_be_part(usual_side)
+
+    def may_be_part(self, usual_side: float) -> bool:
+        """Say whether a line of print may have cut it off the rest of its piece."""
+        return self.touching or not self.corners or self.is_small(usual_side)
+
+    def is_small(self, usual_side: float) -> bool:
+        return LARGEST_PIECE * self.side**2 < usual_side**2
 
     @property
     def is_regular(self) -> bool:
@@ -109,29 +115,43 @@ def length_at_border(outline: Points, extent: complex, reach: float) -> float:
     """Return how much of an outline runs within `reach` of the outermost pixel centres, on the worst side."""
     x, y = outline.real, outline.imag
     near = np.array([x, y, extent.real - 1 - x, extent.imag - 1 - y]) < reach
-    return float(((near & shifted(near, 1)) @ np.abs(shifted(outline, 1) - outline)).max() + near.any())
+    if not near.any():
+        return 0.0
+    return float(((near & shifted(near, 1)) @ np.abs(shifted(outline, 1) - outline)).max() + 1)
 
 
 def is_cut_off(outline: Points, extent: complex, reach: float) -> bool:
     return length_at_border(outline, extent, reach) > _GRAZE * breadth(outline)
 
 
-def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
-    """Refine and name a region that maps with this `pixel` size showed."""
-    side, arrangement = region.side, region.arrangement
-    area = (breadth(region.outline) / side) ** 2
-    rough = Shape(region.outline, "unclear", certainty=region.certainty, clarity=0)
+def trace_regions(pyramid: Pyramid, regions: Sequence[Region], pixel: float) -> list[Shape]:
+    """Refine and name the regions that maps with this `pixel` size showed."""
+    unfit = {region: _unfit(pyramid, region, pixel) for region in regions}
+    edges = refine_all(pyramid, [(each.outline, _own_side(each)) for each in regions if not unfit[each]])
+    return [unfit[region] or _named(pyramid, region, next(edges), pixel) for region in regions]
+
+
+def _own_side(region: Region) -> float:
+    return min(breadth(region.outline), LARGEST_PIECE**0.5 * region.side)
+
+
+def _unfit(pyramid: Pyramid, region: Region, pixel: float) -> Shape | None:
+    """Return a region's shape if it is not worth refining."""
+    side, is_fragment = region.side, breadth(region.outline) ** 2 < FRAGMENT * region.side**2
+    rough = partial(Shape, region.outline, certainty=region.certainty, clarity=0)
     if side < LEAST_SIDE:
-        return replace(rough, kind="too small")
+        return rough("too small")
     at_border = length_at_border(region.outline, pyramid.extent, pixel)
-    if arrangement != "joined" and at_border > 3 * _GRAZE * side * (area > FRAGMENT):
-        return replace(rough, kind="cut off", at_border=True)
-    if area < FRAGMENT:
-        return replace(rough, kind=_cause(pyramid, region.outline, side))
-    outline, clarities = refine(pyramid, region.outline, side * min(area, LARGEST_PIECE) ** 0.5)
+    if region.arrangement != "joined" and at_border > (0 if is_fragment else 3 * _GRAZE * side):
+        return rough("cut off", at_border=True)
+    return rough(_cause(pyramid, region.outline, side)) if is_fragment else None
+
+
+def _named(pyramid: Pyramid, region: Region, edge: Edge, pixel: float) -> Shape:
+    (outline, clarities), side, arrangement = edge, region.side, region.arrangement
     if np.mean(clarities < 0.5) > 2 * DOUBTFUL_SHARE and region.certainty > SURE:
         # The edge may lie beyond the band, which now moves towards it.
-        outline, clarities = refine(pyramid, outline, side * min(area, LARGEST_PIECE) ** 0.5)
+        outline, clarities = refine(pyramid, outline, _own_side(region))
     coarse = outline[:: len(outline) // OUTLINE_POINTS]
     shape = Shape(
         coarse,
@@ -144,14 +164,16 @@ def trace_region(pyramid: Pyramid, region: Region, pixel: float) -> Shape:
         ambiguity=region.ambiguity,
         clarity=float(clarities.mean()) * region.certainty,
     )
-    if arrangement == "joined" and area < LARGEST_PIECE + FRAGMENT and shape.corners and shape.is_well_formed:
+    is_single = breadth(region.outline) ** 2 < (LARGEST_PIECE + FRAGMENT) * side**2
+    if arrangement == "joined" and is_single and shape.corners and shape.is_well_formed:
         shape = replace(shape, touching=False)  # one large piece, whose print has lines like seams
     elif arrangement == "joined":
         if shape.clarity < SURE and _cause(pyramid, outline, side) == "glare":
             return replace(shape, outline=outline, corners=None, kind="glare")
         holes = [refine(pyramid, hole[::-1], side)[0][::-1] for hole in region.holes]
         return replace(shape, outline=outline, corners=None, kind="section", holes=holes, piece_side=side)
-    if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * (at_border > 0)):
+    grazes = shape.at_border and length_at_border(region.outline, pyramid.extent, pixel) > 0
+    if is_cut_off(outline, pyramid.extent, 0.5 + pixel / 2 * grazes):
         return replace(shape, kind="cut off", at_border=True)
     fault = _fault(pyramid, shape, arrangement, side)
     return replace(shape, kind=fault) if fault else shape
@@ -174,9 +196,9 @@ def _fault(pyramid: Pyramid, shape: Shape, arrangement: Arrangement, side: float
 
 def _cause(pyramid: Pyramid, outline: Points, side: float) -> RejectKind:
     """Say why an outline is unclear: part of it is burnt out, or more blur would hardly soften it."""
-    points = band_points(smooth(respace(outline), 3), max(side, 1 / BAND_STEP))
+    points = band_points(smooth(respace(outline), 3)[::3], max(side, 1 / BAND_STEP))
     band = as_grey(raster.sample(pyramid.photo, points)).astype(np.float32)
     if _BURNT_OUT < (band[: len(band) // 3] > 250).all(axis=0).mean() < 1 - _BURNT_OUT:
         return "glare"
-    sharp, soft = (np.abs(np.diff(cv2.blur(band, (9, rows)), axis=0)).max(axis=0).mean() for rows in (1, 9))
+    sharp, soft = (np.abs(np.diff(cv2.blur(band, (3, rows)), axis=0)).max(axis=0).mean() for rows in (1, 9))
     return "blurred" if soft > _BLURRED * sharp else "unclear"
