@@ -109,6 +109,30 @@ def test_an_impossible_solution_is_refused(tiles, change, message):
     assert result.exit_code == 2 and message in result.output
 
 
+def test_paths_may_be_written_as_on_windows(tiles):
+    pieces = [piece | {"photo": "scan\\" + piece["photo"]} for piece in true_pieces(tiles)]
+    assert scores(mine := hand_in(tiles, pieces), tiles / "000.png", "--tiles", tiles / "set") == PERFECT
+    truth = (tiles / "set" / "truth.json").read_text().replace('"tile-', r'"C:\\scan\\tile-')
+    (tiles / "windows.json").write_text(truth)
+    assert scores(mine, tiles / "windows.json") == PERFECT
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("27.5", "Infinity", '"corners" is 4 pairs of numbers'),
+        ("27.5", "null", '"corners" is 4 pairs of numbers'),
+        ('"col": 1', '"col": 1.5', '"col" is a whole number from 0, not 1.5'),
+        ('"col": 1', '"col": 1, "decoy": "false"', '"decoy" is true or false'),
+        ('"format": 1', '"format": "1"', "is a number, not '1'"),
+    ],
+)
+def test_a_bad_value_in_a_truth_is_named_and_not_scored(tiles, old, new, message):
+    (tiles / "bad.json").write_text((tiles / "set" / "truth.json").read_text().replace(old, new, 1))
+    result = jigsaw("compare", hand_in(tiles, true_pieces(tiles)), tiles / "bad.json")
+    assert result.exit_code == 2 and message in result.output
+
+
 JSON = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4), st.lists)
 
 

@@ -42,11 +42,19 @@ def test_a_shared_setting_is_taken_from_any_section_of_this_robot(text, namespac
         ("use_mock_hardware: false", "then ros__parameters"),
         ("", "then ros__parameters"),
         ("job: [", "line 1"),
+        ("piece_finder: {ros__parameters: {detections_width: }}", "detections_width must be a whole number"),
+        ("job: {ros__parameters: {diagnostic_updater: 2.0}}", "diagnostic_updater must hold"),
     ],
 )
 def test_a_file_that_would_be_ignored_is_refused(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         split(tmp_path, text)
+
+
+@pytest.mark.parametrize("number", ["2", "'2.0'", "2e0"])
+def test_a_number_reaches_its_node_as_the_type_that_ros_demands(number, tmp_path):
+    _, rest = split(tmp_path, f"job: {{ros__parameters: {{diagnostic_updater: {{period: {number}}}}}}}")
+    assert repr(rest["/job"]["ros__parameters"]["diagnostic_updater"]["period"]) == "2.0"
 
 
 def test_the_shipped_file_overrides_no_launch_argument():

@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.settings import load_settings, setting
+from jigsaw_core.settings import load_settings, parse_settings, setting
 
 
 @dataclass(frozen=True)
@@ -58,3 +58,12 @@ def test_ordinary_forms_read_alike(tmp_path, old, new, encoding):
 def test_a_bad_setting_is_named(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=cause):
         load(tmp_path, CLEAN.replace(old, new))
+
+
+def test_an_empty_path_is_not_taken_for_the_folder():
+    @dataclass(frozen=True)
+    class Needy:
+        file: Path = setting("a file")
+
+    with pytest.raises(InputError, match="file needs a path"):
+        parse_settings(Needy, {"file": ""})

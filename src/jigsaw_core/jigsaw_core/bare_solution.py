@@ -1,6 +1,5 @@
 """A `solution.json` with no `pieces.npz`, as any solver can write it: enough to be scored."""
 
-import json
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points, Pose, as_points, signed_area
+from jigsaw_core.geometry import Points, Pose, signed_area
 from jigsaw_core.images import as_bgr, read_image
+from jigsaw_core.json_fields import file_path, points, read_json, whole_number
 from jigsaw_core.pieces import Face, Findings, Image, Piece
 from jigsaw_core.solution import Assembly, Cell, Join, Placement, Solution, neighbours
 from jigsaw_core.solution_file import FORMAT
-from jigsaw_core.storage import check_format, read_bytes
+from jigsaw_core.storage import check_format
 
 _RIGHT, _DOWN = 1, 2
 
@@ -25,15 +25,15 @@ def load_bare_solution(path: Path, tiles: Path, with_pixels: bool = False) -> So
     The files that it names are in `tiles`. They are opened only for a piece with no `photo_corners`, or
     `with_pixels`, which a comparison with the picture needs.
     """
+    document = read_json(path)
     try:
-        document = json.loads(read_bytes(path))
         check_format(document.get("format", FORMAT), FORMAT, str(path))
         listed = sorted(document["assemblies"], key=lambda entry: -len(entry["pieces"]))
         reader = _PieceReader(tiles, with_pixels, [each for entry in listed for each in entry["pieces"]])
         assemblies = [_assembly(entry, list(map(reader.placement, entry["pieces"]))) for entry in listed]
     except KeyError as error:
         raise InputError(f'{path} lacks a "{error.args[0]}"') from error
-    except (AttributeError, IndexError, OverflowError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a valid solution: {error}") from error
     if not reader.pieces:
         raise InputError(f"{path} places no piece")
@@ -49,7 +49,7 @@ class _PieceReader:
         self._seen: set[tuple[str, complex]] = set()
 
     def placement(self, entry: dict[str, Any]) -> Placement:
-        photo = str(Path(entry["photo"]))
+        photo = str(file_path(entry, "photo"))
         corners, top_side = self._corners(photo, entry)
         if (where := (photo, complex(corners.mean().round()))) in self._seen:
             raise ValueError(f"a piece of {photo} is placed twice")
@@ -61,17 +61,17 @@ class _PieceReader:
         sides = np.column_stack([corners, np.roll(corners, -1)]).conj()
         piece = Piece(len(self.pieces), photo, corners, sides, (False,) * 4, complex(sides.mean()), face)
         self.pieces.append(piece)
-        return Placement(piece, _count(entry, "row"), _count(entry, "col"), top_side, Pose())
+        return Placement(piece, whole_number(entry, "row"), whole_number(entry, "col"), top_side, Pose())
 
     def _corners(self, photo: str, entry: dict[str, Any]) -> tuple[Points, int]:
         """Return the corners, clockwise from the top left of the photo, and the side that faces up."""
         if "photo_corners" not in entry:
-            if (top_side := _count({"top_side": 0} | entry, "top_side")) > 3:
+            if (top_side := whole_number({"top_side": 0} | entry, "top_side")) > 3:
                 raise ValueError(f'"top_side" is 0 to 3, not {top_side}')
             height, width = self._image(photo).shape[:2]
             return np.array([0, width, width + 1j * height, 1j * height]) - (0.5 + 0.5j), top_side
-        corners = as_points(entry["photo_corners"])
-        if corners.shape != (4,) or not np.isfinite(corners).all() or signed_area(corners) <= 0:
+        corners = points(entry, "photo_corners", (4,))
+        if signed_area(corners) <= 0:
             raise ValueError(f'the "photo_corners" in {photo} are not four points that run clockwise')
         first = int((corners.real + corners.imag).argmin())
         return np.roll(corners, -first), -first % 4
@@ -85,7 +85,7 @@ def _assembly(entry: dict[str, Any], placements: list[Placement]) -> Assembly:
     extent = {
         key: max((cell[axis] + 1 for cell in by_cell), default=0) for axis, key in enumerate(("rows", "cols"))
     }
-    rows, cols = (_count(extent | entry, key) for key in extent)
+    rows, cols = (whole_number(extent | entry, key) for key in extent)
     if rows < extent["rows"] or cols < extent["cols"]:
         raise ValueError(f"a piece lies outside its {rows}×{cols} cells, which count from 0")
     joins = tuple(
@@ -95,12 +95,6 @@ def _assembly(entry: dict[str, Any], placements: list[Placement]) -> Assembly:
         if (other := by_cell.get(neighbours(*cell)[way]))
     )
     return Assembly(rows, cols, tuple(placements), joins)
-
-
-def _count(entry: dict[str, Any], key: str) -> int:
-    if type(value := entry[key]) not in (int, float) or not 0 <= value < 2**31 or value % 1:
-        raise ValueError(f'"{key}" is a whole number from 0, not {value!r}')
-    return int(value)
 
 
 def _read_tile(path: Path) -> Image:

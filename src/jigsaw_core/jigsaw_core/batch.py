@@ -3,10 +3,10 @@
 import json
 import math
 from collections.abc import Mapping
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.storage import read_bytes
+from jigsaw_core.json_fields import file_path, read_json
 
 BATCH_NAME = "batch.json"
 REFERENCE_COUNTS_PER_MM = 256.84
@@ -14,17 +14,14 @@ REFERENCE_COUNTS_PER_MM = 256.84
 
 def read_batch(path: Path) -> dict[str, complex]:
     """Return each photo's position in millimetres, by file name, in the order that they were taken."""
-    try:
-        batch = json.loads(read_bytes(path))
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from error
+    batch = read_json(path)
     if not isinstance(batch, dict) or not isinstance(batch.get("photos"), list) or not batch["photos"]:
         raise InputError(f'{path} needs a "photos" list with at least one photo')
     positions: dict[str, complex] = {}
     for number, entry in enumerate(batch["photos"], 1):
         try:
             name, position = _parse_photo(entry)
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(
                 f'{path}: photo {number} needs a "file_name" and a "position" of numbers [X, Y, Z]'
             ) from error
@@ -48,4 +45,4 @@ def _parse_photo(entry: dict) -> tuple[str, complex]:
     x, y, *_ = map(float, entry["position"])
     if not math.isfinite(x + y):
         raise ValueError("a position is finite")
-    return PureWindowsPath(entry["file_name"]).name, complex(x, y) / REFERENCE_COUNTS_PER_MM
+    return file_path(entry, "file_name").name, complex(x, y) / REFERENCE_COUNTS_PER_MM

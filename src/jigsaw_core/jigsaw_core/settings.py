@@ -98,10 +98,16 @@ def _parse_value(hint: Any, value: Any, name: str, field: dataclasses.Field) -> 
         if str(value).lower() not in choices:
             raise InputError(f"{name} cannot be {value!r}; choose from {', '.join(choices)}")
         return choices[str(value).lower()]
-    return _parse_number(hint, value, name, field) if hint in (int, float) else hint(value)
+    if hint is Path and not value:
+        raise InputError(f"{name} needs a path")
+    if hint in (int, float):
+        low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
+        return parse_number(hint, value, name, low, high)
+    return hint(value)
 
 
-def _parse_number(hint: type, value: Any, name: str, field: dataclasses.Field) -> float:
+def parse_number(hint: type, value: Any, name: str, low: float = -math.inf, high: float = math.inf) -> float:
+    """Read a finite `int` or `float`, from text or from a number."""
     try:
         number = float(value)
     except ValueError:
@@ -109,7 +115,6 @@ def _parse_number(hint: type, value: Any, name: str, field: dataclasses.Field) -
     if not math.isfinite(number) or hint(number) != number:
         wanted = "a whole number" if hint is int else "a number such as 12.5, with no unit"
         raise InputError(f"{name} must be {wanted}, not {value!r}")
-    low, high = field.metadata.get("low", -math.inf), field.metadata.get("high", math.inf)
     if not low <= number <= high:
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")
     return hint(number)

@@ -29,7 +29,9 @@ def damaged(name: str) -> InputError:
     return InputError(f"{name} is damaged or cut short")
 
 
-def check_format(found: int, newest: int, name: object) -> None:
+def check_format(found: object, newest: int, name: object) -> None:
+    if not isinstance(found, int | float):
+        raise InputError(f'"format" in {name} is a number, not {found!r}')
     if found > newest:
         raise InputError(f"{name} has format {found}, and this release reads up to {newest}; upgrade jigsaw")
 

@@ -58,7 +58,7 @@ def load_notes(folder: Path) -> Notes:
             waiting,
             stored["unsolved"],
         )
-    except (IndexError, KeyError, TypeError, ValueError) as error:
+    except (IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise damaged(str(path)) from error
 
 

@@ -11,12 +11,14 @@ import yaml
 
 from jigsaw_bringup.ros.job_parameters import REPLACEABLE, JobParameters
 from jigsaw_core.errors import InputError
-from jigsaw_core.settings import read_yaml
+from jigsaw_core.settings import parse_number, read_yaml
 from jigsaw_core.storage import read_bytes
 
 NODES = ("job", "mock_table", "head", "calibration", *REPLACEABLE)
 SHARED = [field.name for field in dataclasses.fields(JobParameters)]
 NODES_OWN = ["joint_state_rate", "detections_width", "diagnostic_updater", "qos_overrides"]
+# ROS refuses 20 or "20.0" for a float, and only once the node has started.
+NUMBERS = {"joint_state_rate": float, "detections_width": int, "diagnostic_updater.period": float}
 CHOOSING_HARDWARE = ("use_mock_hardware", "machine")
 MARK = "ros__parameters"
 TYPO_LIKENESS = 0.8
@@ -36,6 +38,7 @@ def _split(sections: dict[str, dict], namespace: str) -> tuple[dict[str, str], d
     ours = [name for name in sections if any(_matches(name, node) for node in nodes)]
     shared: dict[str, str] = {}
     for section in ours:
+        sections[section] = _typed(sections[section])
         for name in list(sections[section]):
             _check_spelling(str(name))
             if name in SHARED:
@@ -61,6 +64,18 @@ def _sections(document: Any, name: str) -> Iterator[tuple[str, dict]]:
             yield name, value
         elif value is not None:
             raise InputError(f"{MARK} of {name} must hold `name: value` lines")
+
+
+def _typed(values: dict, prefix: str = "") -> dict:
+    typed = dict(values)
+    for key, value in values.items():
+        if (name := f"{prefix}{key}") in NUMBERS:
+            typed[key] = parse_number(NUMBERS[name], str(value), name)
+        elif isinstance(value, dict):
+            typed[key] = _typed(value, f"{name}.")
+        elif name in NODES_OWN and value is not None:
+            raise InputError(f"{name} must hold `name: value` lines, not {value!r}")
+    return typed
 
 
 def _matches(section: str, node: str) -> bool:

@@ -1,6 +1,5 @@
 """Where each found piece truly belongs, from a truth file or from the picture that tiles were cut from."""
 
-import json
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
@@ -11,10 +10,11 @@ import cv2
 import numpy as np
 
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Floats, as_points
+from jigsaw_core.geometry import Floats
 from jigsaw_core.images import as_bgr, read_image
+from jigsaw_core.json_fields import file_path, points, read_json, whole_number
 from jigsaw_core.pieces import Findings, Image, Piece
-from jigsaw_core.storage import check_format, read_bytes
+from jigsaw_core.storage import check_format
 
 FORMAT = 1
 
@@ -37,13 +37,13 @@ def read_truth(path: Path, findings: Findings) -> Truth:
     """Read a `truth.json` or, for tiles, the original picture."""
     if path.suffix.lower() != ".json":
         return truth_from_picture(as_bgr(read_image(path)), findings)
+    document = read_json(path)
     try:
-        document = json.loads(read_bytes(path))
         check_format(document.get("format", FORMAT), FORMAT, str(path))
         truth = _truth_from_entries(document["pieces"], findings)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from error
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+    except (AttributeError, IndexError, KeyError, TypeError) as error:
         raise InputError(f'{path} needs a "pieces" list, each with its "row", "col" and "views"') from error
     if not any(truth.places):
         raise InputError(f"{path} lists none of the solution's pieces; is it the truth of other photos?")
@@ -69,12 +69,15 @@ def truth_from_picture(picture: Image, findings: Findings) -> Truth:
 def _truth_from_entries(entries: list[dict[str, Any]], findings: Findings) -> Truth:
     views, cells = defaultdict(list), set()
     for entry in entries:
-        if not entry.get("decoy"):
-            cells.add(cell := complex(int(entry["col"]), -int(entry["row"])))
-            for view in entry["views"]:
-                corners = as_points(view["corners"]) if "corners" in view else np.full(4, np.nan, complex)
-                centre = corners.mean() if "corners" in view else complex(*view.get("centre", [np.nan]))
-                views[Path(view["photo"]).name].append((cell, centre, corners))
+        if (decoy := entry.get("decoy")) not in (None, False, True):
+            raise ValueError(f'"decoy" is true or false, not {decoy!r}')
+        if decoy:
+            continue
+        cells.add(cell := complex(whole_number(entry, "col"), -whole_number(entry, "row")))
+        for view in entry["views"]:
+            corners = points(view, "corners", (4,)) if "corners" in view else np.full(4, np.nan, complex)
+            centre = points(view, "centre") if "centre" in view and "corners" not in view else corners.mean()
+            views[file_path(view, "photo").name].append((cell, centre, corners))
     listed = {name: tuple(map(np.array, zip(*found, strict=True))) for name, found in views.items()}
     places = [
         _identify(piece, *listed[name]) if (name := Path(piece.photo).name) in listed else frozenset()
