@@ -12,10 +12,8 @@ _MARKER_MISFIT = 0.03  # more, and they are not equal squares on one plane
 _FOCAL_LENGTH = 0.8  # of the long side: a phone's main camera
 _SURE = 4.5  # standard errors; pieces are irregular, and an untilted photo is best left alone
 _LEAST_NOISE = 0.003
-_STEPS = 6
-_NUDGE = 1e-4
-
-Model = Callable[[Floats], Floats]  # from parameters to a homography of coordinates around the photo's centre
+_FIRST_STEP = 0.2  # a longer one could carry a piece over the horizon
+_TOLERANCE = 1e-4  # relative, on the sum of squares
 
 
 def find_rectification(survey: Survey) -> Floats | None:
@@ -90,15 +88,8 @@ def _tilted_view(tilt: Floats) -> Floats:
 
 
 def _minimise(misfits: Callable[[Floats], Floats], count: int) -> tuple[Floats, Floats]:
-    """Return the least-squares terms, by Gauss-Newton from zero, and their precision matrix."""
-    terms = np.zeros(count)
-    for _ in range(_STEPS):
-        now = misfits(terms)
-        slopes = np.column_stack(
-            [(misfits(terms + nudge) - now) / _NUDGE for nudge in _NUDGE * np.eye(count)]
-        )
-        step = np.linalg.lstsq(slopes, now, rcond=None)[0].clip(-0.2, 0.2)
-        terms = terms - step
-        if np.abs(step).max() < 10 * _NUDGE:
-            break
-    return terms, slopes.T @ slopes
+    """Return the least-squares terms, searched for from zero, and their precision matrix."""
+    from scipy.optimize import least_squares  # slow to import
+
+    fit = least_squares(misfits, np.zeros(count), x_scale=_FIRST_STEP, ftol=_TOLERANCE)
+    return fit.x, fit.jac.T @ fit.jac
