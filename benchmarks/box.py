@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,8 @@ from jigsaw_core.solution import SolveOptions
 from jigsaw_job.guided import solve_guided
 from jigsaw_sim.puzzles.cutter import puzzle_for
 from jigsaw_sim.puzzles.findings import simulate_findings
+from jigsaw_vision.box.locating import Locator
+from jigsaw_vision.box.patches import squared_up
 from jigsaw_vision.inputs import read_inputs
 from measure import SHARED, print_table
 
@@ -86,10 +89,30 @@ def generated(count):
     )
 
 
+def half_hidden(seeds):
+    """Place lone pieces on the left half of the picture, where the others can find only look-alikes."""
+    start, counts = time.process_time(), Counter(Pieces=0, Placed=0, Wrong=0)
+    for seed in seeds:
+        puzzle = puzzle_for(MockSettings(grid=(8, 10), seed=seed))
+        findings, truth = simulate_findings(puzzle)
+        picture, cells = puzzle.picture, map(tuple, puzzle.cells.tolist())
+        centres = dict(zip(cells, picture.to_pixels(puzzle.centres), strict=True))
+        lone = [[(piece, squared_up(piece))] for piece in findings.pieces]
+        places = Locator(picture.image[:, : picture.image.shape[1] // 2], lone, {}).locate(lone, {})
+        errors = [
+            abs((corners.mean() - centres[tuple(truth.cells[piece])]) / (corners[1] - corners[0]))
+            for piece, corners in places.items()
+        ]
+        counts.update(Pieces=len(lone), Placed=len(places), Wrong=sum(error > RIGHT for error in errors))
+    seconds = round(time.process_time() - start, 1)
+    return {"Set": "generated 80s", "Box": "half hidden", **counts, "Joins": "", "CPU s": seconds}
+
+
 def rows():
     for name, other in zip(SETS, np.roll(list(SETS), 1), strict=True):
         yield from real(name, other)
     yield from map(generated, (100, 1000))
+    yield half_hidden(range(20, 32))
 
 
 if __name__ == "__main__":

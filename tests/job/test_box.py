@@ -1,7 +1,6 @@
 import json
 from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -14,8 +13,9 @@ from jigsaw_job.validation import check_solution
 from jigsaw_sim.puzzles.cutter import puzzle_for
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.solve import solve
+from jigsaw_vision.box.locating import Locator
 from jigsaw_vision.box.matching import Plane
-from jigsaw_vision.box.patches import FINE, split_group, squared_up, to_lab
+from jigsaw_vision.box.patches import squared_up
 from support.photo_sets import tilted_lid
 
 PUZZLE = puzzle_for(MockSettings(grid=(4, 5)))
@@ -76,16 +76,16 @@ def test_a_mistaken_place_on_the_box_forces_no_join():
 
 
 def test_a_piece_whose_place_is_hidden_is_not_put_on_a_look_alike():
-    puzzle = puzzle_for(MockSettings(grid=(8, 10), seed=1))
+    puzzle = puzzle_for(MockSettings(grid=(8, 10), seed=7))  # two look-alikes' textures correlate over 0.85
     findings, truth = simulate_findings(puzzle)
-    size, picture = np.median([piece.size for piece in findings.pieces]), puzzle.picture
-    scale = FINE * abs(picture.step) / size
-    left = picture.image[:, : picture.image.shape[1] // 2]
-    plane = Plane(to_lab(cv2.resize(left, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)))
-    hidden = [piece for piece in findings.pieces if truth.cells[piece.id, 1] > 5]
-    matches = [plane.find(split_group([(piece, squared_up(piece))], size)[0], False) for piece in hidden]
-    assert any(replace(match, texture=1.0).is_sure for match in matches)
-    assert not any(match.is_sure for match in matches)
+    left = puzzle.picture.image[:, : puzzle.picture.image.shape[1] // 2]
+    shown, hidden = (
+        [[(piece, squared_up(piece))] for piece in findings.pieces if truth.cells[piece.id, 1] in cols]
+        for cols in ([1], range(6, 10))
+    )
+    locator = Locator(left, shown, {})
+    assert len(locator.locate(shown, {})) == len(shown)
+    assert not locator.locate(hidden, {})
 
 
 def test_added_pieces_are_placed_from_the_earlier_ones_with_no_search(monkeypatch):

@@ -71,12 +71,23 @@ class Locator:
     @cached_property
     def _rectified(self) -> tuple[Plane, Floats] | None:
         patches = [patch for group in self._groups for patch in self._split(group)]
-        if known := list(_known_matches(patches, self._known, np.eye(3)).items()):
-            some = known[:: len(known) // _JUDGES + 1]
-            sightings = [(patch, match.apply(SQUARE)) for patch, match in some]
-            return rectify(self._photo, fit_view(sightings, whole_photo(self._photo)))
-        view = _find_view(self._photo, _detailed(patches), self._grid, self._progress)
-        return rectify(self._photo, view) if view else None
+        known = _known_matches(patches, self._known, np.eye(3))
+        if some := list(known)[:: len(known) // _JUDGES + 1]:
+            sightings = [(patch, known[patch].apply(SQUARE)) for patch in some]
+            view = fit_view(sightings, whole_photo(self._photo))
+        elif found := _find_view(self._photo, _detailed(patches), self._grid, self._progress):
+            view, sightings = found
+        else:
+            return None
+        plane, to_plane = rectify(self._photo, view)
+        plane.calibrate(
+            {
+                patch: _fit_motion(SQUARE, apply_homography(to_plane, square))
+                for patch, square in sightings
+                if patch.detail > _LEAST_DETAIL
+            }
+        )
+        return plane, to_plane
 
     def _split(self, group: Sequence[Laid]) -> list[Patch]:
         key = frozenset(piece.id for piece, _ in group)
@@ -99,14 +110,18 @@ def _known_matches(patches: Sequence[Patch], known: Places, from_photo: Floats) 
         if all(piece.id in known for piece, _ in patch.laid):
             own = np.concatenate([patch.points_of(pose, piece.corners) for piece, pose in patch.laid])
             there = apply_homography(from_photo, np.concatenate([known[piece.id] for piece, _ in patch.laid]))
-            matches[patch] = Match(np.linalg.lstsq(affine_terms(own), there, None)[0], 1.0)
+            matches[patch] = Match(_fit_motion(own, there), 1.0)
     return matches
+
+
+def _fit_motion(source: Points, target: Points) -> Points:
+    return np.linalg.lstsq(affine_terms(source), target, None)[0]
 
 
 def _find_view(
     photo: Image, ranked: Sequence[Patch], grid: Grid | None, progress: Progress
-) -> BoxView | None:
-    """Return the first view in which, once it is fitted to them, enough of the detailed patches are sure."""
+) -> tuple[BoxView, list[Sighting]] | None:
+    """Return the first view in which, once fitted to them, enough detailed patches are sure, and those."""
     if not ranked:
         return None
     # The most detailed patches may all lie under one logo, so sample the better half.
@@ -122,7 +137,7 @@ def _find_view(
             view = fit_view(sightings, view)
         else:
             if evidence > _BLIND_EVIDENCE or not view.is_blind:
-                return view
+                return view, sightings
     return None
 
 

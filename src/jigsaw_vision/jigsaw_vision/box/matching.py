@@ -5,6 +5,7 @@ motion that maximises the correlation (Evangelidis and Psarakis, 2008), and the 
 unexplained than the next best. Its fine texture must agree too, as a look-alike shares only bold shapes.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,6 +22,7 @@ _CLOSE_CORRELATION = 0.96
 # Of the variance that the best and the next best place leave unexplained. A close likeness needs less margin.
 _MOST_RATIO, _MOST_CLOSE_RATIO = 0.5, 0.7
 _LEAST_TEXTURE = 0.7  # correlation
+_TEXTURE_OUTLIER = 5  # times the median shortfall from 1; true places on real boxes reach 4
 _TEXTURE_BLUR, _TEXTURE_NOISE = 2.0, 2.0  # in fine pixels, and in Lab units
 _CANDIDATES = 40
 _STRETCHES = ((1.0, 0.0), (0.9, 0.0), (1.0, 0.07), (1.0, -0.07), (1.1, 0.0))  # scale and skew
@@ -40,12 +42,12 @@ class Match:
     motion: Points  # shift, spin and skew
     correlation: float
     ratio: float = 1.0
-    texture: float = 1.0  # measured only if all else agrees
+    texture_agrees: bool = True  # tested only if all else does
 
     @property
     def is_sure(self) -> bool:
         most = _MOST_CLOSE_RATIO if self.correlation > _CLOSE_CORRELATION else _MOST_RATIO
-        return self.correlation > LEAST_CORRELATION and self.ratio < most and self.texture > _LEAST_TEXTURE
+        return self.correlation > LEAST_CORRELATION and self.ratio < most and self.texture_agrees
 
     def apply(self, points: Points) -> Points:
         return affine_terms(points) @ self.motion
@@ -67,6 +69,7 @@ class Plane:
         self._fine = reduced(lab, FINE)
         self._coarse = reduced(lab, COARSE)
         self._coarse -= self._coarse.mean(axis=(0, 1))
+        self._least_texture = _LEAST_TEXTURE
         self._shape = [fft.next_fast_len(length, real=True) for length in self._coarse.shape[:2]]
 
     def find(self, patch: Patch, stretching: bool = True) -> Match:
@@ -80,7 +83,8 @@ class Plane:
             rival = correlations[elsewhere].max(initial=0.0)
             match = Match(motions[best], correlations[best], (1 - correlations[best] ** 2) / (1 - rival**2))
             if match.is_sure:
-                match = replace(match, texture=self._texture_correlation(patch, match))
+                agrees = self._texture_correlation(patch, match) > self._least_texture
+                match = replace(match, texture_agrees=agrees)
             if match.is_sure:
                 break
         return match
@@ -88,6 +92,17 @@ class Plane:
     def align(self, patch: Patch, motion: Points) -> Match:
         motions, correlations = self._align(patch, motion[None])
         return Match(motions[0], correlations[0])
+
+    def calibrate(self, known: Mapping[Patch, Points]) -> None:
+        """Learn from patches with known motions how well a true place's texture agrees in this photo.
+
+        A piece whose place is hidden has no rival but look-alikes, and only this tells it from them.
+        """
+        textures = [
+            self._texture_correlation(patch, self.align(patch, each)) for patch, each in known.items()
+        ]
+        if textures:
+            self._least_texture = max(_LEAST_TEXTURE, 1 - _TEXTURE_OUTLIER * (1 - float(np.median(textures))))
 
     def _texture_correlation(self, patch: Patch, match: Match) -> float:
         """Correlate the high frequencies, with faint ones counting as much as bold ones."""
