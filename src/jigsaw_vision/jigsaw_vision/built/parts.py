@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Flags, Floats, Points, as_pairs, as_points
+from jigsaw_core.geometry import Flags, Floats, Indices, Points, as_pairs, as_points
 from jigsaw_core.pieces import Image
 from jigsaw_vision.built.cells import find_cells
 from jigsaw_vision.built.lattice import UNIT_CELL, on_lattice
@@ -17,7 +17,7 @@ from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.refinement import refine
 from jigsaw_vision.segmentation.shapes import Shape, length_at_border
 from jigsaw_vision.segmentation.sizing import is_new_size
-from jigsaw_vision.segmentation.thresholds import LEAST_SIDE
+from jigsaw_vision.segmentation.thresholds import FRAGMENT, LEAST_SIDE
 
 _SIDE = 48  # pixels across a piece, at which the network shows seams best
 _MOST_PIXELS = 12e6  # in the picture that it is shown
@@ -28,6 +28,7 @@ _CLOSER = (2.0, 4.0)  # times that a part with few cells is enlarged
 # Lengths are in pieces' sides.
 _THICK = 1.8  # from the middle of a part to the table
 _LEAST_HOLE, _ROOMY_HOLE = 0.5, 3.0  # a loose piece may lie in the second
+_NECK = 0.25
 _BAND = 0.11  # how far refining may pull an outline off the photo's edge
 
 
@@ -51,6 +52,10 @@ class _Copy:
     @property
     def side(self) -> float:
         return float(np.median([breadth(cell) for cell in self.cells]))
+
+    def at_cells(self, labels: Indices) -> Indices:
+        middles = self.cells.mean(axis=1)
+        return labels[middles.imag.astype(int), middles.real.astype(int)]
 
     def to_photo(self, points: Points) -> Points:
         return (points.real + 0.5) * self.zoom.real - 0.5 + 1j * ((points.imag + 0.5) * self.zoom.imag - 0.5)
@@ -129,16 +134,24 @@ def _copy_for(pyramid: Pyramid, side: float, face: Floats) -> _Copy:
 
 def _parts(solid: Flags, copy: _Copy, side: float) -> Iterator[tuple[list[np.ndarray], Points]]:
     """Yield the contours, the outer one first, and the cells of each part that holds enough pieces."""
-    _, labels, boxes, _ = cv2.connectedComponentsWithStats(np.uint8(solid))
-    middles, least = copy.cells.mean(axis=1), (_LEAST_HOLE * side) ** 2
-    owners = labels[middles.imag.astype(int), middles.real.astype(int)]
-    counts = np.bincount(owners) if len(owners) else boxes[:, cv2.CC_STAT_AREA] / side**2
-    for label in np.flatnonzero(counts[1:] >= _LEAST_CELLS) + 1:
-        own = labels == label
-        if np.average(copy.maps.joined[own], weights=copy.maps.face[own] + 1e-6) > _LEAST_JOINED:
-            contours = cv2.findContours(np.uint8(own), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
-            large = (contour for contour in contours if cv2.contourArea(contour) > least)
-            yield sorted(large, key=cv2.contourArea, reverse=True), copy.cells[owners == label]
+    # Loose pieces that merely touch a part hang on it by narrow necks.
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(_NECK * side) | 1,) * 2)
+    labels, areas, is_part = _components(cv2.morphologyEx(np.uint8(solid), cv2.MORPH_OPEN, disc), copy, side)
+    is_loose = ~is_part & (areas > FRAGMENT) & (np.arange(len(areas)) > 0)
+    labels, _, is_part = _components(np.uint8(solid & ~is_loose[labels]), copy, side)
+    for label in np.flatnonzero(is_part):
+        contours = cv2.findContours(np.uint8(labels == label), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+        large = (contour for contour in contours if cv2.contourArea(contour) > (_LEAST_HOLE * side) ** 2)
+        yield sorted(large, key=cv2.contourArea, reverse=True), copy.cells[copy.at_cells(labels) == label]
+
+
+def _components(mask: Image, copy: _Copy, side: float) -> tuple[Indices, Floats, Flags]:
+    """Return a mask's labels, their areas in pieces, and which of them hold enough joined pieces."""
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask)
+    areas, maps = boxes[:, cv2.CC_STAT_AREA] / side**2, copy.maps
+    pieces = np.bincount(copy.at_cells(labels), minlength=count) if len(copy.cells) else areas
+    excess = np.bincount(labels.ravel(), (maps.face * (maps.joined - _LEAST_JOINED)).ravel(), count)
+    return labels, areas, (pieces >= _LEAST_CELLS) & (excess > 0) & (np.arange(count) > 0)
 
 
 def _traced(pyramid: Pyramid, rough: Points, side: float) -> tuple[Points, float]:
