@@ -8,9 +8,10 @@ import pytest
 
 from jigsaw_core.mock_settings import MockSettings
 from jigsaw_sim.drawing.look import BACKDROP
+from jigsaw_sim.drawing.paint import WHITE, fill, solid
 from jigsaw_sim.puzzles.built_part import TABLE, HandCamera, write_built_part
 from jigsaw_sim.puzzles.cutter import PITCH, puzzle_for
-from jigsaw_sim.puzzles.photo_set import write_photo_set
+from jigsaw_sim.puzzles.photo_set import PIXELS_PER_MM, write_photo_set
 from jigsaw_solver.solve import solve
 from jigsaw_vision.built import parts
 from jigsaw_vision.earlier import add_photos
@@ -75,6 +76,20 @@ def test_a_part_whose_seams_do_not_show_is_placed_by_its_rim(tmp_path, monkeypat
     monkeypatch.setattr(parts, "find_cells", lambda *_: np.zeros((0, 4), complex))
     loose, photo, places = photograph(tmp_path, np.arange(80) < 54, tilt=0)
     assert filled(solve(find_pieces([*loose, photo])), places) == 26
+
+
+def test_a_loose_piece_that_touches_a_part_is_not_built_in(tmp_path):
+    loose, photo, _ = photograph(tmp_path, np.arange(80) < 79, tilt=0, table=BACKDROP)
+    apart = find_pieces([*loose, photo])
+    (piece,), (section,) = apart.pieces, apart.sections
+    # Its topmost point meets the middle of the lower border.
+    rim, outline = section.photo_outline, piece.to_photo(piece.outline) * 4 / PIXELS_PER_MM
+    foot = rim[np.abs(rim - complex(rim.real.mean(), rim.imag.max())).argmin()]
+    image = cv2.copyMakeBorder(cv2.imread(str(photo)), 0, 100, 0, 0, cv2.BORDER_REFLECT)
+    fill(image, outline - outline[outline.imag.argmin()] + foot - 1j, solid(WHITE))
+    cv2.imwrite(str(photo), image)
+    findings = find_pieces([photo])
+    assert (len(findings.pieces), len(findings.sections)) == (1, 1)
 
 
 def test_loose_pieces_beside_a_large_part_are_still_found(tmp_path):

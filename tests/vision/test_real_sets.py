@@ -3,16 +3,15 @@ import json
 import pytest
 
 from jigsaw_core.errors import NoPiecesFound
+from jigsaw_vision.finder import find_pieces
 from jigsaw_vision.inputs import read_inputs
-
-BITTEN = pytest.mark.xfail(strict=True, reason="one border side is bitten into, so 27 of 28 look straight")
 
 
 @pytest.mark.parametrize(
     "name",
     [
         "blue-card-54",
-        pytest.param("paper-49", marks=BITTEN),
+        "paper-49",
         "green-16",
         "tray-24",
         "flatbed-48",
@@ -51,6 +50,10 @@ def test_an_awkward_case_is_seen_for_what_it_is(real_data, name, pieces, face_do
     assert len(findings.pieces) == pieces
     assert sum(piece.face_down for piece in findings.pieces) == face_down
     assert sum(reject.kind == "overlapping" for reject in findings.rejects) == overlapping
+
+
+def test_a_built_puzzle_has_no_loose_pieces(real_data):
+    assert not find_pieces([real_data / "kitchen-10/box.jpg"], needs_pieces=False).pieces
 
 
 def test_chessboards_are_no_pieces(real_data):

@@ -8,11 +8,13 @@ import pytest
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.geometry import as_pairs
+from jigsaw_core.pieces import Piece
 from jigsaw_sim.drawing.paint import coverage, fill, solid
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.scenes.textures import noise
 from jigsaw_vision.finder import find_pieces
+from jigsaw_vision.merging.mending import with_true_borders
 from support.scenes import PITCH, Look, distances, draw, errors, find_in, photograph, scatter
 
 
@@ -56,6 +58,15 @@ def test_close_ups_taken_by_hand_get_one_scale():
     sizes = [piece.size for piece in find_in(*images).pieces]
     assert len(sizes) == 4
     assert max(sizes) < 1.1 * min(sizes)
+
+
+def test_a_bitten_border_side_is_still_straight_but_a_gentle_curve_is_not():
+    along = np.linspace(0, 1, 96)
+    bite, curve = 0.1 * np.exp(-(((along - 0.72) / 0.1) ** 2)), 0.1 * np.sin(np.pi * along)
+    tops = [along + 1j * (1 - depths) for depths in (bite, curve, -curve, 0 * along)]
+    others = [1 + 1j - 1j * along, 1 - along, 1j * along]
+    pieces = [Piece(0, "", np.zeros(4), np.array([top, *others]), (True,) * 4, 0j) for top in tops]
+    assert [piece.straight[0] for piece in with_true_borders(pieces)] == [True, False, False, True]
 
 
 def test_a_blank_back_is_face_down():

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+import cv2
 import numpy as np
 
-from jigsaw_core.geometry import Floats, Points, resample
+from jigsaw_core.geometry import Floats, Points, as_pairs, as_points, resample
 from jigsaw_core.pieces import SIDE_POINTS, Piece
 from jigsaw_vision.merging.outliers import GRID_SHARE
 from jigsaw_vision.outlines.corners import split_at
@@ -28,7 +29,7 @@ _LEAST_PIECES = 12
 def with_true_borders(pieces: Sequence[Piece]) -> list[Piece]:
     """Unmark the gentle curves that pass for straight until the puzzle's real border shows how true it is."""
     bows = {
-        (piece, side): bow(piece.sides[side], piece.size)
+        (piece, side): _border_bow(piece.sides[side], piece.size)
         for piece in pieces
         for side in range(4)
         if piece.straight[side]
@@ -38,6 +39,14 @@ def with_true_borders(pieces: Sequence[Piece]) -> list[Piece]:
         replace(piece, straight=tuple(bool(bows.get((piece, side), np.inf) < limit) for side in range(4)))
         for piece in pieces
     ]
+
+
+def _border_bow(side: Points, size: float) -> float:
+    """A bite out of a border side tilts the line of best fit, but leaves most of it on its convex hull."""
+    hull = as_points(cv2.convexHull(as_pairs(side - side[0]).astype(np.float32))[:, 0]) + side[0]
+    directions = np.exp(-1j * np.angle(np.roll(hull, 1) - hull))
+    offsets = np.abs(((side[:, None] - hull) * directions).imag)
+    return min(bow(side, size), float(np.median(offsets, axis=0).min()) / size)
 
 
 def with_mended_corners(pieces: Sequence[Piece]) -> list[Piece]:

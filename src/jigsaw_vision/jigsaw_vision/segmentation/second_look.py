@@ -17,6 +17,7 @@ from jigsaw_vision.segmentation.shapes import Shape, length_at_border, trace_reg
 from jigsaw_vision.segmentation.thresholds import FRAGMENT, SURE
 
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
+_CLOSEST = 1.15 * CLOSER  # the most that the network knows well; it keeps a pattern apart from the rim
 _ROOM = 0.25  # of a side, all round the first outline
 _VERY_AMBIGUOUS = 0.15
 _PATTERN = 8.0  # grey levels: the mean local contrast of a backdrop whose pattern may pass for tabs
@@ -41,7 +42,7 @@ def look_again(
     Most doubts are about the rim of a whole piece. There the first map serves as a second opinion, and only
     where that cannot be trusted does the network also see the crop mirrored.
     """
-    pixel, in_part = side / (CLOSER * SIDE), shape.may_be_part(side)
+    pixel, in_part = side / ((_CLOSEST if on_pattern else CLOSER) * SIDE), shape.may_be_part(side)
     low, high = bounds(shape.outline)
     size = high - low + 2 * (_ROOM + in_part / 2) * side * (1 + 1j)
     width, height = (STRIDE * round(length / pixel / STRIDE) for length in (size.real, size.imag))
