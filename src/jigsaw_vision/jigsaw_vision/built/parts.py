@@ -17,18 +17,19 @@ from jigsaw_vision.pyramid import Pyramid
 from jigsaw_vision.segmentation.refinement import refine
 from jigsaw_vision.segmentation.shapes import Shape, length_at_border
 from jigsaw_vision.segmentation.sizing import is_new_size
-from jigsaw_vision.segmentation.thresholds import FRAGMENT, LEAST_SIDE
+from jigsaw_vision.segmentation.thresholds import LEAST_SIDE
 
 _SIDE = 48  # pixels across a piece, at which the network shows seams best
 _MOST_PIXELS = 12e6  # in the picture that it is shown
 _JOINED, _LEAST_JOINED = 0.3, 0.1  # the mean of `Maps.joined` over a built part, from afar and at _SIDE
 _LEAST_CELLS, _MANY_CELLS = 4, 12
+_LARGEST_LOBE = 0.6  # of a piece's area
 _CLOSER = (2.0, 4.0)  # times that a part with few cells is enlarged
 
 # Lengths are in pieces' sides.
 _THICK = 1.8  # from the middle of a part to the table
 _LEAST_HOLE, _ROOMY_HOLE = 0.5, 3.0  # a loose piece may lie in the second
-_NECK = 0.25
+_NECK = 0.25  # the widest contact with a loose piece
 _BAND = 0.11  # how far refining may pull an outline off the photo's edge
 
 
@@ -134,24 +135,26 @@ def _copy_for(pyramid: Pyramid, side: float, face: Floats) -> _Copy:
 
 def _parts(solid: Flags, copy: _Copy, side: float) -> Iterator[tuple[list[np.ndarray], Points]]:
     """Yield the contours, the outer one first, and the cells of each part that holds enough pieces."""
-    # Loose pieces that merely touch a part hang on it by narrow necks.
+    # What hangs on a part by a narrow neck is a tab or a lobe or, if larger, loose pieces that touch it.
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (round(_NECK * side) | 1,) * 2)
-    labels, areas, is_part = _components(cv2.morphologyEx(np.uint8(solid), cv2.MORPH_OPEN, disc), copy, side)
-    is_loose = ~is_part & (areas > FRAGMENT) & (np.arange(len(areas)) > 0)
-    labels, _, is_part = _components(np.uint8(solid & ~is_loose[labels]), copy, side)
+    labels, is_part = _components(cv2.erode(np.uint8(solid), disc), copy, side)
+    bodies = cv2.dilate(np.uint8(is_part[labels]), disc) > 0
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(np.uint8(solid & ~bodies))
+    is_lobe = boxes[:, cv2.CC_STAT_AREA] < _LARGEST_LOBE * side**2
+    labels, is_part = _components((bodies | solid & is_lobe[labels]).astype(np.uint8), copy, side)
     for label in np.flatnonzero(is_part):
         contours = cv2.findContours(np.uint8(labels == label), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
         large = (contour for contour in contours if cv2.contourArea(contour) > (_LEAST_HOLE * side) ** 2)
         yield sorted(large, key=cv2.contourArea, reverse=True), copy.cells[copy.at_cells(labels) == label]
 
 
-def _components(mask: Image, copy: _Copy, side: float) -> tuple[Indices, Floats, Flags]:
-    """Return a mask's labels, their areas in pieces, and which of them hold enough joined pieces."""
+def _components(mask: Image, copy: _Copy, side: float) -> tuple[Indices, Flags]:
+    """Return a mask's labels, and which of them hold enough joined pieces."""
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask)
     areas, maps = boxes[:, cv2.CC_STAT_AREA] / side**2, copy.maps
     pieces = np.bincount(copy.at_cells(labels), minlength=count) if len(copy.cells) else areas
     excess = np.bincount(labels.ravel(), (maps.face * (maps.joined - _LEAST_JOINED)).ravel(), count)
-    return labels, areas, (pieces >= _LEAST_CELLS) & (excess > 0) & (np.arange(count) > 0)
+    return labels, (pieces >= _LEAST_CELLS) & (excess > 0) & (np.arange(count) > 0)
 
 
 def _traced(pyramid: Pyramid, rough: Points, side: float) -> tuple[Points, float]:

@@ -93,7 +93,7 @@ class Shape:
         """Say whether it is worth a message, or probably only clutter."""
         if self.kind == "section":
             return (
-                (self.has_tabs or bool(self.holes))
+                (self.has_tabs or bool(self.holes) or len(self.cells) > 1)
                 and self.clarity > SURE * CERTAIN
                 and self.certainty > SURE
             )
