@@ -1,15 +1,18 @@
 """The G-code driver in the dialects of Marlin and Klipper, and what all three dialects share."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 from jigsaw_core.device_settings import GaugeSettings, GrblSettings, MarlinSettings
+from jigsaw_core.devices import Axes, WallClock
 from jigsaw_core.errors import Fault, InputError
 from jigsaw_core.settings import parse_settings
 from jigsaw_core.stop import StopLatch
 from jigsaw_job.controls import Controls
 from jigsaw_motion.drivers.controller import open_controller
+from jigsaw_motion.head import Head
 from support.emulated import HALTS, quick_machine, raises_fault, wired
 
 NEAR, FAR = 60 + 50j, 360 + 350j
@@ -283,3 +286,22 @@ def test_the_wrong_driver_is_named(klipper):
         raises_fault(Fault.GARBLED_REPLY, "set controller.driver to klipper"),
     ):
         opened.gantry.home()
+
+
+@pytest.mark.parametrize(("name", "waits"), [("grbl", 2), ("klipper", 2), ("marlin", 3)])
+def test_a_rise_runs_on_into_its_crossing_only_where_a_stop_ends_both(name, waits, tmp_path, monkeypatch):
+    with wired(machine := quick_machine(name), tmp_path) as rig:
+        head, moves, move = (
+            Head(machine, Axes(rig.gantry, rig.gripper, WallClock(), rig.stop)),
+            [],
+            rig.table.move,
+        )
+        head.home()
+        head.travel(NEAR, 0.3)
+        monkeypatch.setattr(rig.table, "move", lambda *to: (move(*to), moves.append(to)))
+        rig.board.port.transcript.clear()
+        head.travel(FAR, 0.3, 1.0)
+        top = machine.heights.travel
+        assert list(dict.fromkeys(moves)) == [(NEAR, top), (FAR, top), (FAR, 0.3)]
+        assert len(re.findall(rb"M400|G4 P0.01", rig.board.port.transcript)) == waits
+        assert rig.table.angle() == pytest.approx(1.0, abs=1e-3)

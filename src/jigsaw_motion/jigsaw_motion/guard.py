@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Protocol, runtime_checkable
 
 from jigsaw_core.devices import Gantry, Position
 from jigsaw_core.errors import Fault, MachineFault
@@ -19,11 +20,22 @@ def check_turn(angle: float) -> None:
         raise MachineFault(Fault.OUT_OF_RANGE, f"a yaw of {angle:g} rad is more than a whole turn")
 
 
+@runtime_checkable
+class BlendingGantry(Protocol):
+    """A `Gantry` whose controller plans ahead."""
+
+    def can_blend(self, clearance: float) -> bool: ...
+
+    def rise_and_move_to(self, clearance: float, xy: complex, z: float) -> None:
+        """Rise straight to the z `clearance`, and run on into the move. A turn starts after the rise."""
+
+
 class GuardedGantry:
     """A `Gantry` that passes on safe moves only. After a stop or a failed move it must be homed again."""
 
     def __init__(self, machine: Machine, gantry: Gantry, stop: StopLatch) -> None:
         self._machine, self._gantry, self._stop = machine, gantry, stop
+        self._blending = gantry if isinstance(gantry, BlendingGantry) else None
         self._position: Position | None = None
         self._stops = stop.count  # when the position was learnt
 
@@ -55,6 +67,16 @@ class GuardedGantry:
         self.check_path([(xy, z)])
         self._position = None
         self._gantry.move_to(xy, z)
+        self._position = xy, z
+
+    def can_blend(self, clearance: float) -> bool:
+        return self._blending is not None and self._blending.can_blend(clearance)
+
+    def rise_and_move_to(self, clearance: float, xy: complex, z: float) -> None:
+        assert self._blending
+        self.check_path([(self.position()[0], clearance), (xy, z)])
+        self._position = None
+        self._blending.rise_and_move_to(clearance, xy, z)
         self._position = xy, z
 
     def check_path(self, waypoints: Sequence[Position]) -> None:

@@ -66,20 +66,26 @@ class Head:
     def _cross(self, xy: complex, z: float, angle: float | None, clearance: float) -> None:
         self._gantry.check_reach(xy, z)
         check_turn(angle or 0.0)
-        self.move_z(max(self.z, clearance))
-        self._move_and_turn(xy, max(z, clearance), angle)
+        if self.z < clearance and abs(xy - self.xy) > SAME_PLACE and self._gantry.can_blend(clearance):
+            self._move_and_turn(xy, max(z, clearance), angle, clearance)
+        else:
+            self.move_z(max(self.z, clearance))
+            self._move_and_turn(xy, max(z, clearance), angle)
+        # The descent is never blended: it waits until the controller has confirmed where the head is.
         self.move_z(z)
 
-    def _move_and_turn(self, xy: complex, z: float, angle: float | None) -> None:
+    def _move_and_turn(
+        self, xy: complex, z: float, angle: float | None, rise_to: float | None = None
+    ) -> None:
         if angle is None or angle == self.angle:
-            self._move(xy, z)
+            self._move(xy, z, rise_to)
         else:
             self._gripper.start_turn(angle)
-            self._move(xy, z)
+            self._move(xy, z, rise_to)
             self._gripper.finish_turn()
             self.angle = angle
 
-    def _move(self, xy: complex, z: float) -> None:
+    def _move(self, xy: complex, z: float, rise_to: float | None = None) -> None:
         commanded, _ = self._gantry.position()
         xy = self.xy if abs(xy - self.xy) <= SAME_PLACE else xy
         if (xy, z) == (self.xy, self.z):
@@ -88,7 +94,10 @@ class Head:
             x = _past_slack(xy.real, self.xy.real, commanded.real, self._backlash.real)
             y = _past_slack(xy.imag, self.xy.imag, commanded.imag, self._backlash.imag)
             commanded = self._travel.clamp(complex(x, y))
-        self._gantry.move_to(commanded, z)
+        if rise_to is None:
+            self._gantry.move_to(commanded, z)
+        else:
+            self._gantry.rise_and_move_to(rise_to, commanded, z)
         self.xy, self.z = xy, z
 
 

@@ -33,6 +33,7 @@ class Dialect(ABC):
 
     line: SerialLine
     top = math.inf  # the greatest Z, once homed
+    halts_whole_queue = True  # so that no move can run after a stop has cut the one before it short
     inverting_advice = "put `not` before its name in seat_switch"
 
     @property
@@ -60,8 +61,11 @@ class Dialect(ABC):
         """Lift the head, home every axis that can be, and leave the head clear of the table."""
 
     @abstractmethod
-    def move(self, target: dict[str, float], turn: float | None) -> None:
-        """Move some of X, Y and Z, and the turning axis with them."""
+    def move(self, target: dict[str, float], turn: float | None, rise_to: float | None = None) -> None:
+        """Move some of X, Y and Z, and the turning axis with them.
+
+        A rise to the Z `rise_to` is queued just ahead of it, so that the board runs from one into the other.
+        """
 
     @abstractmethod
     def position(self) -> dict[str, float]: ...

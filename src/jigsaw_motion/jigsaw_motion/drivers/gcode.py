@@ -39,7 +39,15 @@ class GcodeGantry:
 
     def move_to(self, xy: complex, z: float) -> None:
         with self.guard.homed():
-            self.rapid(X=self.origin[0] + xy.real, Y=self.origin[1] + xy.imag, Z=self.origin[2] + z)
+            self.rapid(**self._in_machine(xy, z))
+
+    def rise_and_move_to(self, clearance: float, xy: complex, z: float) -> None:
+        with self.guard.homed():
+            self.rapid(self.origin[2] + clearance, **self._in_machine(xy, z))
+
+    def can_blend(self, clearance: float) -> bool:
+        """A rise that the board might cut short must be confirmed before the head goes sideways."""
+        return self.dialect.halts_whole_queue and self.origin[2] + clearance <= self.dialect.top
 
     def position(self) -> Position:
         with self.guard.homed():
@@ -48,16 +56,19 @@ class GcodeGantry:
     def live_position(self) -> Position:
         return self._on_table(*self.dialect.live_position())
 
-    def rapid(self, **target: float) -> None:
+    def rapid(self, rise_to: float | None = None, /, **target: float) -> None:
         """Move in machine coordinates, and confirm the arrival: some boards cut a move short in silence."""
         turn, self.pending_turn = self.pending_turn, None
-        self.dialect.move(target, turn)
+        self.dialect.move(target, turn, rise_to)
         reached = self.dialect.position()
         for axis, value in target.items():
             if abs(reached[axis] - value) > ARRIVAL_TOLERANCE:
                 raise self.dialect.line.fault(
                     Fault.CONTROLLER_ERROR, f"stopped at {axis}{reached[axis]:.3f}, not {axis}{value:.3f}"
                 )
+
+    def _in_machine(self, xy: complex, z: float) -> dict[str, float]:
+        return {"X": self.origin[0] + xy.real, "Y": self.origin[1] + xy.imag, "Z": self.origin[2] + z}
 
     def _on_table(self, x: float, y: float, z: float) -> Position:
         return complex(x - self.origin[0], y - self.origin[1]), round(z - self.origin[2], 6)

@@ -94,10 +94,11 @@ class GrblDialect(Dialect):
         x, y, z, *_ = self.board.machine_position()
         self._home, self.top = (x, y, z), z
 
-    def move(self, target: dict[str, float], turn: float | None) -> None:
-        """The line sets its own modes, so no stored offset can shift it."""
+    def move(self, target: dict[str, float], turn: float | None, rise_to: float | None = None) -> None:
+        """Each line sets its own modes, so no stored offset can shift it."""
         turning = {} if turn is None else {self._settings.turn_axis.upper(): turn}
-        self.board.move(f"G21 G90 G53 G0 {axis_words(target | turning)}")
+        moves = [target | turning] if rise_to is None else [{"Z": rise_to}, target | turning]
+        self.board.move(*(f"G21 G90 G53 G0 {axis_words(each)}" for each in moves))
 
     def position(self) -> dict[str, float]:
         return dict(zip("XYZ", self.board.machine_position(), strict=False))

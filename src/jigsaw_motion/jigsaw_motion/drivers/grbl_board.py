@@ -61,10 +61,10 @@ class GrblBoard:
         finally:
             self._homing = False
 
-    def move(self, line: str) -> list[Reply]:
-        """Send a move and wait for its end. Its own `ok` only says that it is queued."""
+    def move(self, *lines: str) -> list[Reply]:
+        """Send moves and wait for their end. A move's own `ok` only says that it is queued."""
         try:
-            heard = self._exchange(line, self._move_timeout, watch=True)
+            heard = [each for line in lines for each in self._exchange(line, self._move_timeout, watch=True)]
             self._exchange("G4 P0.01", self._move_timeout, watch=True)
         except JigsawError:
             if self.line.stop.cause:

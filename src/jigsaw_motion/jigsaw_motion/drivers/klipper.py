@@ -116,11 +116,11 @@ class KlipperDialect(PrinterDialect):
         self.top = self._config["stepper_z"]["position_max"]
         self._rise_clear()
 
-    def move(self, target: dict[str, float], turn: float | None) -> None:
+    def move(self, target: dict[str, float], turn: float | None, rise_to: float | None = None) -> None:
         lines = [f"G1 {axis_words(target)} F{self._feed:g}"] * bool(target)
         if turn is not None:
             lines = [f"{self._stepper} MOVE={turn:.4f} SYNC=0", *lines, f"{self._stepper} SYNC=1"]
-        self._travel([*lines, BUTTON_DELAY, ASK_THE_BOARD], target)
+        self._travel([*lines, BUTTON_DELAY, ASK_THE_BOARD], target, rise_to)
 
     def switch_outputs(self, codes: Sequence[str]) -> None:
         self.run([*codes, "M400"])  # an output is scheduled like a move, a quarter of a second ahead

@@ -27,6 +27,8 @@ _WORD = re.compile(r"([A-Z]):? ?(-?[0-9]+(?:\.[0-9]+)?)")
 
 
 class MarlinDialect(PrinterDialect):
+    halts_whole_queue = False
+
     def __init__(self, controller: ControllerSettings, settings: MarlinSettings, stop: StopLatch) -> None:
         line = SerialLine("Marlin board", settings.port, settings.baud, controller, stop)
         super().__init__(line, parse_marlin, controller, settings)
@@ -97,11 +99,11 @@ class MarlinDialect(PrinterDialect):
             self._free_extruder()
         self._rise_clear()
 
-    def move(self, target: dict[str, float], turn: float | None) -> None:
+    def move(self, target: dict[str, float], turn: float | None, rise_to: float | None = None) -> None:
         # As it reports positions, so that lifting from a reported one moves nothing sideways.
         target = {axis: round(value, 2) for axis, value in target.items()}
         turning = {} if turn is None else {self._turn_axis: turn}
-        self._travel([f"G1 {axis_words(target | turning)} F{self._feed:g}"], target)
+        self._travel([f"G1 {axis_words(target | turning)} F{self._feed:g}"], target, rise_to)
         if turn is not None:
             reached = self.position()[self._turn_axis]
             if abs(reached - turn) > TURN_TOLERANCE * abs(self._settings.turn_units_per_degree) + 0.01:

@@ -54,14 +54,15 @@ class PrinterDialect(Dialect):
     def _frame(self, line: str) -> str:
         return f"{line}\n"
 
-    def _travel(self, lines: Sequence[str], target: dict[str, float]) -> None:
+    def _travel(self, lines: Sequence[str], target: dict[str, float], rise_to: float | None = None) -> None:
         """Send a move, and wait for its end. Its own `ok` only says that it is queued."""
         xy, z = start = self._estimate.end
         end = complex(target.get("X", xy.real), target.get("Y", xy.imag)), target.get("Z", z)
         self._command("G90")  # the board's display, or another client, may have left it relative
         self._estimate = MoveEstimate(start, end, max(abs(end[0] - xy), abs(end[1] - z)) * 60 / self._feed)
         with self._in_motion():
-            for line in (*lines, "M400"):
+            rise = [] if rise_to is None else [f"G1 Z{rise_to:.2f} F{self._feed:g}"]
+            for line in (*rise, *lines, "M400"):
                 self._command(line, self._move_timeout)
 
     def _rise_clear(self) -> None:
