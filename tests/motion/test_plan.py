@@ -82,3 +82,18 @@ def test_a_grip_beside_a_hidden_hole_is_moved(solution):
     firm = with_firm_grips(replace(assembly, placements=tuple(placements))).placements
     assert abs(true.outline - firm[number].piece.grip).min() > 4
     assert sum(before is not after for before, after in zip(placements, firm, strict=True)) == 1
+
+
+def test_with_loose_pieces_all_round_the_puzzle_grows_from_its_middle(solution):
+    area = Area.between(600 + 700j, 780 + 880j)
+    ring = area.centre + 250 * np.exp(2j * np.pi * np.arange(24) / 24)
+    lying = zip(solution.findings.pieces, ring, strict=True)
+    pieces = tuple(replace(p, sides=p.sides + at - p.grip, grip=complex(at)) for p, at in lying)
+    solution = solve(replace(solution.findings, pieces=pieces))
+    placements = {placed.piece.id: placed for placed in solution.assemblies[0].placements}
+    first, *_ = order = [
+        placements[p] for p in plan_assembly(solution, replace(MACHINE, assembly=area)).order
+    ]
+    cells = [(placed.row, placed.col) for placed in order]
+    assert not any(first.straight)
+    assert {len(set(neighbours(*cell)) & set(cells[:n])) for n, cell in enumerate(cells) if n} == {1, 2}

@@ -15,7 +15,16 @@ from scipy.spatial import KDTree
 from jigsaw_core.area import Area, diagonal
 from jigsaw_core.contacts import find_contacts
 from jigsaw_core.errors import InputError
-from jigsaw_core.geometry import Points, Pose, as_pairs, as_points, resample_closed, signed_area, wrap_angle
+from jigsaw_core.geometry import (
+    Floats,
+    Points,
+    Pose,
+    as_pairs,
+    as_points,
+    resample_closed,
+    signed_area,
+    wrap_angle,
+)
 from jigsaw_core.machine import Machine, Speeds
 from jigsaw_core.solution import Assembly, Placement, Solution
 
@@ -195,25 +204,19 @@ def _carrying_seconds(assembly: Assembly, frame: Pose, speeds: Speeds) -> float:
 
 
 def _order(assembly: Assembly, frame: Pose, machine: Machine, is_first: bool) -> tuple[int, ...]:
-    """Sweep from one corner, so that each piece is open on its far side. Within that, travel the least."""
+    """Sweep from one piece, so that each other is open on its far side. Within that, travel the least."""
     placements = assembly.placements
     contacts = find_contacts([frame.apply(placed.layout_outline) for placed in placements])
     centres = contacts.points.mean(axis=1)
     box = Area.around(contacts.points)
-    # Start at the strips, or else far from the loose pieces, so that few are carried over the puzzle.
-    outwards = (
-        machine.strips.point - box.centre
-        if machine.strips and is_first
-        else box.centre - machine.staging.centre
-    )
-    depths = -(centres * diagonal(outwards).conjugate()).real / _pitch(assembly)
+    picks = [placed.piece.grip for placed in placements]
+    depths = _depths(centres, np.array(picks), machine, is_first) / _pitch(assembly)
     ranks = _growth_ranks(contacts.neighbours, depths.tolist())
     waits_for = {
         own: {other for other in contacts.neighbours[own] if ranks[other] < rank}
         for own, rank in ranks.items()
     }
     front, order, head = {own for own, earlier in waits_for.items() if not earlier}, [], box.centre
-    picks = [placed.piece.grip for placed in placements]
 
     def cost(own: int, middle: complex) -> float:
         # Each piece is fetched from somewhere on the front, so what counts is how much nearer it is now.
@@ -230,6 +233,20 @@ def _order(assembly: Assembly, frame: Pose, machine: Machine, is_first: bool) ->
                 waits_for[other].remove(own)
                 front |= set() if waits_for[other] else {other}
     return tuple(order)
+
+
+def _depths(centres: Points, picks: Points, machine: Machine, is_first: bool) -> Floats:
+    """Return how far each piece is from where the puzzle starts, along x and y together."""
+    box = Area.around(centres)
+    if machine.strips and is_first:
+        outwards = machine.strips.point - box.centre
+    elif Area.around(picks).encloses(centres).all():
+        # With loose pieces all round, a front that faces every way always has one of them near.
+        apart = centres - centres[np.abs(centres - box.centre).argmin()]
+        return np.abs(apart.real) + np.abs(apart.imag)
+    else:  # far from the loose pieces, so that few are carried over the puzzle
+        outwards = box.centre - machine.staging.centre
+    return -(centres * diagonal(outwards).conjugate()).real
 
 
 def _growth_ranks(neighbours: list[list[int]], depths: list[float]) -> dict[int, int]:
