@@ -1,5 +1,6 @@
 """One area for everything, batches, refills, and the dry run that forecasts them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from jigsaw_job.events import PieceState, Refill
 from jigsaw_job.journal import Journal
 from jigsaw_job.runner import run_job
 from jigsaw_job.supply import MAX_REFILLS, Supply, by_batch
+from jigsaw_vision.table.recognition import Recogniser
 from support.jobs import Job, job_machine, open_job
 
 
@@ -96,3 +98,18 @@ def test_the_refills_forecast_are_those_that_build_the_puzzle(rows, cols, capaci
         assert 0 < len(batches[number]) <= capacity
         seated |= supply.placeable(seated, batches[number])
     assert len(seated) == len(cells) and forecast < MAX_REFILLS
+
+
+def test_a_piece_that_a_refill_shows_badly_is_moved_and_costs_no_further_refill(tmp_path, monkeypatch):
+    def fail_where_first_seen(self, outline, *others):
+        places.append(outline.mean())
+        return recognise(self, outline, *others) if abs(places[-1] - places[0]) > 5 else None
+
+    places, recognise, events = [], Recogniser.recognise, []
+    monkeypatch.setattr(Recogniser, "recognise", fail_where_first_seen)
+    with open_job(tmp_path, bed(210, 110, grid=(3, 4), table="ideal", seal_seconds=0)) as job:
+        job.assert_whole(simulate_job(job, tmp_path, watch=events.append))
+    forecast = re.search(r"min and (\d+) refill", " ".join(getattr(event, "text", "") for event in events))
+    assert places and int(forecast[1]) == sum(
+        isinstance(each, Refill) and bool(each.reused) for each in events
+    )

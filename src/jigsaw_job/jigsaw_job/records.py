@@ -86,7 +86,7 @@ class Parked:
 
 @dataclass(frozen=True)
 class Recognised:
-    """What was parked here is known again."""
+    """What was parked here, or lay here as clutter, is known again or gone."""
 
     kind: ClassVar = "recognised"
     at: complex

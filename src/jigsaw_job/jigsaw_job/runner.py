@@ -34,6 +34,7 @@ def next_step(job: Steps) -> Callable[[], None]:
             (build.should_measure, build.measure),
             (build.assembler.has_work, build.assemble),
             (lambda: build.ledger.count(PieceState.LOST), build.search),
+            (build.needs_second_look, build.look_again),
             (build.needs_refill, build.refiller.ask),
             (lambda: not build.checked, build.check),
         ]

@@ -65,8 +65,7 @@ class Scan:
         findings, strays = self.survey()
         if self.may_touch and any(isinstance(record, Lifted) for record in self._journal.state.scan):
             self._station.parking.empty_cup(self.taken(findings, strays))
-        for piece in doubted:
-            self._move_away(piece.grip, findings, strays)
+        self._lift_once_at([piece.grip for piece in doubted], findings, strays)
         for _ in range(MAX_ROUNDS):
             findings, strays = self.survey()
             unseen = [stray for stray in strays if not self._count_near(CloserPhotoWanted, stray)]
@@ -79,9 +78,7 @@ class Scan:
                 return findings, strays
             for stray in unseen:
                 self._journal.append(CloserPhotoWanted(stray))
-            for number, stray in enumerate(tangled):  # one lift may free all that lies near
-                if all(abs(stray - earlier) > self._machine.piece_size for earlier in tangled[:number]):
-                    self._move_away(stray, findings, strays)
+            self._lift_once_at(tangled, findings, strays)
         return self.survey()
 
     def overlaps(self) -> tuple[tuple[complex, ...], ...]:
@@ -106,6 +103,14 @@ class Scan:
     def _built_area(self) -> Area | None:
         begun = any(each.state is PieceState.SEATED for each in self._journal.state.pieces.values())
         return self._station.puzzle_area if begun else None
+
+    def _lift_once_at(self, spots: list[complex], findings: Findings, strays: list[complex]) -> None:
+        """One lift may free or shift all that lies near, so nothing there is touched before another look."""
+        lifted: list[complex] = []
+        for spot in spots:
+            if all(abs(spot - earlier) > self._machine.piece_size for earlier in lifted):
+                lifted.append(spot)
+                self._move_away(spot, findings, strays)
 
     def _move_away(self, spot: complex, findings: Findings, strays: list[complex]) -> None:
         """Lift a piece out of what lies at a spot, such as two that touch, and set it down by itself."""

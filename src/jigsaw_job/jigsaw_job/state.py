@@ -38,8 +38,10 @@ class JobState:
                 self.backdrop = colour
             case records.Parked(at):
                 self.parked.append(at)
-            case records.Recognised(at):
+            case records.Recognised(at) if at in self.parked:
                 self.parked.remove(at)
+            case records.Recognised(at):
+                self.clutter = tuple(spot for spot in self.clutter if spot != at)
             case records.Rescanned():
                 self.rescans += 1
             case records.Expected(pieces):

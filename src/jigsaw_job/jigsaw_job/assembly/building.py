@@ -44,6 +44,7 @@ class Build:
         self._checker = Checker(station, self.ledger, self.site, recovery)
         self.assembler = Assembler(station, self.ledger, self.site, recovery, self.searcher, self._checker)
         self.checked = False  # since a piece last moved
+        self._looked_again_in: int | None = None  # batch
 
     def recover(self) -> None:
         """Account for the piece in hand. In a finished job, try the set-aside pieces again."""
@@ -57,6 +58,14 @@ class Build:
                 if self.ledger[piece].reason:
                     self.ledger.mark_off_table(piece, "")
         self.searcher.after_interruption()
+
+    def needs_second_look(self) -> bool:
+        return self._looked_again_in != self._station.state.batch and self.refiller.has_overlooked()
+
+    def look_again(self) -> None:
+        """That is quicker than another refill for the few pieces that the last one showed badly."""
+        self._recovery.review_clutter()
+        self._looked_again_in = self._station.state.batch
 
     def needs_refill(self) -> bool:
         waiting = self.ledger.count(PieceState.OFF_TABLE) and not self.assembler.gave_up

@@ -105,6 +105,16 @@ class Recovery:
         self._unrecognised.clear()
         self.empty_cup()
 
+    def review_clutter(self) -> None:
+        """Look again at what the scan could not make out, and move it if it is still not recognised."""
+        self._lifted_at = []
+        for spot in self._station.state.clutter:
+            self._station.obey()
+            self.tidy(spot)
+            if all(abs(stray - spot) > self._size / 2 for stray in self.look(spot)[1]):
+                self._station.journal.append(Recognised(spot))
+        self.start_afresh()
+
     def clear_seat(self, piece: int) -> None:
         """Move away any other loose piece that lies where this one goes."""
         ledger, seat = self._ledger, self._site.target(piece).apply(self._ledger.pieces[piece].outline[::4])

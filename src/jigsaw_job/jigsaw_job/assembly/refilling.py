@@ -31,6 +31,13 @@ class Refiller:
         unbegun = not ledger.having(PieceState.SEATED, PieceState.LOST) and not station.state.parked
         return unbegun and any(self._area.contains(ledger.grip(p)) for p in ledger.having(PieceState.LOOSE))
 
+    def has_overlooked(self) -> bool:
+        """Say whether the clutter may be pieces of this batch, with enough bare table to move them to."""
+        state, ledger = self._station.state, self._ledger
+        unseen = (p for p in ledger.having(PieceState.OFF_TABLE) if state.batch_of[p] == state.batch)
+        has_room = ledger.count(PieceState.LOOSE) <= self._capacity / 2
+        return bool(state.clutter) and has_room and any(not ledger[piece].reason for piece in unseen)
+
     def wanted(self) -> tuple[int, ...]:
         """Return the batches to lay out next, if any would help."""
         ledger, state = self._ledger, self._station.state
