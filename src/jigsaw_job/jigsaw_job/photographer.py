@@ -13,7 +13,7 @@ from jigsaw_core.geometry import Floats
 from jigsaw_core.images import suffix_for
 from jigsaw_core.storage import write_atomically
 from jigsaw_job.events import Notice, Watcher
-from jigsaw_job.rig import Rig
+from jigsaw_job.rig import Rig, TwoStepCamera
 from jigsaw_vision.table.view import TableView, Viewer
 
 MAX_TAKES = 5
@@ -58,7 +58,8 @@ class Photographer:
                 try:
                     if to_take and len(processing) < 2:
                         shot = to_take.popleft()
-                        processing.append((shot, worker.submit(self._process, self._expose(*shot), study)))
+                        photo = self._expose(*shot, following=to_take[0][0] if to_take else None)
+                        processing.append((shot, worker.submit(self._process, photo, study)))
                     else:
                         shot, view = processing.popleft()
                         yield shot, view.result()
@@ -69,10 +70,17 @@ class Photographer:
                     self._watch(Notice(f"{fault}; taking the photo again"))
                     to_take.insert(0 if takes[shot] < 3 else len(to_take), shot)
 
-    def _expose(self, spot: complex, stem: Path) -> Photo:
+    def _expose(self, spot: complex, stem: Path, following: complex | None) -> Photo:
+        """Move on towards the `following` spot while the photo is fetched, if the camera allows that."""
         self._hand.travel(self.stand_for(spot), self._machine.heights.photo)
-        data = self._camera.capture()
-        return Photo(str(stem.with_suffix(suffix_for(data))), data, self._hand.position[0])
+        gantry = self._hand.position[0]
+        if following is not None and isinstance(self._camera, TwoStepCamera):
+            fetch = self._camera.expose()
+            self._hand.travel(self.stand_for(following), self._machine.heights.photo)
+            data = fetch()
+        else:
+            data = self._camera.capture()
+        return Photo(str(stem.with_suffix(suffix_for(data))), data, gantry)
 
     def _is_shaken(self, view: TableView) -> bool:
         """No two shakes are alike, so soft edges that a focused camera gives twice are the subject's."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from jigsaw_core.calibration import Calibration
 from jigsaw_core.devices import Camera, Clock, Photo, Position
@@ -37,6 +37,14 @@ class PickAndPlace(Protocol):
     def set_vacuum(self, on: bool) -> None: ...
 
     def cup_lift(self) -> float: ...
+
+
+@runtime_checkable
+class TwoStepCamera(Protocol):
+    """A `Camera` that can hand over a photo while the gantry moves on."""
+
+    def expose(self) -> Callable[[], bytes]:
+        """Take a photo. Once its exposure is over, return a function that waits for its data."""
 
 
 class Outlined(Protocol):

@@ -68,6 +68,8 @@ class Phone:
                 return "".join(f"{name}\n" for name in sorted(self.photos)).encode()
             case ["cat", path]:
                 return self._read(self._name_of(path))
+            case ["head", "-c", count, path]:
+                return self.photos[self._name_of(path)][: int(count)]
             case ["rm", path]:
                 del self.photos[self._name_of(path)]
             case _:

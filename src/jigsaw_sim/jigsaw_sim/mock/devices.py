@@ -1,6 +1,6 @@
 """The mock table behind the device protocols, with a controller that can fail."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from jigsaw_core.stop import StopLatch
 from jigsaw_sim.mock.table import MockTable
 
 _STRIKES_WITHIN = 5  # moves after the pick or photo at which it is drawn
+_FETCH_SHARE = 0.2  # of a photo's time, assumed, for copying it from a phone and deleting it there
 
 
 @dataclass(frozen=True)
@@ -138,8 +139,21 @@ class _Camera:
     controller: _Controller
 
     def capture(self) -> bytes:
+        return self._shoot(1.0)
+
+    def expose(self) -> Callable[[], bytes]:
+        clock, data = self.table.clock, self._shoot(1 - _FETCH_SHARE)
+        fetched_at = clock.now() + _FETCH_SHARE * self.table.machine.mock.photo_seconds
+
+        def fetch() -> bytes:
+            clock.sleep(fetched_at - clock.now())
+            return data
+
+        return fetch
+
+    def _shoot(self, share: float) -> bytes:
         self.controller.draw_outages()
         if self.table.chance.strikes("lost_photo"):
             self.table.clock.sleep(self.table.machine.mock.photo_seconds)
             raise MachineFault(Fault.CAMERA, "the mock camera lost a photo")
-        return self.table.photograph()
+        return self.table.photograph(share)

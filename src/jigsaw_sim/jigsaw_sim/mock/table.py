@@ -190,10 +190,11 @@ class MockTable:
         with self.clock.lock:
             return self._cup.contact_height()
 
-    def photograph(self) -> bytes:
+    def photograph(self, share: float = 1.0) -> bytes:
+        """The machine stands still for this share of a photo's time."""
         with self._command():
             head, mock = self._head, self.machine.mock
-            self.clock.advance(mock.photo_seconds)
+            self.clock.advance(share * mock.photo_seconds)
             head.photos += 1
             shake = self.chance.rng.uniform(*_SHAKE) if self.chance.strikes("blurred_photo") else 0.0
             return self._film.develop(self._scene.render(self._cup.axis, head.z), shake * mock.pixels_per_mm)

@@ -4,6 +4,8 @@ import io
 import shlex
 import subprocess
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import PIL.Image
 
@@ -22,9 +24,21 @@ class AdbCamera:
         self._timeout = camera.timeout
         self._settings = settings
         self._shot_pending = False
+        self._fetcher = ThreadPoolExecutor(1)
 
     def capture(self) -> bytes:
+        return self._fetch(self._shoot())
+
+    def expose(self) -> Callable[[], bytes]:
+        """Return once the photo's file has begun. An app may list an empty one before the exposure."""
+        before = self._shoot()
+        self._await_new_photo(before, ("head", "-c", str(len(JPEG_START))), JPEG_START.__eq__)
+        return self._fetcher.submit(self._fetch, before).result
+
+    def _shoot(self) -> set[str]:
+        """Press the shutter, and return the photos that were there before."""
         settled_at = time.monotonic() + self._settle
+        self._fetcher.submit(lambda: None).result()  # a stopped job may have left a fetch running
         # Restarting the app abandons an overdue shot, which could otherwise pass for this one.
         if self._shot_pending or not self._app_in_front():
             self._restart_app()
@@ -35,7 +49,10 @@ class AdbCamera:
             self._run("shell", "input", "tap", *self._settings.shutter)
         else:
             self._run("shell", "input", "keyevent", "KEYCODE_CAMERA")
-        path, data = self._fetch_new_photo(before)
+        return before
+
+    def _fetch(self, before: set[str]) -> bytes:
+        path, data = self._await_new_photo(before, ("cat",), _is_whole_jpeg)
         self._shot_pending = False
         if self._settings.delete_photos:
             self._run("shell", "rm", path)
@@ -61,13 +78,15 @@ class AdbCamera:
         listing = self._run("shell", "ls", "-1", self._settings.folder).decode(errors="replace")
         return {name for name in listing.splitlines() if name.lower().endswith((".jpg", ".jpeg"))}
 
-    def _fetch_new_photo(self, before: set[str]) -> tuple[str, bytes]:
+    def _await_new_photo(
+        self, before: set[str], reader: tuple[str, ...], is_ready: Callable[[bytes], bool]
+    ) -> tuple[str, bytes]:
         deadline = time.monotonic() + self._timeout
         while time.monotonic() < deadline:
             if name := self._only_new_photo(before):
                 path = f"{self._settings.folder.rstrip('/')}/{name}"
-                data = self._run("exec-out", "cat", path)
-                if _is_whole_jpeg(data) and self._only_new_photo(before) == name:
+                data = self._run("exec-out", *reader, path)
+                if is_ready(data) and self._only_new_photo(before) == name:
                     return path, data
             time.sleep(POLL_SECONDS)
         raise _fault(
