@@ -8,7 +8,7 @@ from jigsaw_job.rig import Rig
 from jigsaw_motion.hand import Touch, await_vacuum
 
 SHORTENING = 0.97  # of the sealing time, after each piece that arrives
-SEAL_MARGIN = 1.15  # over a sealing time that failed
+SEAL_MARGIN = 1.1  # over a sealing time that failed
 LONGEST_VENT = 2.0  # seconds, unless the machine file says more
 
 

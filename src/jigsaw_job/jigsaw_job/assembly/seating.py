@@ -104,14 +104,11 @@ class Seater:
             return place, height if self._hold.is_held(piece) else 0.0
         if seating_at(height, level) is Seating.PARTLY:
             self._station.rig.clock.sleep(dwells.seal)  # if it fell, it lies where the cup seals on it again
-        # A piece that comes down lower after a hop has moved with the cup, which spares the slower check.
-        for approach in (Approach.HOP, Approach.TRAVEL):
-            if seating_at(height, level) is not Seating.HIGH:
-                break
-            if approach is Approach.TRAVEL and not self._hold.is_held(piece):
+        elif seating_at(height, level) is Seating.HIGH:
+            if not self._hold.is_held(piece):
                 return place, 0.0
             search.record(place, Seating.HIGH)
-            height = self._press(carry, place := search.lift_off(), approach)
+            height = self._press(carry, place := search.lift_off(), Approach.TRAVEL)
         return place, height
 
     def _press(self, carry: Carry, place: Floats, approach: Approach) -> float:
