@@ -37,6 +37,11 @@ class Ledger:
     def count(self, state: PieceState) -> int:
         return len(self._by_state[state])
 
+    def overlooked(self) -> list[int]:
+        """List the pieces of the batch on the table that its scan did not show."""
+        state, away = self._journal.state, self.having(PieceState.OFF_TABLE)
+        return [piece for piece in away if state.batch_of[piece] == state.batch and not self[piece].reason]
+
     def grip(self, piece: int) -> complex:
         return self[piece].pose.apply(self.pieces[piece].grip)
 

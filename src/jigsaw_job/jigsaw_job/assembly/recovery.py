@@ -128,9 +128,8 @@ class Recovery:
     def _update(self, outline: Points, view: TableView) -> None:
         if not view.shows(outline, 0.0).all():
             return
-        likely = self._ledger.lying_near(complex(outline.mean()), self._size / 4) + self._ledger.having(
-            PieceState.LOST
-        )
+        likely = self._ledger.lying_near(complex(outline.mean()), self._size / 4)
+        likely += self._ledger.having(PieceState.LOST) + self._ledger.overlooked()
         match = self._recogniser.recognise(outline, partial(view.read, view.image), likely)
         if match is None or self._is_in_a_seat(*match):
             return

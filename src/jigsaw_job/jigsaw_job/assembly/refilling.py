@@ -33,10 +33,8 @@ class Refiller:
 
     def has_overlooked(self) -> bool:
         """Say whether the clutter may be pieces of this batch, with enough bare table to move them to."""
-        state, ledger = self._station.state, self._ledger
-        unseen = (p for p in ledger.having(PieceState.OFF_TABLE) if state.batch_of[p] == state.batch)
-        has_room = ledger.count(PieceState.LOOSE) <= self._capacity / 2
-        return bool(state.clutter) and has_room and any(not ledger[piece].reason for piece in unseen)
+        has_room = self._ledger.count(PieceState.LOOSE) <= self._capacity / 2
+        return bool(self._station.state.clutter and has_room and self._ledger.overlooked())
 
     def wanted(self) -> tuple[int, ...]:
         """Return the batches to lay out next, if any would help."""
@@ -60,13 +58,17 @@ class Refiller:
         findings, clutter = scan.run()
         asked = [p for p in ledger.having(PieceState.OFF_TABLE) if state.batch_of[p] in state.refill.reused]
         elsewhere, found = set(ledger.having(PieceState.SEATED)), {}
-        for seen in findings.pieces:
-            match = self._recogniser.recognise(seen.outline, partial(face_colours, seen), asked, elsewhere)
-            if match:
-                elsewhere.add(match[0])
-                found[match[0]] = match[1], scan.seen_from(seen)
-            else:
-                clutter.append(seen.grip)
+        unknown = list(findings.pieces)
+        for _ in range(2):  # a badly scanned piece is shortlisted only once few others are left
+            waiting, unknown = unknown, []
+            for seen in waiting:
+                colours = partial(face_colours, seen)
+                if match := self._recogniser.recognise(seen.outline, colours, asked, elsewhere):
+                    elsewhere.add(match[0])
+                    found[match[0]] = match[1], scan.seen_from(seen)
+                else:
+                    unknown.append(seen)
+        clutter += [seen.grip for seen in unknown]
         if found.keys().isdisjoint(asked) and state.idle_requests < MAX_IDLE_REQUESTS:
             ask_to_refill(station, state.batch, state.refill.reused, "none of the pieces asked for is there")
             return
