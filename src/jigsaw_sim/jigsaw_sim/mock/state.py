@@ -150,7 +150,7 @@ def _encode_puzzle(puzzle: Puzzle) -> bytes:
 def _load_puzzle(path: Path) -> Puzzle:
     with np.load(path) as stored:
         arrays = {name: stored[name][()] for name in stored}
-    check_format(arrays["format"], FORMAT, path)
+    check_format(arrays["format"].item(), FORMAT, path)
     picture = Face(arrays["image"], arrays["origin"], arrays["step"]) if "image" in arrays else None
     return Puzzle(
         arrays["cells"], arrays["sides"], picture, *map(arrays.get, ("ink", "thickness", "touching"))
