@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from jigsaw_core.errors import InputError
 from jigsaw_core.lock import reserve_empty_folder
@@ -29,8 +29,8 @@ def damaged(name: str) -> InputError:
     return InputError(f"{name} is damaged or cut short")
 
 
-def check_format(found: object, newest: int, name: object) -> None:
-    if not isinstance(found, int | float):
+def check_format(found: Any, newest: int, name: object) -> None:
+    if not hasattr(found, "__float__"):  # in an .npz file it is an array
         raise InputError(f'"format" in {name} is a number, not {found!r}')
     if found > newest:
         raise InputError(f"{name} has format {found}, and this release reads up to {newest}; upgrade jigsaw")
