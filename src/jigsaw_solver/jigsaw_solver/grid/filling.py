@@ -14,7 +14,7 @@ _EDGES: tuple[Any, ...] = np.s_[0], np.s_[:, -1], np.s_[-1], np.s_[:, 0]
 MAX_POOL = 400  # pieces in one beam search
 _OFF_BORDER = -4.0  # the evidence against a side that is not straight lying on the border
 _UNSEEN = DAMAGED - 1  # stands for a seam that is on neither side's shortlist
-_PAIRS_LOOKED_AT, _LEAST_PARTNERS = 24_000, 12
+_PAIRS_LOOKED_AT, _LEAST_PARTNERS = 8_000, 12
 _EXTENSIONS, _MAX_WIDTH = 6_000_000, 300  # over one beam search, and at one cell
 
 

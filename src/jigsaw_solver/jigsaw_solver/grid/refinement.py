@@ -24,7 +24,7 @@ from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.growth import grow
 from jigsaw_solver.sides import piece_of
 
-_PAIRS = 50_000  # of open sides, that are looked at before a frame is filled
+_PAIRS = 20_000  # of open sides, that are looked at before a frame is filled
 _LONG_SHOT = -3.0  # the log odds of the last merges that are made, since every piece needs a place
 _ROUNDS, _PATIENCE = 40, 6
 _LEAST_GAIN = 2.0

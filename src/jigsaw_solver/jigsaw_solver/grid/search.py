@@ -117,7 +117,7 @@ def refilled(filled: Outcome, model: SeamModel) -> Outcome:
     """Try a filled frame again with a better model."""
     assert filled.cells is not None
     seams, rng = filled.sure.seams, np.random.default_rng(0)
-    evidence = Evidence(model.adapted(seams), filled.evidence.is_whole_box, filled.evidence.verdicts, seams)
+    evidence = filled.evidence.remeasured(model.adapted(seams), seams)
     cells, tried = refine(
         GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
     )
@@ -166,6 +166,6 @@ def _learning(outcome: Outcome, again: Callable[[Outcome, Evidence], Outcome], l
         if (model := evidence.model.adapted(likely)) is evidence.model:
             evidence.learn(likely)
         else:
-            evidence = Evidence(model, evidence.is_whole_box, evidence.verdicts, likely)
+            evidence = evidence.remeasured(model, likely)
         outcome, known = again(outcome, evidence), len(likely)
     return outcome

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from jigsaw_core.geometry import Indices, Points, outward_normals, spread_evenly
+from jigsaw_core.geometry import Floats, Indices, Points, outward_normals, spread_evenly
 
 SMOOTHING = 1.0  # Gaussian σ, in points of a side
 
@@ -54,3 +55,11 @@ def smooth(curves: Points, sigma: float) -> Points:
     pairs = padded.view(np.float32).reshape(*padded.shape, 2)
     blurred = cv2.GaussianBlur(pairs, (2 * reach + 1, 1), sigma).view(np.complex64)[..., 0]
     return np.ascontiguousarray(blurred[:, reach:-reach])
+
+
+def filtered(rows: Floats, kernel: ArrayLike) -> Floats:
+    """Correlate the last axis with a kernel."""
+    flat = np.ascontiguousarray(rows).reshape(-1, rows.shape[-1])
+    return cv2.filter2D(flat, -1, np.reshape(kernel, (1, -1)), borderType=cv2.BORDER_REPLICATE).reshape(
+        rows.shape
+    )

@@ -7,7 +7,7 @@ from jigsaw_solver.matching.model import IMPOSSIBLE, SeamModel
 from jigsaw_solver.matching.odds import Odds, learn_odds
 from jigsaw_solver.matching.shortlist import chunks
 from jigsaw_solver.search.posterior import against_rivals, merge_cost, probability
-from jigsaw_solver.sides import piece_of
+from jigsaw_solver.sides import piece_of, rank_by_side
 from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
@@ -29,6 +29,7 @@ class Evidence:
         is_whole_box: bool,
         verdicts: Verdicts = NO_VERDICTS,
         true_seams: Indices = NO_SEAMS,
+        candidates: Indices = NO_SEAMS,
     ) -> None:
         """In a whole box, nearly every side that is not straight has its partner."""
         self.is_whole_box, self.verdicts = is_whole_box, verdicts
@@ -42,8 +43,10 @@ class Evidence:
         self._favoured = NO_SEAMS[:, 0]  # rows: the best way that each confirmed or likely pair can meet
         earlier = verdicts.earlier_seams
         true_seams = true_seams if len(true_seams) else earlier
+        self._find(candidates)
         # Some joined sides are searched too, as their rivals are what false seams are learnt from.
-        self.widen(np.setdiff1d(np.arange(self.side_count), earlier[RIVALLED_SEAMS:]), FIRST_PARTNERS)
+        skipped = true_seams if len(candidates) else earlier[RIVALLED_SEAMS:]
+        self.widen(np.setdiff1d(np.arange(self.side_count), skipped), FIRST_PARTNERS)
         if len(self.seams):
             self.learn(true_seams)
         if pairs := [*verdicts.confirmed, *verdicts.likely]:
@@ -51,6 +54,11 @@ class Evidence:
             rows = self._find(ways.reshape(-1, 2)).reshape(len(pairs), -1)
             self._favoured = rows[np.arange(len(pairs)), self.values[rows].argmax(axis=1)]
             self._favour()
+
+    def remeasured(self, model: SeamModel, true_seams: Indices) -> "Evidence":
+        """Start again with a better model, from each side's likeliest seams so far."""
+        rows = rank_by_side(self.seams, -self.values, self.side_count, FIRST_PARTNERS)
+        return Evidence(model, self.is_whole_box, self.verdicts, true_seams, self.seams[rows[rows >= 0]])
 
     def widen(self, sides: Indices, count: int) -> None:
         """Look at the `count` likeliest partners that each of some sides has among them."""

@@ -20,21 +20,22 @@ from jigsaw_solver.sides import piece_of, side_after
 # Each cue's weight before a puzzle has taught better, and the mismatch below which it says nothing more.
 SHAPE_CUES = {
     "outline": (1.2, 2e-7),
-    "outline at any scale, shear and gap": (1.0, 2e-7),
-    "corners": (0.6, 4e-6),
-    "bend at junctions": (0.5, 1e-4),
-    "step at junctions": (0.3, 4e-6),
+    "outline at any scale, shear and gap": (1.1, 2e-7),
+    "corners": (0.5, 4e-6),
+    "bend at junctions": (0.45, 1e-4),
+    "step at junctions": (0.45, 4e-6),
 }
 COLOUR_CUES = {
-    "tint": (0.6, 0.05),
-    "tint at the rim": (0.7, 0.05),
-    "broad lightness": (0.1, 0.01),
-    "broad tint": (0.1, 0.01),
-    "extended lightness": (0.3, 0.05),
-    "extended gradient": (0.7, 0.01),
-    "busyness": (-0.3, 0.05),
-    "pattern": (0.9, 0.01),
-    "fine pattern": (0.4, 0.05),
+    "tint": (0.55, 0.05),
+    "tint at the rim": (1.0, 0.05),
+    "deep colour": (0.7, 0.05),
+    "carried step": (0.85, 0.05),
+    "busyness": (-1.4, 0.05),
+    "contrast": (-0.85, 0.05),
+    "pattern": (1.0, 0.01),
+    "pattern of tints": (1.2, 0.01),
+    "fine pattern": (1.9, 0.05),
+    "slant": (1.2, 0.05),
 }
 MISFLAGGED = -4.0  # the log of the chance that a side is wrongly called straight, or wrongly not
 WORTH_CORRECTING = 0.9  # the share of the true seams' mismatch that may be left
@@ -74,9 +75,9 @@ class ShapedModel:
     def shortlist(self, sides: Indices, count: int) -> Indices:
         """List partners by shape, and by shape and print together, since either may be spoilt."""
         sides, found = sides[~self.straight[sides]], []
-        for used in sorted({1, len(self._sketches)}):
+        for used, listed in {1: count // 3 + 1, len(self._sketches): count}.items():
             table = partial(self._table, self._sketches[:used])
-            found.append(shortlist(table, *joint_rows(self._sketches[:used]), sides, count))
+            found.append(shortlist(table, *joint_rows(self._sketches[:used]), sides, listed))
         return np.concatenate(found)
 
     def measure(self, seams: Indices) -> Floats:

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from jigsaw_core.geometry import Floats, Indices
+from jigsaw_solver.matching.curves import filtered
 
 CHANNEL, OTHER_CHANNEL = np.triu_indices(3)  # the entries kept of a symmetric 3×3 matrix
 DIAGONAL = CHANNEL == OTHER_CHANNEL
@@ -87,7 +88,7 @@ def _terms(rows: Floats) -> Floats:
     both = (outer_slope + slope(rows[1])) / 2
     slant = _smooth((both * step).sum(axis=0)) / (_smooth((both * both).sum(axis=0)) + _FLAT_CONTRAST)
     slant = slant.clip(-_MAX_SLANT, _MAX_SLANT)
-    bend = _filter(rows[0], np.array([0.25, -0.5, 0.25]))
+    bend = filtered(rows[0], [0.25, -0.5, 0.25])
     return np.array(
         [
             step,
@@ -123,19 +124,13 @@ def products(colours: Floats) -> Floats:
     return colours[CHANNEL] * colours[OTHER_CHANNEL]
 
 
-def _filter(rows: Floats, kernel: Floats) -> Floats:
-    """Correlate the last axis with a kernel."""
-    flat = np.ascontiguousarray(rows).reshape(-1, rows.shape[-1])
-    return cv2.filter2D(flat, -1, kernel.reshape(1, -1), borderType=cv2.BORDER_REPLICATE).reshape(rows.shape)
-
-
 def slope(rows: Floats) -> Floats:
-    return _filter(rows, np.array([-0.5, 0, 0.5]))
+    return filtered(rows, [-0.5, 0, 0.5])
 
 
 def decorrelate(rows: Floats) -> Floats:
-    return _filter(rows, np.array([-_SHARED_ERROR / 2, 1, -_SHARED_ERROR / 2]))
+    return filtered(rows, [-_SHARED_ERROR / 2, 1, -_SHARED_ERROR / 2])
 
 
 def _smooth(rows: Floats) -> Floats:
-    return _filter(rows, cv2.getGaussianKernel(2 * round(2.5 * _WINDOW) + 1, _WINDOW))
+    return filtered(rows, cv2.getGaussianKernel(2 * round(2.5 * _WINDOW) + 1, _WINDOW))
