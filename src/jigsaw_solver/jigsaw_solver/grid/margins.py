@@ -16,11 +16,12 @@ from jigsaw_solver.sides import piece_of
 
 _STRAY = 0.002  # the chance that a stray stands in for a missing piece
 _LONE_HOLE = 0.05
-# In nats, chosen on random parts of real boxes by benchmarks/subsets.py.
+# In nats, fitted to random parts of real boxes, as benchmarks/subsets.py draws them.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
-_SHARED = 2.3
-_USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = -4.0, -1.5  # from the log of the number of sides
-_MOST_CAUTION = 3.0
+_USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 10.0, -4.0, -1.5
+_PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 1.2, 3.5, 30
+_PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 0.75, 2.3, (-2, 3)
+_UNSHARED = 3.4
 _LEAD_ASKED = (0.02, 0.2), (-1.0, 1.0)  # by the share of tiles that trail
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
 
@@ -37,16 +38,20 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     holders[seams] = np.arange(len(seams))[:, None]
     others = board.partner[evidence.seams[:, 0]] != evidence.seams[:, 1]
     runners_up = evidence.best_by_side(others) - evidence.log_choices
-    # Sides that are left open show how well a look-alike fits where the true piece is missing.
-    look_alikes = np.quantile(
-        np.append(runners_up[board.is_open & ~evidence.straight], -np.inf), 0.9, method="higher"
+    # Where the true piece is missing, a look-alike is unopposed. Sides that stay open show how well one fits.
+    open_sides = board.is_open & ~evidence.straight
+    look_alikes = np.quantile(np.append(runners_up[open_sides], -np.inf), 0.9, method="higher")
+    caution = _PER_COST * (cost - _USUAL_COST) + _PER_FEWNESS * np.log1p(_FEW_SEAMS / len(seams))
+    caution += _PER_LOOK_ALIKE * np.clip(look_alikes - _USUAL_LOOK_ALIKE, 0, 5)
+    # It seldom fits as well as the typical true seam does, and its sides often have close rivals.
+    misfits = evidence.misfits(seams)
+    doubts = _PER_DEVIATION * np.clip((misfits - np.median(misfits)) / (misfits.std() + 0.5), *_DEVIATIONS)
+    doubts += _PER_RUNNER_UP * (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
+    # It comes from a like part of the die and the print, so each seam after its first counts for less.
+    shared = max(cost - _UNSHARED, 0) / 2
+    cuts = cut_margins(
+        piece_of(seams), values - missing * (doubts + shared), cost + missing * (caution - shared)
     )
-    cost += missing * float(np.clip(look_alikes - _USUAL_LOOK_ALIKE, 0, _MOST_CAUTION))
-    # A look-alike comes from a like part of the die and the print, so its seams are not independent.
-    # Each after the first counts for less, and for less again where its sides have close rivals.
-    closeness = (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
-    values = values - missing * (_SHARED + closeness / 2)
-    cuts = cut_margins(piece_of(seams), values, cost - missing * _SHARED)
     rivals = others & (evidence.values > cost)
     margins = less_rivals(cuts, holders[evidence.seams[rivals]], evidence.values[rivals] - cost)
     exchanges = find_exchanges(evidence, _side_by_side(board), board).margins(cost + _EXCHANGE_OFFSET)

@@ -22,7 +22,7 @@ def packed(arrangement: GridArrangement, rng: np.random.Generator) -> Indices:
     known = sparse.csr_matrix((evidence.values.clip(min=0), evidence.seams.T), (evidence.side_count,) * 2)
     known, turns = known + known.T, np.arange(4 if evidence.model.tops is None else 1)[:, None, None]
     worth = np.bincount(arrangement.pairs.ravel(), np.repeat(arrangement.values, 2) / 2, len(board.group))
-    for group in np.argsort(-board.sizes)[1 : np.count_nonzero(board.sizes >= _LEAST_GROUP)]:
+    for group in np.argsort(-board.sizes, kind="stable")[1 : np.count_nonzero(board.sizes >= _LEAST_GROUP)]:
         pieces, (rows, cols) = np.flatnonzero(board.group == group), np.nonzero(cells == EMPTY)
         if not 0 < len(rows) * len(pieces) <= _MOST_TRIALS:
             continue

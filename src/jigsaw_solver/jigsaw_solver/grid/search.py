@@ -11,7 +11,7 @@ from jigsaw_core.geometry import Floats, Indices
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.arrangement import GridArrangement
-from jigsaw_solver.grid.beam import EMPTY
+from jigsaw_solver.grid.beam import EMPTY, HOLE
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.grid.filling import border_scores, cell_scores, complete
 from jigsaw_solver.grid.frames import extent, holds, is_whole_box, likely_grids, ways_round
@@ -131,8 +131,8 @@ def _only_rows(board: Board) -> bool:
 
 
 def _tempered(filled: Outcome, earlier: Outcome) -> Outcome:
-    """Elimination is only as good as the rest of the frame. With much in doubt, seams must hold alone."""
-    if filled.sure_share >= _ELIMINATES:
+    """Elimination is only as good as the rest of the frame. With holes or doubts, seams must hold alone."""
+    if filled.sure_share >= _ELIMINATES and HOLE not in np.asarray(filled.cells):
         return filled
     alone = board_margins(filled.evidence, filled.board, filled.sure_share)
     alone = np.maximum(alone, earlier.margins_of(filled.board.seams))

@@ -12,7 +12,7 @@ from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 DAMAGED = -4.0  # the log of the chance that a true seam is too damaged to fit
 BEYOND_DAMAGE = 0.15  # how much a still worse fit still counts
-FIRST_PARTNERS = 7  # for each side
+FIRST_PARTNERS, FIRST_SEAMS = 7, 3000  # for each side, and in all if that is more
 CLEAR_LEAD = 5.0  # over the runner-up, in nats, that makes a seam a first example of a true one
 LESSONS = 2
 RIVALLED_SEAMS = 150
@@ -46,7 +46,8 @@ class Evidence:
         self._find(candidates)
         # Some joined sides are searched too, as their rivals are what false seams are learnt from.
         skipped = true_seams if len(candidates) else earlier[RIVALLED_SEAMS:]
-        self.widen(np.setdiff1d(np.arange(self.side_count), skipped), FIRST_PARTNERS)
+        partners = max(FIRST_SEAMS // self.side_count, FIRST_PARTNERS)
+        self.widen(np.setdiff1d(np.arange(self.side_count), skipped), partners)
         if len(self.seams):
             self.learn(true_seams)
         if pairs := [*verdicts.confirmed, *verdicts.likely]:
@@ -68,6 +69,11 @@ class Evidence:
     def of(self, seams: Indices) -> Floats:
         rows = self._find(seams)
         return self.values[rows]
+
+    def misfits(self, seams: Indices) -> Floats:
+        """Return the seams' mismatches by the usual weights, whatever their rivals."""
+        rows, floors = self._find(seams), self._odds.floors if self._odds else self.model.resolutions
+        return np.log(np.concatenate(self._mismatches)[rows] + floors) @ self.model.usual_weights
 
     def best_by_side(self, rows: Flags | np.bool_) -> Floats:
         """Return each side's best value among the chosen seams."""
