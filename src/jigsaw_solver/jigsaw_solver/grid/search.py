@@ -46,8 +46,9 @@ class Outcome:
 
     @property
     def sure_share(self) -> float:
+        """The share of seams that are sure, in which one doubtful piece does not sway a small frame."""
         is_twin = self.evidence.model.twins[piece_of(self.board.seams)].any(axis=1)
-        return np.count_nonzero((self.margins >= SURE) | is_twin) / max(len(self.margins), 1)
+        return 1 - np.count_nonzero((self.margins < SURE) & ~is_twin) / (len(self.margins) + 4)
 
     def margins_of(self, seams: Indices) -> Floats:
         by_side = np.full(self.evidence.side_count, -np.inf)

@@ -67,8 +67,13 @@ def _resized(strip: Image, length: int) -> Floats:
 
 def have_twins(images: Sequence[Image]) -> Flags:
     """Say which tiles have the very pixels of another, or of themselves turned."""
-    turns = [[hash(np.rot90(image, turn).tobytes()) for turn in range(4)] for image in images]
-    _, kind, counts = np.unique(turns, return_inverse=True, return_counts=True)
+    _, kind, counts = np.unique(list(map(cv2.sumElems, images)), False, True, True, axis=0)
+    keys = np.arange(4 * len(images)).reshape(-1, 4)
+    # Tiles whose totals are shared are told apart in full. Any other can only be its own twin.
+    for at, image in enumerate(images):
+        if counts[kind.ravel()[at]] > 1 or np.array_equal(image[0], image[-1, ::-1]):
+            keys[at] = [hash(np.rot90(image, turn).tobytes()) for turn in range(4)]
+    _, kind, counts = np.unique(keys, return_inverse=True, return_counts=True)
     return counts[kind.reshape(-1, 4)[:, 0]] > 1
 
 
