@@ -3,6 +3,7 @@ import json
 import pytest
 
 from jigsaw_core.errors import NoPiecesFound
+from jigsaw_solver.solve import solve
 from jigsaw_vision.finder import find_pieces
 from jigsaw_vision.inputs import read_inputs
 
@@ -50,6 +51,11 @@ def test_an_awkward_case_is_seen_for_what_it_is(real_data, name, pieces, face_do
     assert len(findings.pieces) == pieces
     assert sum(piece.face_down for piece in findings.pieces) == face_down
     assert sum(reject.kind == "overlapping" for reject in findings.rejects) == overlapping
+
+
+def test_a_smear_on_the_scanner_is_not_part_of_a_piece(real_data):
+    solution = solve(read_inputs([real_data / "backs-208/scan"]))
+    assert solution.complete
 
 
 def test_a_built_puzzle_has_no_loose_pieces(real_data):

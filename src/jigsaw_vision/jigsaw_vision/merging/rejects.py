@@ -10,7 +10,7 @@ from jigsaw_vision.faces import lay_face
 from jigsaw_vision.merging.views import Frame
 from jigsaw_vision.outlines.curves import breadth, inward_normals, respace
 from jigsaw_vision.segmentation.shapes import Shape
-from jigsaw_vision.segmentation.thresholds import SURE
+from jigsaw_vision.segmentation.thresholds import LIKELY, SURE
 from jigsaw_vision.survey import Survey
 
 _PROBES = 24
@@ -18,6 +18,7 @@ _UNEXPLAINED = 0.3  # share of the probes
 
 # Lengths are fractions of the usual piece's breadth.
 _PROBE_DEPTH = 0.04
+_USUAL = 0.15
 _OVERLAPPED, _TWO_PIECES = 1.1, 1.35
 
 REASONS: dict[RejectKind, str] = {
@@ -41,7 +42,7 @@ def table_rejects(
     known = [piece.outline for piece in pieces]
     circles = np.array([_circle(outline) for outline in known]).reshape(-1, 2)
     rejects = []
-    seen = (other for other in others if other[1].certainty > SURE)
+    seen = (other for other in others if other[1].certainty > SURE or _has_piece_form(*other, frames, size))
     for survey, shape in sorted(seen, key=lambda other: (other[1].at_border, -breadth(other[1].outline))):
         outline = frames[survey](shape.outline)
         centre, radius = _circle(outline)
@@ -60,8 +61,15 @@ def photo_rejects(
     return tuple(
         _reject(survey, shape, frames[survey], size)
         for survey, shape in others
-        if not (repeats and shape.kind == "cut off") and shape.is_piece_like
+        if not (repeats and shape.kind == "cut off")
+        and (shape.is_piece_like or _has_piece_form(survey, shape, frames, size))
     )
+
+
+def _has_piece_form(survey: Survey, shape: Shape, frames: Mapping[Survey, Frame], size: float) -> bool:
+    """Say whether a shape, however faint, has an edge with four corners and tabs, and the usual size."""
+    usual = abs(breadth(frames[survey](shape.outline)) - size) < _USUAL * size
+    return usual and shape.corners is not None and shape.has_tabs and shape.edge_clarity > LIKELY
 
 
 def _circle(outline: Points) -> tuple[complex, float]:

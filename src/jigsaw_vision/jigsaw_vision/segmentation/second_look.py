@@ -18,6 +18,8 @@ from jigsaw_vision.segmentation.thresholds import FRAGMENT, SURE
 
 _COST_WEIGHT = 0.015  # clarity that is worth one unit of corner cost
 _CLOSEST = 1.15 * CLOSER  # the most that the network knows well; it keeps a pattern apart from the rim
+_PATCH = 0.01  # of a piece's area
+_CLEARER = 0.03  # edge clarity that leaving out a patch must gain
 _ROOM = 0.25  # of a side, all round the first outline
 _VERY_AMBIGUOUS = 0.15
 _PATTERN = 8.0  # grey levels: the mean local contrast of a backdrop whose pattern may pass for tabs
@@ -62,16 +64,26 @@ def look_again(
         )
     else:
         maps = replace(maps, face=(2 * maps.face + first) / 3)
-    regions = [
-        replace(region, outline=region.outline + corner, holes=())
-        for region in find_regions(maps, side / pixel, pixel * (1 + 1j))
-        if abs(region.outline.mean() + corner - shape.centre) < side / 2
-        and not length_at_border(region.outline, extent, pixel / 2)
-    ]
-    tracings = trace_regions(pyramid, regions, pixel)
-    if shape.certainty < SURE:  # it is probably clutter, of which any close view makes some blotch
-        tracings = [each for each in tracings if each.ambiguity < FRAGMENT or not each.is_small(side)]
-    best = max([shape, *tracings], key=lambda each: _quality(each, side))
+
+    def best_tracing(faces: Floats) -> Shape:
+        regions = [
+            replace(region, outline=region.outline + corner, holes=())
+            for region in find_regions(replace(maps, face=faces), side / pixel, pixel * (1 + 1j))
+            if abs(region.outline.mean() + corner - shape.centre) < side / 2
+            and not length_at_border(region.outline, extent, pixel / 2)
+        ]
+        tracings = trace_regions(pyramid, regions, pixel)
+        if shape.certainty < SURE:  # it is probably clutter, of which any close view makes some blotch
+            tracings = [each for each in tracings if each.ambiguity < FRAGMENT or not each.is_small(side)]
+        return max([shape, *tracings], key=lambda each: _quality(each, side))
+
+    best = best_tracing(maps.face)
+    # A smear beside a piece is a broad, unsure patch. So is faint print, but that has a clear edge.
+    patches = cv2.erode(np.uint8((maps.face > 0.5) & (maps.face < SURE)), None)
+    if patches.sum() > _PATCH * (side / pixel) ** 2:
+        without = best_tracing(np.where(maps.face < SURE, maps.face / 2, maps.face))
+        if without.is_well_formed and without.edge_clarity > best.edge_clarity + _CLEARER:
+            best = without
     return replace(best, at_border=True) if shape.at_border > best.at_border else best
 
 

@@ -56,6 +56,10 @@ class Shape:
     def side(self) -> float:
         return self.piece_side or breadth(self.outline)
 
+    @property
+    def edge_clarity(self) -> float:
+        return self.clarity / self.certainty
+
     @cached_property
     def has_tabs(self) -> bool:
         """Say whether tabs or sockets make the outline clearly longer than its convex hull."""
