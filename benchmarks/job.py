@@ -39,6 +39,7 @@ from reference_strategy import run_reference
 
 REAL_SETS = ("flatbed-48", "blue-card-54", "owl-300", "white-1000")
 BEDS = ((300 + 180j, (5, 7)), (800 + 800j, (15, 20)), (800 + 800j, (20, 25)))
+SPEED_SEED = 200
 FAULT_RATE = 0.02
 RIDERS, RIDING_OFFSETS = 5, (0.3, 0.6, 1.0)  # mm
 KILLS = 50
@@ -122,7 +123,7 @@ def campaign(seeds: range, **trials: Callable[[int], Figures]) -> Iterator[Row]:
         yield {"job": name, "seed": "all"} | dict(total)
 
 
-def tables(scratch: Path, seeds: range = range(100, 130)) -> Iterator[Row]:
+def tables(scratch: Path, seeds: range = range(200, 230)) -> Iterator[Row]:
     return campaign(
         seeds,
         rough=lambda seed: run(hundred(seed), scratch / f"rough-{seed}"),
@@ -131,7 +132,7 @@ def tables(scratch: Path, seeds: range = range(100, 130)) -> Iterator[Row]:
     )
 
 
-def faults(scratch: Path, seeds: range = range(100, 130)) -> Iterator[Row]:
+def faults(scratch: Path, seeds: range = range(200, 230)) -> Iterator[Row]:
     rates = FaultRates.every(FAULT_RATE)
     return campaign(seeds, faults=lambda seed: run(hundred(seed, faults=rates), scratch / str(seed)))
 
@@ -140,11 +141,11 @@ def blind(scratch: Path, seeds: range = range(100, 110)) -> Iterator[Row]:
     return campaign(seeds, blind=lambda seed: run(hundred(seed, seat_sensor=False), scratch / str(seed)))
 
 
-def doubled(scratch: Path, seeds: range = range(100, 104)) -> Iterator[Row]:
+def doubled(scratch: Path, seeds: range = range(200, 210)) -> Iterator[Row]:
     return campaign(seeds, doubled=lambda seed: run(hundred(seed, roughness=2), scratch / str(seed)))
 
 
-def heaps(scratch: Path, seeds: range = range(100, 103)) -> Iterator[Row]:
+def heaps(scratch: Path, seeds: range = range(200, 203)) -> Iterator[Row]:
     heap = Heap(puzzles=2, overlapping=0.1, face_down=0.05)
     return campaign(seeds, heap=lambda seed: run(mock_machine(seed=seed, heap=heap), scratch / str(seed)))
 
@@ -164,7 +165,7 @@ def solved(scratch: Path, name: str) -> Path:
     return scratch / name
 
 
-def rehearsals(scratch: Path, seeds: range = range(100, 101)) -> Iterator[Row]:
+def rehearsals(scratch: Path, seeds: range = range(200, 201)) -> Iterator[Row]:
     def rehearse(name: str, seed: int) -> Figures:
         puzzle = MockPuzzle(pieces_from=solved(scratch, name))
         return run(mock_machine(seed=seed), scratch / f"{name}-{seed}", puzzle)
@@ -174,13 +175,14 @@ def rehearsals(scratch: Path, seeds: range = range(100, 101)) -> Iterator[Row]:
 
 def speed(scratch: Path) -> Iterator[Row]:
     """The machine waits for the computing here, as it would for real."""
+    machine = mock_machine(table="ideal", computing="cpu", seed=SPEED_SEED)
     for layout, as_scanned in (("all round", False), ("as scanned", True)):
         puzzle = MockPuzzle(pieces_from=solved(scratch, "white-1000"), as_scanned=as_scanned)
-        yield {"layout": layout} | run(mock_machine(table="ideal", computing="cpu"), scratch / layout, puzzle)
+        yield {"layout": layout} | run(machine, scratch / layout, puzzle)
 
 
 def reference(scratch: Path) -> Iterator[Row]:
-    machine, ours, theirs = mock_machine(table="ideal"), scratch / "ours", scratch / "theirs"
+    machine, ours, theirs = mock_machine(table="ideal", seed=SPEED_SEED), scratch / "ours", scratch / "theirs"
     puzzle = MockPuzzle(pieces_from=solved(scratch, "white-1000"), as_scanned=True)
     positions = read_batch(SHARED / "data" / "white-1000" / "scan" / BATCH_NAME).values()
     ours.mkdir(), theirs.mkdir()
