@@ -71,8 +71,7 @@ class Head:
         else:
             self.move_z(max(self.z, clearance))
             self._move_and_turn(xy, max(z, clearance), angle)
-        # The descent is never blended: it waits until the controller has confirmed where the head is.
-        self.move_z(z)
+        self.move_z(z)  # never blended, so that the controller has first confirmed where the head is
 
     def _move_and_turn(
         self, xy: complex, z: float, angle: float | None, rise_to: float | None = None
