@@ -58,6 +58,12 @@ def test_a_smear_on_the_scanner_is_not_part_of_a_piece(real_data):
     assert solution.complete
 
 
+def test_dark_print_is_told_from_a_dark_carpet_by_its_grain(real_data):
+    corner = 368 + 232j  # model-labelled; by colour alone it is found 11 px away
+    pieces = read_inputs([real_data / "carpet-12/scan"]).pieces
+    assert min(abs(piece.photo_corners - corner).min() for piece in pieces) < 4
+
+
 def test_a_built_puzzle_has_no_loose_pieces(real_data):
     assert not find_pieces([real_data / "kitchen-10/box.jpg"], needs_pieces=False).pieces
 
