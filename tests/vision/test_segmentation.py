@@ -18,7 +18,9 @@ PAPER = Look((225, 230, 235), shadow=0.04 + 0.03j, shadow_depth=0.4)
 
 
 def assert_all_found(findings, sides, rms=1.0, known=None):
-    """`known` bounds an error that the model is known to make, which counts as an expected failure."""
+    """`known` bounds an error that counts as an expected failure. It is only for two of the model card's
+    weaknesses: print of the backdrop's colour at a piece's edge, and a polka dot that touches a piece.
+    """
     outline_errors, corner_errors = errors(findings, sides)
     assert len(findings.pieces) == len(sides)
     if known and rms <= outline_errors.max() < known:
@@ -57,7 +59,7 @@ def test_outlines_follow_the_top_face(puzzle, look, rms):
     findings = find_in(image)
     assert sum(sum(piece.straight) for piece in findings.pieces) == 10
     assert not findings.rejects
-    assert_all_found(findings, sides, rms, known=3.2 if look.gradient else None)
+    assert_all_found(findings, sides, rms)
 
 
 def test_print_of_the_backdrops_colour_is_kept_by_its_rim():
