@@ -8,6 +8,7 @@
 
   <exec_depend>jigsaw_core</exec_depend>
   <exec_depend>jigsaw_job</exec_depend>
+  <exec_depend>jigsaw_motion</exec_depend>
   <exec_depend>jigsaw_vision</exec_depend>
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from jigsaw_bringup.results import write_results
 from jigsaw_core.solution import Loose, Solution
 from jigsaw_web.diagnosis import diagnose, summarise
-from jigsaw_web.document import describe_failure
+from jigsaw_web.document import describe, describe_failure
 from jigsaw_web.drawing import draw_solution
 from jigsaw_web.order import laying_order, touching
 from support.solved import true_solution
@@ -34,6 +34,14 @@ def report(tmp_path, name="a.jpg"):
 
 def page_data(page):
     return json.loads(re.search(r'id="document">(.*?)</script>', page)[1])
+
+
+def test_a_robots_report_leaves_it_a_second_puzzle_but_not_a_fragment():
+    (whole,) = WHOLE.assemblies
+    fragment = replace(whole, placements=whole.placements[:2], joins=())
+    solution = replace(WHOLE, assemblies=(whole, whole, fragment), complete=False)
+    groups = describe(solution, draw_solution(solution), by_robot=True)["groups"]
+    assert [group["byRobot"] for group in groups] == [True, True, False]
 
 
 def test_the_picture_shows_each_face_in_its_cell():

@@ -22,7 +22,7 @@ REPORT_NAME = "report.html"
 def write_results(solution: Solution, folder: Path, by_robot: bool = False, simulated: bool = False) -> None:
     """Write the solution, its picture, its moves and its report into an existing folder.
 
-    With `by_robot`, the report leaves the largest assembly to the robot.
+    With `by_robot`, the report leaves the largest assembly, and any other puzzle, to the robot.
     """
     save_solution(solution, folder)
     write_atomically(folder / MOVES_NAME, _moves_table(solution).encode())

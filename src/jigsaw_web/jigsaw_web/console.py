@@ -21,7 +21,7 @@ from jigsaw_job.journal import JOURNAL_NAME
 from jigsaw_job.outcome import OUTCOME_NAME, Outcome
 from jigsaw_job.selfcheck.bench import Bench
 from jigsaw_job.selfcheck.checklist import Checklist
-from jigsaw_web.table import TableState
+from jigsaw_web.table import TableDisplay
 
 MAX_JOG = 100.0  # mm
 _LOG_LINES = 30
@@ -71,7 +71,7 @@ class Console:
         self._uncalibrated = self._why_uncalibrated()
         self._frames = 0
         self.frame: bytes | None = None
-        self.table = TableState(bench.machine)
+        self.table = TableDisplay(bench.machine)
 
     @property
     def last_job(self) -> Path | None:

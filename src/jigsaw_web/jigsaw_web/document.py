@@ -13,6 +13,7 @@ from jigsaw_core.images import read_image
 from jigsaw_core.pieces import Findings, SkippedPhoto
 from jigsaw_core.solution import Assembly, Join, Solution, neighbours
 from jigsaw_core.solution_file import photo_names
+from jigsaw_motion.plan import is_own_puzzle
 from jigsaw_web.diagnosis import SURE, diagnose, left_out, summarise
 from jigsaw_web.drawing import LOOSE_TITLE, Drawing, assembly_title
 from jigsaw_web.order import laying_order, touching
@@ -140,7 +141,7 @@ def _join(join: Join) -> list:
 def _group(solution: Solution, index: int, drawing: Drawing, by_robot: bool) -> Document:
     assembly = solution.assemblies[index]
     return {
-        "byRobot": by_robot and (index == 0 or solution.complete),
+        "byRobot": by_robot and (index == 0 or is_own_puzzle(assembly)),
         "rows": int(assembly.rows),
         "cols": int(assembly.cols),
         "joins": [_join(join) for join in assembly.joins],

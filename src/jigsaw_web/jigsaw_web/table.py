@@ -11,7 +11,7 @@ from jigsaw_web.drawing import draw_table
 from jigsaw_web.sheets import coarse_outline, picture_of
 
 
-class TableState:
+class TableDisplay:
     """`layout` is large and changes seldom, and `changes` is small. Lengths are the table's millimetres."""
 
     def __init__(self, machine: Machine) -> None:
