@@ -95,11 +95,12 @@ def test_a_free_form_solution_opens_with_its_notes_places_and_box():
     assert solution.box.image.shape == (48, 64, 3) and tuple(solution.box.corners[1]) == corners
 
 
-@pytest.mark.parametrize(("name", "driver"), [("grbl", "grbl"), ("reference", "clearcore")])
-def test_a_machine_file_opens(name, driver):
-    path = Path(__file__).parent / "machines-1" / f"{name}.yaml"
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("machines-*/*")), ids=lambda path: path.stem
+)
+def test_a_machine_file_opens(path):
     machine, written = load_machine(path), yaml.safe_load(path.read_text())
-    assert machine.controller.driver == driver and not machine.shares_table
+    assert machine.controller.driver == written["controller"]["driver"] and not machine.shares_table
     assert asdict(machine.heights) == written["heights"]
     assert list(machine.assembly.x) == written["assembly"]["x"]
 
