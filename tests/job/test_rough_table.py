@@ -1,11 +1,18 @@
 """What the rough table and a real box add to a job."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from jigsaw_bringup.mock.simulation import simulate_job
+from jigsaw_core.geometry import Pose
 from jigsaw_core.mock_settings import Heap
+from jigsaw_job.assembly import building
+from jigsaw_job.dwells import Dwells
 from jigsaw_job.events import Phase, TurnOver
+from jigsaw_job.journal import Journal
+from jigsaw_job.parking import Parking
 from support.jobs import job_machine, open_job
 
 
@@ -51,3 +58,38 @@ def test_a_piece_that_never_seals_at_its_middle_is_gripped_elsewhere(tmp_path, m
         monkeypatch.setattr(surface, "depth_inside", with_a_hole)
         job.assert_whole(job.run())
     assert job.notices().count("is not on the cup") >= 3
+
+
+def test_a_neighbour_under_the_cup_does_not_pass_for_a_piece_of_the_tables_colour(tmp_path, monkeypatch):
+    def gripped_at_the_edge(assembly):
+        """As if the scan had missed a hole: the cup cannot seal there, and in the seat it meets a tab."""
+        last = Journal(tmp_path, resume=True).state.plan.order[-1]
+        *others, placed = sorted(assembly.placements, key=lambda each: each.piece.id == last)
+        edges = placed.pose.inverse().apply(np.concatenate([other.layout_outline for other in others]))
+        outward = min(edges - placed.piece.grip, key=abs)
+        piece = replace(placed.piece, grip=placed.piece.grip + outward * (1 - 2 / abs(outward)))
+        return replace(assembly, placements=(*others, replace(placed, piece=piece)))
+
+    monkeypatch.setattr(building, "with_firm_grips", gripped_at_the_edge)
+    with open_job(tmp_path, grid=(3, 3), seed=5, printed=False) as job:
+        job.assert_whole(job.run())
+    assert job.notices().count("is not in its seat") == 1
+
+
+def test_a_piece_is_carried_to_its_parking_spot_clear_of_a_heap(tmp_path):
+    with open_job(tmp_path) as job:
+        surface, hand, journal = job.table.surface, job.rig.hand, Journal(tmp_path, resume=False)
+        parking = Parking(job.rig, journal, Dwells(job.rig, journal))
+        start = surface.centres[0]
+        end = start - 200j
+        for piece in (1, 2, 3):
+            pose = surface.pose(piece).then(Pose((start + end) / 2 - surface.centres[piece]))
+            surface.lift(piece)
+            surface.lay(piece, surface.landing(piece, pose))
+        spots = iter([end, end + 50])
+        parking.choose = lambda *_: next(spots)
+        hand.home()
+        hand.pick(start)
+        parking.empty_cup(np.array([start]))
+        assert surface.levels.max() == 2 and abs(surface.centres[0] - end) < 2
+        assert job.table.verdict().drags == 0

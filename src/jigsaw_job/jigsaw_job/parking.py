@@ -15,6 +15,7 @@ from jigsaw_job.rig import Rig
 from jigsaw_motion.hand import Touch
 
 MAX_PRESSES = 8
+HEAP = 2  # layers of pieces, beyond those that the travel height clears
 # In piece sizes. A piece may be held far off its centre.
 REACH, SPACING, LEAST_SPACING = 0.7, 1.3, 0.8
 # Where to grip, try after try. When a lift fails, the cup may have been on a piece's edge.
@@ -30,6 +31,7 @@ class Parking:
         """Press on bare spots until the cup feels nothing. One that cannot feel presses once."""
         for _ in range(MAX_PRESSES):
             spot = self.choose(self._hand.position[0], taken, puzzles)
+            self._cross_over_heaps(spot)
             touch = Touch.of(self._hand.press(spot))
             if touch is Touch.NOTHING:
                 self._hand.set_vacuum(False)
@@ -56,6 +58,13 @@ class Parking:
             if usable.any():
                 return complex(spots[usable.argmax()])
         raise InputError("the table has no bare spot on which to set a piece down; clear one, then resume")
+
+    def _cross_over_heaps(self, spot: complex) -> None:
+        """Pieces are parked when the table is untidy, and may lie on one another anywhere on the way."""
+        machine, (xy, z) = self._machine, self._hand.position
+        high = min(machine.heights.travel + HEAP * machine.piece_thickness, machine.heights.photo)
+        self._hand.travel(xy, max(z, high))
+        self._hand.travel(machine.travel.clamp(spot), high)
 
     def _shake_off(self) -> None:
         """Release with a pulse of vacuum first, which frees a piece that clings to the cup."""

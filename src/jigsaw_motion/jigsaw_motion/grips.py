@@ -11,6 +11,7 @@ from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import Assembly, Placement
 
 ROOM_KEPT = 0.85  # of the room around a grip point, that its neighbours must leave it
+FLANK_ROOM = 0.6  # of the most that a piece has
 CANDIDATES = np.add.outer(np.linspace(-0.35, 0.35, 21), np.linspace(-0.35j, 0.35j, 21)).ravel()  # piece sizes
 
 
@@ -34,6 +35,15 @@ def _firmly_gripped(placed: Placement, around: list[Placement]) -> Placement:
     if abs(edges - piece.grip).min() > ROOM_KEPT * abs(piece.outline - piece.grip).min():
         return placed
     return replace(placed, piece=gripped_clear_of(piece, edges))
+
+
+def flanks(piece: Piece) -> Points:
+    """Return two points well inside a piece, and so far apart that no one hole lies under both."""
+    candidates = piece.grip + CANDIDATES * piece.size
+    inside = candidates[contains(piece.outline, candidates)]
+    room = np.abs(inside[:, None] - piece.outline).min(axis=1)
+    roomy = inside[room >= FLANK_ROOM * room.max()]
+    return roomy[list(divmod(np.abs(roomy[:, None] - roomy).argmax(), len(roomy)))]
 
 
 def gripped_clear_of(

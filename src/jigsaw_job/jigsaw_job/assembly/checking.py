@@ -1,6 +1,7 @@
 """The check: a piece counts as seated only if a photo shows it or, in doubt, touch or a tug does."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from jigsaw_job.events import Phase, PieceState, number_of
 from jigsaw_job.records import SeenSeated
 from jigsaw_job.scanning import PHOTO_SECONDS
 from jigsaw_job.station import Station
+from jigsaw_motion.grips import flanks
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
 from jigsaw_motion.search import Seating
@@ -35,7 +37,7 @@ class Checker:
         self._recovery.review_parked()
         before = self._repairs.total()
         unseen = sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
-        sightings, gaps = self._photograph(unseen)
+        sightings, unlike_table, gaps = self._photograph(unseen)
         even = snug_pieces(gaps, self._ledger.having(PieceState.SEATED))
         if snug := [piece for piece in unseen if piece in even and sightings.shows_face(piece)]:
             self._station.journal.append(SeenSeated(tuple(snug)))
@@ -45,13 +47,13 @@ class Checker:
             head = self._station.hand.position[0]
             doubtful.remove(piece := min(doubtful, key=lambda piece: abs(self._site.grips[piece] - head)))
             self._station.obey()
-            if self.feel(piece) and sightings.shows_face(piece):
+            if self.feel(piece, not unlike_table.shows_face(piece)) and sightings.shows_face(piece):
                 level.append(piece)
         while sure := [piece for piece in level if self._is_in_place(piece, sightings)]:
             self._station.journal.append(SeenSeated(tuple(sure)))
         return self._repairs.total() > before
 
-    def feel(self, piece: int) -> bool:
+    def feel(self, piece: int, looks_bare: bool = False) -> bool:
         """Say whether a placed piece is seated. Take it out if it rides, or note that it is gone."""
         if self._ledger[piece].state is not PieceState.SEATED:
             return False
@@ -61,6 +63,9 @@ class Checker:
                 Touch.of(height),
                 seating_at(height, self._ledger[piece].height or self._site.level(piece) or 1.0),
             )
+            if looks_bare and seating is Seating.SEATED and (spot := self._empty_flank(piece)) is not None:
+                self._site.grip_at(piece, spot)  # no tab lies there, so the piece has no hole there
+                touch = Touch.NOTHING
         else:
             touch = self._tugger.test(piece)
             seating = Seating.SEATED if touch is Touch.ONE_PIECE else Seating.PARTLY
@@ -73,6 +78,12 @@ class Checker:
             self._take_out(piece, surely_its_own=seating is Seating.PARTLY)
         return seating is Seating.SEATED
 
+    def _empty_flank(self, piece: int) -> complex | None:
+        """The scan may have missed a hole and its tab, and the cup then feels that tab in an empty seat."""
+        seat, spots = self._site.target(piece), flanks(self._ledger.pieces[piece]).tolist()
+        empty = (at for at in spots if Touch.of(self._station.hand.press(seat.apply(at))) is Touch.NOTHING)
+        return next(empty, None)
+
     def _is_in_place(self, piece: int, sightings: Sightings) -> bool:
         """Where print hides a level piece's seams, it is enough that confirmed neighbours hem it in."""
         seen = self._station.state.seen
@@ -80,16 +91,19 @@ class Checker:
             return False
         return sightings.shows_in_place(piece) or len(seen.intersection(self._site.neighbours[piece])) >= 2
 
-    def _photograph(self, pieces: list[int]) -> tuple[Sightings, Gaps]:
+    def _photograph(self, pieces: list[int]) -> tuple[Sightings, Sightings, Gaps]:
+        """Compare each seat with its piece's face, and then with the bare table, and measure its seams."""
         station, site = self._station, self._site
-        sightings, gaps, spots = Sightings(station.backdrop), Gaps(), self._cover(pieces)
+        sightings, unlike_table = Sightings(station.backdrop), Sightings(station.backdrop)
+        gaps, spots = Gaps(), self._cover(pieces)
         station.report(Phase.CHECKING, 0, len(spots) or 1, PHOTO_SECONDS)
         for done, view in enumerate(station.photographer.look_at_each(spots), 1):
             if shown := site.measure(view):
                 sightings.add(view, shown)
+                unlike_table.add(view, [(replace(piece, face=None), pose) for piece, pose in shown])
                 gaps.add(view, [piece.id for piece, _ in shown], *site.seams(shown))
             station.report(Phase.CHECKING, done, len(spots), PHOTO_SECONDS)
-        return sightings, gaps
+        return sightings, unlike_table, gaps
 
     def _take_out(self, piece: int, surely_its_own: bool) -> None:
         """Lift what lies at a piece's seat, which may be another piece that fell there."""

@@ -1,6 +1,6 @@
 """What the job believes about each piece, kept in step with the journal and the watcher."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -11,7 +11,6 @@ from jigsaw_core.pieces import Piece
 from jigsaw_job.events import PieceChanged, PieceState, Watcher
 from jigsaw_job.journal import Journal
 from jigsaw_job.records import PieceRecord, ScanPhoto
-from jigsaw_motion.grips import gripped_clear_of
 
 
 class Ledger:
@@ -58,10 +57,8 @@ class Ledger:
         scanned_from = self._scanned_from.get(PurePath(self.pieces[piece].photo).name, self.grip(piece))
         return self[piece].seen_from or scanned_from
 
-    def regrip(self, piece: int, failed: Points, reaches: Callable[[complex], bool]) -> None:
-        """Move a piece's grip within the cup's reach, and away from points on it at which it did not seal."""
-        pose = self[piece].pose
-        self.pieces[piece] = gripped_clear_of(self.pieces[piece], failed, lambda at: reaches(pose.apply(at)))
+    def set_grip(self, piece: int, grip: complex) -> None:
+        self.pieces[piece] = replace(self.pieces[piece], grip=grip)
         self._grips[piece] = self.grip(piece)
 
     def mark_held(self, piece: int) -> None:

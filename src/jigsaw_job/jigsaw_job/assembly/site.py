@@ -11,6 +11,7 @@ from jigsaw_core.solution import Assembly
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.events import PieceState
 from jigsaw_job.station import Station
+from jigsaw_motion.grips import gripped_clear_of
 from jigsaw_motion.tracking import Carry, FrameTracker
 from jigsaw_vision.table.prints import register_print
 from jigsaw_vision.table.seams import register
@@ -58,8 +59,14 @@ class Site:
         return self.target(piece).apply(self._ledger.pieces[piece].grip)
 
     def regrip(self, piece: int, failed: Points) -> None:
-        self._ledger.regrip(piece, failed, self._station.rig.reaches)
-        self.grips[piece] = self.planned[piece].apply(self._ledger.pieces[piece].grip)
+        """Move a piece's grip within the cup's reach, and away from points on it at which it did not seal."""
+        pose, reaches = self._ledger[piece].pose, self._station.rig.reaches
+        gripped = gripped_clear_of(self._ledger.pieces[piece], failed, lambda at: reaches(pose.apply(at)))
+        self.grip_at(piece, gripped.grip)
+
+    def grip_at(self, piece: int, grip: complex) -> None:
+        self._ledger.set_grip(piece, grip)
+        self.grips[piece] = self.planned[piece].apply(grip)
 
     def carry(self, piece: int) -> Carry:
         ledger = self._ledger
