@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jigsaw_core.geometry import fit_pose
+from jigsaw_core.geometry import fit_pose, signed_area
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_sim.puzzles.photo_set import write_photo_set
@@ -68,3 +68,17 @@ def test_a_photographed_free_cut_is_one_assembly_though_its_pieces_show_four_cor
     write_photo_set(cut_puzzle(6, 8, 0, "free"), tmp_path, 0)
     solution = solve(read_inputs([tmp_path / "scan"]))
     assert [len(each.placements) for each in solution.assemblies] == [48]
+
+
+def test_nicks_in_pieces_far_apart_are_not_taken_for_a_missing_piece():
+    puzzle = cut_puzzle(3, 14, 0, "free")
+    findings, truth = simulate_findings(puzzle)
+    pieces = list(findings.pieces)
+    for at, piece in enumerate(pieces):
+        if truth.cells[piece.id][0] == 1 and truth.cells[piece.id][1] % 4 == 1:
+            outline, size = piece.sides.ravel(), np.sqrt(abs(signed_area(piece.outline)))
+            tip = outline[np.abs(outline - outline.mean()).argmax()]
+            inward = (outline.mean() - tip) / abs(outline.mean() - tip)
+            depth = (0.2 * size - ((outline - tip) / inward).real).clip(0) * (abs(outline - tip) < 0.4 * size)
+            pieces[at] = replace(piece, sides=(outline + depth * inward).reshape(piece.sides.shape))
+    assert solve(replace(findings, pieces=tuple(pieces))).complete

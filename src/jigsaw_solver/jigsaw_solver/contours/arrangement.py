@@ -22,9 +22,9 @@ _LEAST_CONTACTS = 3  # probes on both pieces; those that meet at a junction have
 _STRIDES = (3, 2)  # of the windows that are searched, in turn
 _CANDIDATES, _LEAST_CANDIDATES = 8, 1500  # for each group, and in all
 _MANY_PIECES = 150  # from which tabs look so alike that windows must be longer, and more of them tried
-_TAB_QUANTILE = 0.65  # of turning, above which outline is taken for a tab or a socket
+_TAB_SHARE = 0.35  # of the outline, that turns most and is taken for tabs and sockets
 _BORDER_DEPTH = 0.5  # inside the convex hull
-_SMALLEST_HOLE = 1.0  # in length of outline
+_SMALLEST_HOLE, _HOLE_REACH = 1.0, 2.0  # in length of outline, and how far apart that may lie
 _CLAIM = 12  # points in a stretch of outline that only one merge can have
 
 
@@ -93,20 +93,27 @@ class ContourArrangement:
         return self.across < 0
 
     @cached_property
-    def open_tabs(self) -> Floats:
-        """The length of outline that looks like a seam or lies deep inside: with no neighbour, and in all."""
+    def _open_probes(self) -> Indices:
+        """Those with no neighbour, where the outline looks like a seam or lies deep inside."""
         # Slivers that rough outlines leave inside have another piece close by.
-        probes, information = np.arange(0, len(self.points), PROBE_STRIDE), self.contours.information
+        probes = np.arange(0, len(self.points), PROBE_STRIDE)
         rim = np.setdiff1d(probes, self.touches.points[:, 0])
-        is_tab = information > np.quantile(information, _TAB_QUANTILE)
         hull = ConvexHull(as_pairs(self.points[probes])).equations
         depths = -(as_pairs(self.points[rim]) @ hull[:, :2].T + hull[:, 2]).max(axis=1)
         is_deep = (depths > _BORDER_DEPTH) & (np.ptp(self.group) == 0)
-        return np.array([np.count_nonzero(is_tab[rim] | is_deep) * PROBE_STRIDE, is_tab.sum()]) * SPACING
+        information = self.contours.information
+        return rim[is_deep | (information[rim] > np.quantile(information, 1 - _TAB_SHARE))]
+
+    @property
+    def open_share(self) -> float:
+        return len(self._open_probes) * PROBE_STRIDE / (_TAB_SHARE * len(self.points))
 
     @property
     def is_whole(self) -> bool:
-        return not np.ptp(self.group) and self.open_tabs[0] < _SMALLEST_HOLE
+        """A missing piece leaves its open outline in one place; nicks all over a large puzzle do not."""
+        points = as_pairs(self.points[self._open_probes])
+        most = KDTree(points).query_ball_point(points, _HOLE_REACH, return_length=True).max(initial=0)
+        return not np.ptp(self.group) and bool(most * PROBE_STRIDE * SPACING < _SMALLEST_HOLE)
 
     @cached_property
     def _seams(self) -> tuple[Indices, Floats]:

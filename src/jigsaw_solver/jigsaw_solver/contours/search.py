@@ -45,7 +45,7 @@ def assemble(
         progress("Growing", done, len(_BOLDNESS))
         grown = repair(grow(replace(grown, contours=contours.loosened(slack)), least))
     # As seams close, a piece has fewer other places to be, and its partners are likelier to be present.
-    open_share = grown.open_tabs[0] / max(grown.open_tabs[1], 1)
+    open_share = grown.open_share
     cost = grown.cost + 2 * np.log(np.clip(2 * open_share, _LEAST_OPEN, 1))
     grown = replace(grown, contours=contours.loosened(2 if open_share < _NEARLY_CLOSED else 1))
     holders = grown.seam_at(first.seams[:, :2].real.astype(int))
