@@ -13,7 +13,7 @@ from jigsaw_solver.sides import components, piece_of, side_after, sides_of
 _EDGES: tuple[Any, ...] = np.s_[0], np.s_[:, -1], np.s_[-1], np.s_[:, 0]
 MAX_POOL = 400  # pieces in one beam search
 _OFF_BORDER = -4.0  # the evidence against a side that is not straight lying on the border
-_UNSEEN = DAMAGED - 1  # stands for a seam that is on neither side's shortlist
+UNSEEN = DAMAGED - 1  # stands for a seam that is on neither side's shortlist
 _PAIRS_LOOKED_AT, _LEAST_PARTNERS = 8_000, 12
 _EXTENSIONS, _MAX_WIDTH = 6_000_000, 300  # over one beam search, and at one cell
 
@@ -138,7 +138,7 @@ def _table(
     evidence.widen(open_sides, max(_PAIRS_LOOKED_AT // (len(open_sides) + 1), _LEAST_PARTNERS))
     local = np.full(evidence.side_count, -1)
     local[sides_of(pieces)] = np.arange(4 * len(pieces))
-    table = np.full((4 * len(pieces) + 1,) * 2, _UNSEEN, np.float32)
+    table = np.full((4 * len(pieces) + 1,) * 2, UNSEEN, np.float32)
     first, second = local[evidence.seams].T
     table[first, second] = table[second, first] = evidence.values
     if avoided is not None:

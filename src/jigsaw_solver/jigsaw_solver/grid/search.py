@@ -13,6 +13,7 @@ from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.arrangement import GridArrangement
 from jigsaw_solver.grid.beam import EMPTY, HOLE
 from jigsaw_solver.grid.board import Board
+from jigsaw_solver.grid.evolution import evolve, is_worth_evolving
 from jigsaw_solver.grid.filling import border_scores, cell_scores, complete
 from jigsaw_solver.grid.frames import extent, holds, is_whole_box, likely_grids, ways_round
 from jigsaw_solver.grid.margins import board_margins, filling_margins
@@ -108,6 +109,8 @@ def assemble(
     gain = evidence.of(filled.board.seams).sum() - evidence.of(grown.board.seams).sum()
     if gain < 4 * DAMAGED and not (must_guess and is_given):
         return grown
+    if must_guess and is_worth_evolving(evidence, cells := np.asarray(filled.cells)):
+        filled = fill(evidence, evolve(evidence, cells, frames, rng, progress))
     if filled.sure_share > _WORTH_LEARNING and len(filled.sure.seams) > _PROGRESS * len(grown.sure.seams):
         filled = _learning(filled, lambda last, better: fill(better, np.array([last.cells])), least)
     filled = _tempered(filled, grown)
