@@ -28,7 +28,7 @@ from jigsaw_vision.box.patches import COARSE, DRAWN, FINE, Patch, to_lab
 SQUARE = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
 _MOST_ACROSS = 110  # piece sizes, in a plane
 _FEWEST_PIECES, _MOST_PIECES, _SIZE_STEP = 6, 4000, 1.12
-_FEATURE_PIXELS = 3_000_000
+_FEATURE_PIXELS = (750_000, 3_000_000)  # SIFT needs 250 bytes a pixel, and a small puzzle few pixels
 _LOWE_RATIO = 0.8
 _FOCAL_LENGTH = 0.65  # of a photo's diagonal, as in a phone's main camera
 
@@ -74,7 +74,9 @@ def guess_views(photo: Image, patches: Sequence[Patch], grid: Grid | None) -> It
     height, width = photo.shape[:2]
     whole = whole_photo(photo)
     frames = [*_lids(photo), whole]
-    if sightings := _sight_by_features(photo, patches):
+    for shrink in sorted({min(1.0, math.sqrt(pixels / (width * height))) for pixels in _FEATURE_PIXELS}):
+        if not (sightings := _sight_by_features(photo, patches, shrink)):
+            continue
         centres = np.array([square.mean() for _, square in sightings])
         # Searching only the lid is quicker, but a quadrilateral may also be a part of the picture.
         on_lid = len(sightings) >= len(patches) / 2 and contains(frames[0].region, centres).all()
@@ -120,9 +122,8 @@ def fit_view(sightings: Sequence[Sighting], guess: BoxView) -> BoxView:
     return replace(guess, matrix=view_of(least_squares(misfits, start, loss="cauchy", f_scale=2).x))
 
 
-def _sight_by_features(photo: Image, patches: Sequence[Patch]) -> list[Sighting]:
+def _sight_by_features(photo: Image, patches: Sequence[Patch], shrink: float) -> list[Sighting]:
     """Match SIFT features, which need no scale or angle. The best supported patches come first."""
-    shrink = min(1.0, math.sqrt(_FEATURE_PIXELS / math.prod(photo.shape[:2])))
     sift = cv2.SIFT_create(contrastThreshold=0.02)
     small = cv2.resize(as_grey(photo), None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
     keys, descriptors = sift.detectAndCompute(small, None)
