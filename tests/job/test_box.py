@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from jigsaw_bringup.cli import main
 from jigsaw_core.geometry import apply_homography
 from jigsaw_core.mock_settings import MockSettings
+from jigsaw_core.solution import Box, Solution
 from jigsaw_job.guided import solve_guided
 from jigsaw_job.validation import check_solution
 from jigsaw_sim.puzzles.cutter import puzzle_for
@@ -65,6 +66,20 @@ def test_the_box_joins_pieces_whose_seam_alone_is_not_sure():
         truth.count_joins(solve_guided(findings, box=box)) for box in (None, puzzle.picture.image)
     )
     assert guided[0] > alone[0] and guided[1] == 0
+
+
+def test_a_joined_pair_is_placed_though_its_photos_differ_in_exposure():
+    findings, truth = simulate_findings(PUZZLE)
+    cells = solve(findings).assemblies[0].by_cell
+    bright, dark = cells.pop((1, 1)), cells.pop((1, 2))
+    dimmed = replace(dark.piece, face=replace(dark.piece.face, image=dark.piece.face.image // 3))
+    pair = [(bright.piece, bright.pose), (dimmed, dark.pose)]
+    others = [(placed.piece, placed.pose) for placed in cells.values()]
+    picture = PUZZLE.picture.image
+    places = Locator(picture, [others, pair], {}).locate([pair], {})
+    solution = Solution(findings, (), box=Box(picture, places))
+    errors = misplacements(solution, truth, PUZZLE, np.eye(3))
+    assert len(errors) == 2 and max(errors) < 0.2
 
 
 def test_a_mistaken_place_on_the_box_forces_no_join():

@@ -24,6 +24,7 @@ _SEEDS = 6  # patches of a group that are searched for, at most
 _MOST_DRIFT = 0.4  # piece sizes between where a patch is expected and where it aligns
 _MOST_SKEW = 0.12  # once the view is known, only a look-alike needs more
 _SAME_PLACE = 0.5
+_NEARLY_ALL = 0.9  # of a group; in a pair, both
 
 Groups = Sequence[Sequence[Laid]]
 Places = Mapping[int, Points]  # by id, a piece's corners in the photo's pixels
@@ -58,6 +59,9 @@ class Locator:
             patches = self._split(group)
             anchors = _known_matches(patches, known, to_plane)
             places = _spread(anchors, patches, plane) if anchors else _search(patches, plane)
+            if patches and not places and len(group) > 1:
+                # Pieces from different photos may differ in exposure, which spoils a patch of several.
+                places = _search(split_group(group, self._size, across=1), plane, _NEARLY_ALL)
             for patch in places.keys() - anchors:
                 for piece, pose in patch.laid:
                     on_plane = places[patch].apply(patch.points_of(pose, piece.corners))
@@ -153,14 +157,14 @@ def _sight(
     return sightings, -sum(math.log(match.ratio) for match, _ in sure)
 
 
-def _search(patches: Sequence[Patch], plane: Plane) -> dict[Patch, Match]:
-    """Find one patch, and spread from it. The rest of the group must then agree with the picture too."""
+def _search(patches: Sequence[Patch], plane: Plane, share: float = 0.5) -> dict[Patch, Match]:
+    """Find one patch, and spread from it. That share of the group must then agree with the picture too."""
     detailed = _detailed(patches)
     for seed in detailed[:_SEEDS]:
         if (match := plane.find(seed)).is_sure and abs(match.motion[2]) < _MOST_SKEW:
             places = _spread({seed: match}, patches, plane)
             agreeing = [places[patch].correlation > LEAST_CORRELATION for patch in detailed]
-            if np.average(agreeing, weights=[patch.detail for patch in detailed]) >= 0.5:
+            if np.average(agreeing, weights=[patch.detail for patch in detailed]) >= share:
                 return places
     return {}
 

@@ -115,10 +115,10 @@ def squared_up(piece: Piece) -> Pose:
     return Pose(0j, -cmath.phase((chords * 1j ** np.arange(4)).sum()))
 
 
-def split_group(group: Sequence[Laid], size: float) -> list[Patch]:
+def split_group(group: Sequence[Laid], size: float, across: int = _PATCH_SIZE) -> list[Patch]:
     """Cut joined pieces into patches that are too small for perspective to bend."""
     centres = np.array([pose.apply(piece.corners).mean() for piece, pose in group]).conj() / size
-    squares = (as_pairs(centres) - as_pairs(centres).min(axis=0) + 0.5) // _PATCH_SIZE
+    squares = (as_pairs(centres) - as_pairs(centres).min(axis=0) + 0.5) // across
     members = defaultdict(list)
     for index, square in enumerate(squares.tolist()):
         members[tuple(square)].append(index)
