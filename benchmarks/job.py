@@ -39,7 +39,7 @@ from reference_strategy import run_reference
 
 REAL_SETS = ("flatbed-48", "blue-card-54", "owl-300", "white-1000")
 BEDS = ((300 + 180j, (5, 7)), (800 + 800j, (15, 20)), (800 + 800j, (20, 25)))
-SPEED_SEED = 200
+SPEED_SEED = 400
 FAULT_RATE = 0.02
 RIDERS, RIDING_OFFSETS = 5, (0.3, 0.6, 1.0)  # mm
 KILLS = 50
@@ -123,7 +123,7 @@ def campaign(seeds: range, **trials: Callable[[int], Figures]) -> Iterator[Row]:
         yield {"job": name, "seed": "all"} | dict(total)
 
 
-def tables(scratch: Path, seeds: range = range(200, 230)) -> Iterator[Row]:
+def tables(scratch: Path, seeds: range = range(400, 430)) -> Iterator[Row]:
     return campaign(
         seeds,
         rough=lambda seed: run(hundred(seed), scratch / f"rough-{seed}"),
@@ -132,7 +132,7 @@ def tables(scratch: Path, seeds: range = range(200, 230)) -> Iterator[Row]:
     )
 
 
-def faults(scratch: Path, seeds: range = range(200, 230)) -> Iterator[Row]:
+def faults(scratch: Path, seeds: range = range(400, 430)) -> Iterator[Row]:
     rates = FaultRates.every(FAULT_RATE)
     return campaign(seeds, faults=lambda seed: run(hundred(seed, faults=rates), scratch / str(seed)))
 
@@ -141,11 +141,11 @@ def blind(scratch: Path, seeds: range = range(100, 110)) -> Iterator[Row]:
     return campaign(seeds, blind=lambda seed: run(hundred(seed, seat_sensor=False), scratch / str(seed)))
 
 
-def doubled(scratch: Path, seeds: range = range(200, 210)) -> Iterator[Row]:
+def doubled(scratch: Path, seeds: range = range(400, 410)) -> Iterator[Row]:
     return campaign(seeds, doubled=lambda seed: run(hundred(seed, roughness=2), scratch / str(seed)))
 
 
-def heaps(scratch: Path, seeds: range = range(200, 203)) -> Iterator[Row]:
+def heaps(scratch: Path, seeds: range = range(400, 403)) -> Iterator[Row]:
     heap = Heap(puzzles=2, overlapping=0.1, face_down=0.05)
     return campaign(seeds, heap=lambda seed: run(mock_machine(seed=seed, heap=heap), scratch / str(seed)))
 
@@ -165,7 +165,7 @@ def solved(scratch: Path, name: str) -> Path:
     return scratch / name
 
 
-def rehearsals(scratch: Path, seeds: range = range(200, 201)) -> Iterator[Row]:
+def rehearsals(scratch: Path, seeds: range = range(400, 401)) -> Iterator[Row]:
     def rehearse(name: str, seed: int) -> Figures:
         puzzle = MockPuzzle(pieces_from=solved(scratch, name))
         return run(mock_machine(seed=seed), scratch / f"{name}-{seed}", puzzle)

@@ -158,7 +158,8 @@ def test_a_journal_that_cannot_be_used_is_named_and_kept(content, resume, messag
 
 
 @pytest.mark.parametrize("while_scanning", [True, False])
-def test_a_piece_that_falls_at_home_after_a_stop_is_placed(while_scanning, tmp_path, monkeypatch):
+@pytest.mark.parametrize("middle", [-3 - 3j, 380 + 170j], ids=["beyond the travel", "during a photo"])
+def test_a_piece_that_falls_after_a_stop_is_placed(while_scanning, middle, tmp_path, monkeypatch):
     def stop_while_carrying(xy, z):
         move(xy, z)
         if job.table._cup.carrying and not stopped:
@@ -176,5 +177,5 @@ def test_a_piece_that_falls_at_home_after_a_stop_is_placed(while_scanning, tmp_p
         piece = job.table._head.held
         job.table.home()
         job.table.power_cut()
-        job.table.surface.push(piece, Pose(-3 - 3j))  # its middle is now beyond the travel
+        job.table.surface.push(piece, Pose(middle - job.table.surface.centres[piece]))
         job.assert_whole(job.run(resume=True))

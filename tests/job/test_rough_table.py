@@ -12,7 +12,8 @@ from jigsaw_job.assembly import building
 from jigsaw_job.dwells import Dwells
 from jigsaw_job.events import Phase, TurnOver
 from jigsaw_job.journal import Journal
-from jigsaw_job.parking import Parking
+from jigsaw_job.parking import GRIPS_A_LIFT, Parking, retry_offset
+from jigsaw_job.scanning import MAX_LIFTS
 from support.jobs import job_machine, open_job
 
 
@@ -93,3 +94,9 @@ def test_a_piece_is_carried_to_its_parking_spot_clear_of_a_heap(tmp_path):
         parking.empty_cup(np.array([start]))
         assert surface.levels.max() == 2 and abs(surface.centres[0] - end) < 2
         assert job.table.verdict().drags == 0
+
+
+def test_retries_grip_all_over_a_tangle():
+    grips = np.array([retry_offset(tries) for tries in range(MAX_LIFTS * GRIPS_A_LIFT)])
+    tangle = np.outer(np.linspace(0, 0.25, 10), np.exp(1j * np.linspace(0, 2 * np.pi, 40)))
+    assert np.abs(tangle[..., None] - grips).min(axis=-1).max() < 0.1  # piece sizes

@@ -1,5 +1,7 @@
 """Setting down whatever is on the cup, on bare table."""
 
+import cmath
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,8 +20,16 @@ MAX_PRESSES = 8
 HEAP = 2  # layers of pieces, beyond those that the travel height clears
 # In piece sizes. A piece may be held far off its centre.
 REACH, SPACING, LEAST_SPACING = 0.7, 1.3, 0.8
-# Where to grip, try after try. When a lift fails, the cup may have been on a piece's edge.
-RETRY_OFFSETS = (0, 0.08, -0.04 + 0.07j, -0.04 - 0.07j, -0.15, 0.08 + 0.13j, 0.08 - 0.13j)
+GRIPS_A_LIFT, GRIP_SPACING = 7, 0.06
+GOLDEN_ANGLE = math.pi * (3 - 5**0.5)
+
+
+def retry_offset(tries: int) -> complex:
+    """Return where to grip next, in piece sizes, as the cup may have been on a piece's edge so far.
+
+    The points follow a sunflower's spiral, which covers ever more of a tangle evenly.
+    """
+    return cmath.rect(GRIP_SPACING * tries**0.5, GOLDEN_ANGLE * tries)
 
 
 class Parking:

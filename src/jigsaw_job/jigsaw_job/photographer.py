@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from jigsaw_core.area import Area
 from jigsaw_core.devices import Photo
 from jigsaw_core.errors import Fault, InputError, MachineFault
 from jigsaw_core.geometry import Floats
@@ -37,6 +38,10 @@ class Photographer:
     def stand_for(self, spot: complex) -> complex:
         """Return the gantry position that brings `spot` nearest to the middle of the photo."""
         return self._machine.travel.clamp(spot - self.viewer.field.centre)
+
+    def with_cup_range(self, area: Area) -> Area:
+        """Add to an area the table that the cup passes over while the area is photographed."""
+        return Area.enclosing(area, Area.between(self.stand_for(area.low), self.stand_for(area.high)))
 
     def look(self, spot: complex) -> TableView:
         (view,) = self.look_at_each([spot])

@@ -15,7 +15,7 @@ from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.storage import read_bytes, write_atomically
 from jigsaw_job.batches import scan_folder
 from jigsaw_job.events import Phase, PieceState
-from jigsaw_job.parking import RETRY_OFFSETS
+from jigsaw_job.parking import GRIPS_A_LIFT, retry_offset
 from jigsaw_job.records import AskedToTurnOver, CloserPhotoWanted, Lifted, ScanPhoto, ScanWidened
 from jigsaw_job.rig import Finder
 from jigsaw_job.station import Station
@@ -129,12 +129,10 @@ class Scan:
         taken = self.taken(findings, strays)
         end = station.parking.choose(grip, taken)
         way = np.linspace(grip, end, math.ceil(abs(end - grip) / size) + 1)
-        offsets, parked = (
-            np.roll(RETRY_OFFSETS, -2 * self._count_near(Lifted, spot)),
-            len(station.state.parked),
-        )
+        tried, parked = self._count_near(Lifted, spot) % MAX_LIFTS * GRIPS_A_LIFT, len(station.state.parked)
+        points = (grip + size * retry_offset(tried + tries) for tries in range(GRIPS_A_LIFT))
         self._journal.append(Lifted(spot, (spot, *way.tolist())))
-        for point in filter(station.rig.reaches, (grip + size * offsets).tolist()):
+        for point in filter(station.rig.reaches, points):
             if station.hand.pick(point) is not Touch.NOTHING:
                 station.parking.empty_cup(taken)
             if len(station.state.parked) > parked:
@@ -199,8 +197,9 @@ class Scan:
                 spots.append(record.at)
                 continue
             if isinstance(record, ScanWidened):
-                home = Area.between(record.home, record.home).grown(size / 2)
-                whole = Area.enclosing(area, self._machine.building_area, home)
+                home = Area.between(record.home, record.home).grown(size)  # it may hang by its edge
+                seen = self._photographer.with_cup_range(Area.enclosing(area, self._machine.building_area))
+                whole = Area.enclosing(seen, home)
                 spots, stored = serpentine(whole, viewer.field, size), {}
                 continue
             if isinstance(record, AskedToTurnOver):

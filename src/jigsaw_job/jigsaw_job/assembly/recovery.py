@@ -10,7 +10,7 @@ from jigsaw_core.pieces import Findings
 from jigsaw_job.assembly.ledger import Ledger
 from jigsaw_job.assembly.site import Site
 from jigsaw_job.events import PieceState, number_of
-from jigsaw_job.parking import RETRY_OFFSETS
+from jigsaw_job.parking import GRIPS_A_LIFT, retry_offset
 from jigsaw_job.records import Disturbed, Recognised
 from jigsaw_job.station import Station
 from jigsaw_vision.table.recognition import Recogniser
@@ -33,7 +33,7 @@ class Recovery:
 
     def start_afresh(self) -> None:
         """Forget what was tried on the loose pieces. What their scan could not make out is left alone."""
-        self._lifted_at = list(self._station.state.clutter) * len(RETRY_OFFSETS)
+        self._lifted_at = list(self._station.state.clutter) * GRIPS_A_LIFT
         self._unrecognised: set[complex] = set()  # parking spots whose piece was looked at and not recognised
 
     def survey(self, spot: complex) -> TableView:
@@ -68,9 +68,9 @@ class Recovery:
     def lift_away(self, spot: complex) -> None:
         """Move the top piece at a spot to bare table, where it can be recognised."""
         lifts = sum(abs(spot - earlier) < self._size / 4 for earlier in self._lifted_at)
-        grip = spot + RETRY_OFFSETS[lifts % len(RETRY_OFFSETS)] * self._size
+        grip = spot + retry_offset(lifts) * self._size
         rig = self._station.rig
-        if lifts < len(RETRY_OFFSETS) and rig.machine.may_touch(grip) and rig.reaches(grip):
+        if lifts < GRIPS_A_LIFT and rig.machine.may_touch(grip) and rig.reaches(grip):
             self._lifted_at.append(spot)
             near = Area.between(grip, grip)
             if disturbed := self._station.state.seen.intersection(self._site.seated_in(near)):

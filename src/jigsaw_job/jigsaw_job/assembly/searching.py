@@ -68,6 +68,8 @@ class Searcher:
                 self._search(along_move(home, end, self._field, self._overlap), lost)
             for piece in lost:
                 self._search(along_move(self._ledger.grip(piece), home, self._field, self._overlap), lost)
+            around = self._station.photographer.with_cup_range(box)
+            self._search(serpentine(around, self._field, self._overlap), lost)
         for piece in self._ledger.having(PieceState.LOST):
             self._ledger.set_aside(piece, "it was lost, and the camera did not find it")
 
