@@ -15,7 +15,7 @@ from jigsaw_solver.contours.arrangement import APART, ContourArrangement
 from jigsaw_solver.contours.model import trace_contours
 from jigsaw_solver.contours.search import assemble, learn
 from jigsaw_solver.layout import as_poses
-from jigsaw_solver.search.growth import Merges
+from jigsaw_solver.search.growth import Merges, grow
 from jigsaw_solver.search.posterior import SURE, WORTH_MENTIONING, probability
 from jigsaw_solver.verdicts import Verdicts
 
@@ -24,7 +24,7 @@ _SAME_CORNER = 0.15  # in piece sizes
 _BORDER_TO_BORDER = -12.0
 _FEW_PIECES = 40  # whose matches are too few to rule out a free cut
 _SURELY_GRID, _OFF_GRID_SHARE, _FEW_MATCHES = 0.08, 0.25, 3
-_NEARLY_ALL = 0.9
+_MOSTLY_LOOSE, _NEARLY_ALL = 0.5, 0.9
 
 
 def assemble_free(
@@ -37,6 +37,9 @@ def assemble_free(
     start, first = learn(replace(ContourArrangement.apart(contours), verdicts=verdicts))
     off_grid = _off_grid_share(pieces, start, first) if may_be_grid else 1.0
     if off_grid < _SURELY_GRID and len(pieces) > _FEW_PIECES:
+        return Assembled()
+    start = grow(start)
+    if off_grid < _OFF_GRID_SHARE and len(np.unique(start.group)) > _MOSTLY_LOOSE * len(pieces):
         return Assembled()
     guess, margins = assemble(start, first, progress)
     sure, extra_gap = guess.split(margins >= SURE).adjusted()

@@ -15,6 +15,8 @@ _ROUNDS = 3
 _RADIUS = 3.0  # round the windows, within which the groups are compared
 _ANCHORS = (0.02, 0.02, 0.02, 0.5)  # weights of keeping x, y, angle and gap
 _SAME_PLACE = 0.2
+_BUCKETS, _ROW = 4_000_037, 2053  # of a spatial hash, whose cells are REACH wide
+_AROUND = np.add.outer([-_ROW, 0, _ROW], [-1, 0, 1]).ravel()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Trials:
         return np.bincount(one, same & (rank[other] > rank[one]), len(keys)) == 0
 
 
+def _buckets(points: Points) -> Indices:
+    return (np.floor(points.real / REACH) + _ROW * np.floor(points.imag / REACH)).astype(np.intp) % _BUCKETS
+
+
 def try_pairs(
     contours: Contours, points: Points, normals: Points, groups: Indices, is_open: Flags, pairs: Indices
 ) -> Trials:
@@ -54,12 +60,15 @@ def try_pairs(
     tree, middles = KDTree(as_pairs(points[rim]), balanced_tree=False), KDTree(as_pairs(pivots))
     near = middles.sparse_distance_matrix(KDTree(as_pairs(points[probes])), _RADIUS, output_type="ndarray")
     all_trials, all_probes = near["i"], probes[near["j"]]
-    gaps = np.zeros(len(pairs))
+    gaps, is_near = np.zeros(len(pairs)), np.zeros(_BUCKETS, bool)
+    is_near[(_buckets(points[rim])[:, None] + _AROUND) % _BUCKETS] = True
     for remaining in range(_ROUNDS, -1, -1):
         arms = (points[all_probes] - pivots[all_trials]) * spins[all_trials]
-        distances, nearest = tree.query(as_pairs(arms + places[all_trials]), distance_upper_bound=REACH)
-        close = np.isfinite(distances)
-        trial, own, other, arms = all_trials[close], all_probes[close], rim[nearest[close]], arms[close]
+        laid = arms + places[all_trials]
+        close = np.flatnonzero(is_near[_buckets(laid)])  # spares the tree the many probes that meet nothing
+        distances, nearest = tree.query(as_pairs(laid[close]), distance_upper_bound=REACH)
+        close, distances, nearest = (each[np.isfinite(distances)] for each in (close, distances, nearest))
+        trial, own, other, arms = all_trials[close], all_probes[close], rim[nearest], arms[close]
         turned = normals[own] * spins[trial]
         facing = (turned * normals[other].conj()).real < FACING
         across = np.where(facing, np.exp(1j * np.angle(normals[other] - turned)), normals[other])
@@ -73,7 +82,7 @@ def try_pairs(
             x, y, angle, gap = np.linalg.solve(sums[..., :4] + np.diag(_ANCHORS), sums[..., 4:])[..., 0].T
             gaps += gap
             places, spins = places + x + 1j * y, spins * np.exp(1j * angle)
-    support = contours.support(own, other, depths, facing, distances[close])
+    support = contours.support(own, other, depths, facing, distances)
     scores: Floats = -np.log1p((gaps / contours.misfit) ** 2)
     scores += np.bincount(trial, support, len(pairs))
     meet = facing & (np.abs(depths) < contours.tolerance)
