@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 from jigsaw_core.errors import Cancelled
 from jigsaw_core.geometry import fit_pose, outward_normals, resample
 from jigsaw_core.pieces import Findings
+from jigsaw_core.progress import no_progress
 from jigsaw_core.solution import SolveOptions
 from jigsaw_sim.puzzles.artwork import paint_picture, with_clear_sky
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.puzzles.findings import simulate_findings
 from jigsaw_solver.grid.frames import counted_grids
+from jigsaw_solver.grid.search import assemble
+from jigsaw_solver.matching.shaped_model import ShapedModel
 from jigsaw_solver.solve import solve
 
 
@@ -222,3 +225,14 @@ def test_a_confirmed_join_is_made_though_it_was_in_doubt():
     assert pair in [
         join.pieces for each in solve(findings, confirmed=[pair]).assemblies for join in each.joins
     ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_handful_with_no_border_is_not_taken_for_a_whole_box(seed):
+    findings, truth = simulate_findings(cut_puzzle(9, 9, seed), seed=seed)
+    apart = [piece for piece in findings.pieces if (truth.cells[piece.id] % 2).all()]
+    outcome = assemble(ShapedModel(apart, False), None, False, no_progress)
+    assert len(apart) == 16
+    assert not outcome.evidence.is_whole_box
+    assert outcome.cells is None
+    assert not len(outcome.sure.seams)

@@ -8,6 +8,7 @@ from jigsaw_core.geometry import Flags
 from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.board import Board
 from jigsaw_solver.matching.evidence import Evidence
+from jigsaw_solver.matching.model import SeamModel
 
 _MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
 _LEAST_BORDER_SEEN = 0.7
@@ -37,28 +38,28 @@ def holds(frames: tuple[Grid, ...], board: Board) -> bool:
     )
 
 
-def counted_grids(straight: Flags) -> list[Grid]:
+def counted_grids(straight: Flags, hides_border: bool = False) -> list[Grid]:
     """Return the sizes with a cell for each piece, likeliest first, whose border suits the straight sides."""
     count, border = len(straight) // 4, np.count_nonzero(straight)
     grids = sorted(((rows, count // rows) for rows in range(1, count + 1) if count % rows == 0), key=sum)
     fitting = [grid for grid in grids if _LEAST_BORDER_SEEN <= border / (2 * sum(grid)) <= 1 + _MISCOUNT]
-    return (
-        [grid for grid in fitting if sum(grid) <= (1 + 2 * _MISCOUNT) * sum(fitting[0])] if border else grids
-    )
+    squarest = [grid for grid in fitting if sum(grid) <= (1 + 2 * _MISCOUNT) * sum(fitting[0])]
+    return grids if hides_border else squarest
 
 
-def is_whole_box(straight: Flags, grid: Grid | None) -> bool:
+def is_whole_box(model: SeamModel, grid: Grid | None) -> bool:
     """Say whether the counts of pieces and straight sides are about those of one whole puzzle."""
+    count = len(model.straight) // 4
     if grid:
-        return math.prod(grid) == len(straight) // 4
-    return not straight.any() or straight.sum() >= _LEAST_BORDER_SEEN * 4 * math.sqrt(len(straight) / 4)
+        return math.prod(grid) == count
+    return model.hides_border or model.straight.sum() >= _LEAST_BORDER_SEEN * 4 * math.sqrt(count)
 
 
 def likely_grids(evidence: Evidence, board: Board) -> list[Grid]:
     """Return the sizes that suit the counts, and hold the largest group."""
     upright = evidence.model.tops is not None
     count = len(board.group)
-    grids = counted_grids(evidence.straight)
+    grids = counted_grids(evidence.straight, evidence.model.hides_border)
     grids = [
         grid for grid in grids if (upright or grid[0] <= grid[1]) and holds(ways_round(grid, upright), board)
     ]

@@ -18,7 +18,7 @@ _STRAY = 0.002  # the chance that a stray stands in for a missing piece
 _LONE_HOLE = 0.05
 # In nats, fitted to random parts of real boxes, as benchmarks/subsets.py draws them.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
-_USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 10.0, -4.0, -1.5
+_USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 9.0, -4.0, -1.5
 _PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 1.2, 3.5, 30
 _PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 0.75, 2.3, (-2, 3)
 _UNSHARED = 3.4

@@ -71,7 +71,7 @@ def assemble(
 ) -> Outcome:
     """With `must_guess`, a given grid is filled even where the pieces do not bear that out."""
     progress("Matching", 0, 1)
-    evidence = Evidence(model, is_whole_box(model.straight, grid), verdicts)
+    evidence = Evidence(model, is_whole_box(model, grid), verdicts)
     if (
         grid
         and math.prod(grid) <= evidence.side_count // 4 <= _FEW_PIECES

@@ -11,6 +11,7 @@ class SeamModel(Protocol):
     """Measures how badly pairs of sides disagree, by several cues. `Evidence` learns what that means."""
 
     straight: Flags  # by side: it looks like part of the border
+    hides_border: bool  # any side may lie on the border or inside, as among squares
     twins: Flags  # by piece: it is the very same as another, so either is right in their places
     tops: Indices | None  # each piece's side that faces up, if no piece is turned
     usual_weights: Floats  # by cue, before a puzzle has taught better

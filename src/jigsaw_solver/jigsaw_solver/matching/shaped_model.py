@@ -61,8 +61,8 @@ class ShapedModel:
         called = np.ravel([piece.straight for piece in pieces])
         # A count that suits a whole puzzle is better proof than the bow of a rough outline.
         seen = called if _is_whole_border(called) else _look_straight(sides / size, called)
-        are_squares = bool(called.mean() > SQUARES_SHARE)  # then any side may lie inside the puzzle
-        self.straight, self._maybe_straight = called & seen & (not are_squares), called | seen
+        self.hides_border = bool(called.mean() > SQUARES_SHARE)
+        self.straight, self._maybe_straight = called & seen & (not self.hides_border), called | seen
         gap = _estimate_gap(sides[:GAP_SIDES], np.flatnonzero(~self.straight[:GAP_SIDES]), size)
         curves = trace_curves(sides, size, gap)
         self._use(curves, read_strips(pieces, curves))

@@ -44,6 +44,7 @@ _PRIOR_SEAMS = 20  # against which the share of unturned neighbours is learnt
 
 class TileModel:
     noise_share = 0.0  # a smooth tile's seams are rightly far closer than a busy one's
+    hides_border = True
     usual_weights = np.array(list(CUES.values()))
     resolutions = np.full(len(CUES), 1e-3)
 

@@ -24,6 +24,7 @@ class UserModel:
         if len(pieces) > MAX_PIECES:
             raise InputError(f"a seam cost of your own takes at most {MAX_PIECES} pieces")
         self.usual, self.straight, self.twins, self.tops = usual, usual.straight, usual.twins, usual.tops
+        self.hides_border = usual.hides_border
         sides = sides_of(np.array([piece.id for piece in pieces]))
         if callable(cost):
             named = [(piece, side) for piece in pieces for side in range(4)]
