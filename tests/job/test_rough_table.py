@@ -14,6 +14,7 @@ from jigsaw_job.events import Phase, TurnOver
 from jigsaw_job.journal import Journal
 from jigsaw_job.parking import GRIPS_A_LIFT, Parking, retry_offset
 from jigsaw_job.scanning import MAX_LIFTS
+from jigsaw_vision.merging import faces_down
 from support.jobs import job_machine, open_job
 
 
@@ -38,7 +39,10 @@ def test_with_no_seat_sensor_the_camera_decides(tmp_path):
         assert job.run().seated == job.table.verdict().seated == 8
 
 
-def test_a_heap_of_two_puzzles_is_built_after_one_request(tmp_path):
+@pytest.mark.parametrize("finder_sees_backs", [True, False])
+def test_a_heap_of_two_puzzles_is_built_after_one_request(finder_sees_backs, tmp_path, monkeypatch):
+    if not finder_sees_backs:
+        monkeypatch.setattr(faces_down, "_BLANK", 0)
     heap, events = Heap(puzzles=2, overlapping=0.1, face_down=0.05), []
     with open_job(tmp_path, job_machine(grid=(3, 3), seed=1, heap=heap)) as job:
         assert job.table.verdict().riding and np.any(job.table.surface.pieces["face_down"])

@@ -9,6 +9,7 @@ from jigsaw_core.errors import NoPiecesFound
 from jigsaw_core.geometry import signed_area
 from jigsaw_core.pieces import Findings, Piece
 from jigsaw_core.solution import Solution
+from jigsaw_job.backs import with_backs_marked
 from jigsaw_job.batches import (
     ask_for_new_pieces,
     ask_to_refill,
@@ -50,6 +51,7 @@ def scan_and_solve(station: Station, scan: Scan) -> tuple[Solution, Solved]:
                 ask_for_new_pieces(station, latest, len(findings.pieces))
         else:
             solution, first = _solve(station, findings), len(findings.pieces) - len(latest.pieces)
+            findings = replace(findings, pieces=with_backs_marked(findings.pieces, _outside(solution)))
             # Overlaps come first, as they may hide a face-down piece, and the person should be called once.
             if scan.may_touch and state.rescans < MAX_SECOND_LOOKS + _requests_to_turn_over(station):
                 doubted = [piece for piece in _doubted(solution, findings) if piece.id >= first]
