@@ -39,7 +39,7 @@ from reference_strategy import run_reference
 
 REAL_SETS = ("flatbed-48", "blue-card-54", "owl-300", "white-1000")
 BEDS = ((300 + 180j, (5, 7)), (800 + 800j, (15, 20)), (800 + 800j, (20, 25)))
-SPEED_SEED = 400
+SPEED_SEED = 300
 FAULT_RATE = 0.02
 RIDERS, RIDING_OFFSETS = 5, (0.3, 0.6, 1.0)  # mm
 KILLS = 50
@@ -97,8 +97,13 @@ def run(
 def count_false_claims(mock: Mock, folder: Path, outcome: Outcome) -> int:
     """Each piece that the job claims must have a truly seated one of its own at its seat."""
     records, surface = Journal(folder, resume=True).state.pieces, mock.table.surface
-    claimed = [piece for piece in load_solution(folder).findings.pieces if piece.id not in outcome.left]
-    seats = [records[piece.id].seat.apply(complex(piece.outline.mean())) for piece in claimed]
+    seats = []
+    for assembly in load_solution(folder).assemblies:
+        claimed = {p.piece.id: p for p in assembly.placements if p.piece.id not in outcome.left}
+        # A puzzle drifts as it grows, so only its latest piece says where it is now.
+        if latest := next((each for each in reversed(records.values()) if each.id in claimed), None):
+            frame = claimed[latest.id].pose.inverse().then(latest.seat)
+            seats += [frame.apply(complex(placed.layout_outline.mean())) for placed in claimed.values()]
     middles = np.array([surface.outline(piece).mean() for piece in range(len(surface.puzzle))])
     truly = set(seated_pieces(surface).tolist())
     near = [np.abs(middles - seat) for seat in seats]
