@@ -13,8 +13,10 @@ from jigsaw_sim.drawing.paint import coverage, fill, solid
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_sim.puzzles.cutter import cut_puzzle
 from jigsaw_sim.scenes.textures import noise
+from jigsaw_vision.backs import _laid_on
 from jigsaw_vision.finder import find_pieces
 from jigsaw_vision.merging.mending import with_true_borders
+from jigsaw_vision.outlines.curves import inward_normals
 from support.scenes import PITCH, Look, distances, draw, errors, find_in, photograph, scatter
 
 
@@ -133,6 +135,15 @@ def test_backs_give_the_shapes_and_fronts_the_print(scans):
     assert len(findings.pieces) == 12
     assert errors(findings, sides)[1].max() < 2.5
     assert all(piece.photo.endswith("front.png") and piece.face.image.std() > 20 for piece in findings.pieces)
+
+
+@pytest.mark.parametrize("phase", range(6))
+def test_a_larger_back_lies_the_right_way_round_on_a_nearly_symmetric_piece(phase):
+    turn = np.linspace(0, 2 * np.pi, 600, endpoint=False)
+    radius = 70 + 14 * np.cos(2 * turn) + 8 * np.sin(4 * turn) + 1.2 * np.cos(3 * turn + phase)
+    front = radius * np.exp(1j * turn)
+    laid, _ = _laid_on(1j * (front - 3 * inward_normals(front)), front)
+    assert np.abs(laid - front).max() < 10
 
 
 def test_backs_that_do_not_belong_are_refused(scans):

@@ -64,5 +64,7 @@ def _laid_on(outline: Points, target: Points) -> tuple[Points, float]:
             apart = ((dense[nearest] - points) * normals[nearest].conj()).real
             close = np.abs(apart) <= np.percentile(np.abs(apart), 80)
             pose = fit_pose(ring[close], (points + 1.5 * apart * normals[nearest])[close])
-        fits.append((pose.apply(outline), float(np.median(np.abs(apart)))))
-    return min(fits, key=lambda fit: fit[1])
+        fits.append((pose.apply(outline), apart))
+    # A back is a little larger all round, which says nothing of which way a nearly symmetric piece lies.
+    laid, apart = min(fits, key=lambda fit: np.abs(fit[1] - np.median(fit[1])).mean())
+    return laid, float(np.median(np.abs(apart)))
