@@ -16,22 +16,9 @@ from jigsaw_solver.metrics.truth import Truth, read_truth
 from jigsaw_solver.solve import solve
 from jigsaw_vision.inputs import read_inputs
 from measure import SHARED, print_table
+from real_sets import LOOSE_SETS
 
-SETS = (
-    "white-1000",
-    "backlit-100",
-    "blue-card-54",
-    "paper-49",
-    "green-16",
-    "tray-24",
-    "flatbed-48",
-    "backs-77",
-    "backs-208",
-    "fronts-208",
-    "cartoon-100",
-    "butterfly-513",
-    "tower-1008",
-)
+SETS = ("white-1000", *LOOSE_SETS, "cartoon-100", "butterfly-513", "tower-1008")
 FEWEST, MOST = 5, 300
 
 Box = tuple[Findings, Truth]

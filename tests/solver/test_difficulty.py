@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from jigsaw_core.errors import InputError
 from jigsaw_sim.puzzles.artwork import paint_picture
 from jigsaw_solver.difficulty.estimate import estimate_difficulty
-from jigsaw_solver.difficulty.nucleation import Person
+from jigsaw_solver.difficulty.nucleation import Puzzler
 from jigsaw_solver.difficulty.perception import (
     Parameters,
     edge_sections,
@@ -75,7 +75,7 @@ def test_resemblance_and_entropy_of_known_edges():
 @given(st.integers(1, 5), st.integers(2, 5), st.integers(1, 4), st.integers(0, 1000), MODELS)
 def test_everyone_finishes_even_where_no_neighbours_look_alike(rows, cols, nuclei, seed, model):
     colours = np.random.default_rng(seed).integers(16, size=(6 * rows, 6 * cols), dtype=np.uint8)
-    trial = Person(
+    trial = Puzzler(
         perceive(colours, rows, cols, model), model.chances, nuclei, random.Random(seed)
     ).assemble()
     assert sorted(trial.order) == list(range(rows * cols))

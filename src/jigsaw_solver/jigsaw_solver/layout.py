@@ -16,7 +16,7 @@ SLIDE_WEIGHT = 0.002  # of distance along a seam, against 1 across it
 
 
 @dataclass(frozen=True)
-class Contacts:
+class SeamPoints:
     """Points that meet across seams, about their own piece's centre and in piece sizes."""
 
     pieces: Indices  # (seams, 2)
@@ -25,7 +25,7 @@ class Contacts:
     weights: Floats  # (seams, probes)
 
 
-def adjust(contacts: Sequence[Contacts], places: Points, spins: Points) -> tuple[Points, Points, float]:
+def adjust(contacts: Sequence[SeamPoints], places: Points, spins: Points) -> tuple[Points, Points, float]:
     """Return better places and turns for the pieces' centres, and the gap that is left between contacts."""
     gap = 0.0
     for _ in range(MAX_ROUNDS if contacts else 0):
@@ -41,7 +41,7 @@ def as_poses(centres: Points, places: Points, spins: Points) -> list[Pose]:
     return list(map(Pose, (places - centres * spins).tolist(), np.angle(spins).tolist()))
 
 
-def _gauss_newton_step(contacts: Sequence[Contacts], places: Points, spins: Points) -> tuple[Floats, float]:
+def _gauss_newton_step(contacts: Sequence[SeamPoints], places: Points, spins: Points) -> tuple[Floats, float]:
     """Return each piece's (x, y, angle) step, and the gap beyond the one that the curves assume."""
     blocks = np.concatenate([_normal_blocks(batch, places, spins) for batch in contacts])
     pieces = np.concatenate([batch.pieces for batch in contacts])
@@ -56,7 +56,7 @@ def _gauss_newton_step(contacts: Sequence[Contacts], places: Points, spins: Poin
     return (for_gap * gap - for_misfit).reshape(-1, 3), float(gap)
 
 
-def _normal_blocks(contacts: Contacts, places: Points, spins: Points) -> Floats:
+def _normal_blocks(contacts: SeamPoints, places: Points, spins: Points) -> Floats:
     """Return each seam's 8×8 products of the slopes for two poses and the gap, and of the misfit."""
     arms = contacts.points * spins[contacts.pieces, None]
     ends = arms + places[contacts.pieces, None]

@@ -11,7 +11,7 @@ from jigsaw_core.geometry import Flags, Floats, Indices, Points, as_pairs
 from jigsaw_solver.contours.model import PROBE_STRIDE, REACH, SPACING, Contours
 from jigsaw_solver.contours.trials import FACING, Trials, try_pairs
 from jigsaw_solver.contours.windows import similar_windows
-from jigsaw_solver.layout import Contacts, adjust
+from jigsaw_solver.layout import SeamPoints, adjust
 from jigsaw_solver.search.growth import Merges
 from jigsaw_solver.sides import components
 from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
@@ -190,7 +190,7 @@ class ContourArrangement:
         points, depths = touches.points[touches.meet], touches.depths[touches.meet]
         owners, weights = contours.owners[points], 1 / (1 + (depths / (2 * contours.misfit)) ** 2)
         normals = np.exp(1j * np.angle(self.normals[points] @ [1, -1])) / self.spins[owners[:, 0]]
-        contacts = Contacts(owners, contours.points[points][..., None], normals[:, None], weights[:, None])
+        contacts = SeamPoints(owners, contours.points[points][..., None], normals[:, None], weights[:, None])
         places, spins, gap = adjust([contacts] if len(points) else [], self.places, self.spins)
         return replace(self, places=places, spins=spins), gap
 

@@ -13,7 +13,7 @@ from jigsaw_core.images import as_bgr
 from jigsaw_core.pieces import Image
 from jigsaw_core.progress import Progress, no_progress
 from jigsaw_core.solution import Grid
-from jigsaw_solver.difficulty.nucleation import Person, Trial
+from jigsaw_solver.difficulty.nucleation import Puzzler, Trial
 from jigsaw_solver.difficulty.perception import Parameters, name_colours, perceive
 
 DEFAULT_GRID = (10, 10)
@@ -61,7 +61,7 @@ def estimate_difficulty(
     for done in range(PEOPLE):
         progress("Simulating people", done, PEOPLE)
         for cut in cuts:
-            trials[cut].append(Person(seen[cut], model.chances, nuclei, rng).assemble())
+            trials[cut].append(Puzzler(seen[cut], model.chances, nuclei, rng).assemble())
     attempts = {cut: np.array([trial.attempts for trial in trials[cut]]) for cut in cuts}
     ranks = np.argsort([trial.order for trial in trials[grid]]).reshape(PEOPLE, *grid)
     return Difficulty(

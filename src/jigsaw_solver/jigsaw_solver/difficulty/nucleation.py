@@ -14,7 +14,7 @@ class Trial(NamedTuple):
     order: list[int]  # the pieces, as they were taken up
 
 
-class Person:
+class Puzzler:
     """Sets of pieces are the bits of an integer, so that counting candidates takes no loop."""
 
     def __init__(self, seen: Perception, chances: tuple[float, ...], nuclei: int, rng: random.Random) -> None:

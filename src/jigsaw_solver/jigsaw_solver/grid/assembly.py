@@ -17,7 +17,7 @@ from jigsaw_solver.grid.corners import recornered
 from jigsaw_solver.grid.frames import holds, ways_round
 from jigsaw_solver.grid.margins import filling_margins, outranked
 from jigsaw_solver.grid.poses import fitted_poses, tile_poses, turned_to_suit
-from jigsaw_solver.grid.search import Outcome, assemble, refilled
+from jigsaw_solver.grid.search import GridSolution, assemble, refilled
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.model import SeamModel
 from jigsaw_solver.matching.shaped_model import ShapedModel
@@ -62,14 +62,14 @@ def assemble_shaped(
 
 def _assemble(
     model: SeamModel, pieces: Sequence[Piece], options: SolveOptions, verdicts: Verdicts, progress: Progress
-) -> Outcome:
+) -> GridSolution:
     if options.seam_cost is not None:
         model = UserModel(model, pieces, options.seam_cost)
     return assemble(model, options.grid, pieces[0].is_tile, progress, verdicts)
 
 
 def _laid_out(
-    outcome: Outcome, board: Board, pieces: Sequence[Piece], options: SolveOptions
+    outcome: GridSolution, board: Board, pieces: Sequence[Piece], options: SolveOptions
 ) -> tuple[Board, list[Pose], float]:
     model = getattr(outcome.evidence.model, "usual", outcome.evidence.model)
     assert isinstance(model, ShapedModel)
@@ -87,7 +87,7 @@ def assemble_tiles(
     model = TileModel(read_edges(images, options.upright), options.upright)
     if options.baseline:
         cells, evidence = arrange_by_tree(model.edges, grid, options.upright), Evidence(model, True)
-        outcome = Outcome(evidence, *filling_margins(evidence, cells, ()))
+        outcome = GridSolution(evidence, *filling_margins(evidence, cells, ()))
     else:
         outcome = _assemble(model, tiles, options, verdicts, progress)
     board = turned_to_suit(outcome.board, tiles, options)

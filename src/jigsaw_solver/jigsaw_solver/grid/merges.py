@@ -15,7 +15,7 @@ BORDER_WITNESSES = 3  # straight sides in line beyond this many prove a border n
 
 
 @dataclass(frozen=True)
-class Trials:
+class GridTrials:
     """Different ways to put two groups together without a collision."""
 
     seams: Indices  # (contacts, 2) every seam that some merge makes
@@ -41,7 +41,7 @@ class _Moves:
         return cells * SPINS[self.turns] + self.shift
 
 
-def try_merges(board: Board, seams: Indices, straight: Flags, frames: Sequence[Grid]) -> Trials:
+def try_merges(board: Board, seams: Indices, straight: Flags, frames: Sequence[Grid]) -> GridTrials:
     """Return the merges that any of these seams between open sides would bring about."""
     moves = _distinct_moves(
         board, seams[board.group[piece_of(seams[:, 0])] != board.group[piece_of(seams[:, 1])]]
@@ -57,7 +57,7 @@ def try_merges(board: Board, seams: Indices, straight: Flags, frames: Sequence[G
     clear = np.bincount(merge, board.piece_at(moved.host, landing) >= 0, len(moves.host)) == 0
     met = board.side_at(moved.host, landing + ACROSS[facing], facing + 2)
     made = clear[merge] & (met >= 0)
-    return Trials(
+    return GridTrials(
         np.column_stack([met[made], sides[made]]), (np.cumsum(clear) - 1)[merge[made]], overruns[clear]
     )
 

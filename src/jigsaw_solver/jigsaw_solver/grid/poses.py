@@ -8,7 +8,7 @@ from jigsaw_core.geometry import Indices, Points, Pose
 from jigsaw_core.pieces import Piece
 from jigsaw_core.solution import SolveOptions
 from jigsaw_solver.grid.board import SPINS, Board
-from jigsaw_solver.layout import Contacts, adjust, as_poses
+from jigsaw_solver.layout import SeamPoints, adjust, as_poses
 from jigsaw_solver.matching.curves import Curves
 from jigsaw_solver.matching.fitting import fit_seams, robust_weights
 from jigsaw_solver.sides import piece_of, side_after
@@ -57,7 +57,7 @@ def _upright_spins(headings: Points, tops: Indices) -> Points:
     return np.exp(1j * np.angle((SPINS[(np.arange(4) - tops[:, None]) % 4] * headings.conj()).sum(axis=1)))
 
 
-def _contacts(curves: Curves, centres: Points, seams: Indices) -> Contacts:
+def _contacts(curves: Curves, centres: Points, seams: Indices) -> SeamPoints:
     fit, (first, second) = fit_seams(curves, seams), seams.T
     # Each probe is moved to face its match squarely, by the distance that the fit left between them.
     own = curves.on_pieces(first, fit.points - fit.across * fit.normals)
@@ -68,6 +68,6 @@ def _contacts(curves: Curves, centres: Points, seams: Indices) -> Contacts:
     misfits = np.abs(fit.across).mean(axis=1, keepdims=True)
     soundness = 1 / (1 + (misfits / (_SPOILT_MISFITS * np.median(misfits) + 1e-6)) ** 4)
     normals, weights = fit.normals * curves.axes[first, None], robust_weights(fit.across)
-    return Contacts(
+    return SeamPoints(
         piece_of(seams), points / curves.size, normals / curves.size, weights * soundness.clip(1e-3)
     )

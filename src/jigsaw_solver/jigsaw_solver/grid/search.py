@@ -35,7 +35,7 @@ _MOSTLY = 0.8  # of a given grid's pieces, from which its frame is filled
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GridSolution:
     evidence: Evidence
     board: Board  # the best guess
     margins: Floats  # the log odds of its seams
@@ -68,7 +68,7 @@ def assemble(
     must_guess: bool,
     progress: Progress,
     verdicts: Verdicts = NO_VERDICTS,
-) -> Outcome:
+) -> GridSolution:
     """With `must_guess`, a given grid is filled even where the pieces do not bear that out."""
     progress("Matching", 0, 1)
     evidence = Evidence(model, is_whole_box(model, grid), verdicts)
@@ -100,9 +100,9 @@ def assemble(
         key=lambda each: cell_scores(evidence, each[1][0]).sum(),
     )
 
-    def fill(evidence: Evidence, fillings: Indices) -> Outcome:
+    def fill(evidence: Evidence, fillings: Indices) -> GridSolution:
         cells, tried = refine(GridArrangement(evidence, grown.sure, frames), fillings, rng, progress)
-        return Outcome(evidence, *filling_margins(evidence, cells, tried), cells)
+        return GridSolution(evidence, *filling_margins(evidence, cells, tried), cells)
 
     filled = fill(evidence, fillings)
     # A wrong frame, as round two boxes or half of one, forces more misfits than one damaged piece does.
@@ -117,7 +117,7 @@ def assemble(
     return filled if must_guess or len(filled.sure.seams) >= len(grown.sure.seams) else grown
 
 
-def refilled(filled: Outcome, model: SeamModel) -> Outcome:
+def refilled(filled: GridSolution, model: SeamModel) -> GridSolution:
     """Try a filled frame again with a better model."""
     assert filled.cells is not None
     seams, rng = filled.sure.seams, np.random.default_rng(0)
@@ -125,7 +125,7 @@ def refilled(filled: Outcome, model: SeamModel) -> Outcome:
     cells, tried = refine(
         GridArrangement(evidence, filled.sure, (filled.cells.shape,)), filled.cells[None], rng, no_progress
     )
-    return _tempered(Outcome(evidence, *filling_margins(evidence, cells, tried), cells), filled)
+    return _tempered(GridSolution(evidence, *filling_margins(evidence, cells, tried), cells), filled)
 
 
 def _only_rows(board: Board) -> bool:
@@ -134,7 +134,7 @@ def _only_rows(board: Board) -> bool:
     return len(crossed) > 2 * _FEW_SEAMS and crossed.mean() < _CROSSED
 
 
-def _tempered(filled: Outcome, earlier: Outcome) -> Outcome:
+def _tempered(filled: GridSolution, earlier: GridSolution) -> GridSolution:
     """Elimination is only as good as the rest of the frame. With holes or doubts, seams must hold alone."""
     if filled.sure_share >= _ELIMINATES and HOLE not in np.asarray(filled.cells):
         return filled
@@ -143,7 +143,7 @@ def _tempered(filled: Outcome, earlier: Outcome) -> Outcome:
     return replace(filled, margins=np.minimum(filled.margins, alone))
 
 
-def _beam_only(evidence: Evidence, grid: Grid) -> Outcome | None:
+def _beam_only(evidence: Evidence, grid: Grid) -> GridSolution | None:
     """Fill a small frame at once. None unless all is sure, and nothing suggests a puzzle that goes on."""
     cells, *tried = complete(evidence, np.full(grid, EMPTY), np.random.default_rng(0))
     board, margins = filling_margins(evidence, cells, tried[:1])
@@ -152,15 +152,17 @@ def _beam_only(evidence: Evidence, grid: Grid) -> Outcome | None:
         return None
     partners = evidence.best_by_side(board.is_open[evidence.seams].all(axis=1))[outer]
     goes_on = np.count_nonzero(partners > np.median(evidence.of(board.seams))) >= min(grid)
-    return None if goes_on else Outcome(evidence, board, margins, cells)
+    return None if goes_on else GridSolution(evidence, board, margins, cells)
 
 
-def _grow(start: GridArrangement) -> Outcome:
+def _grow(start: GridArrangement) -> GridSolution:
     board = repair(grow(start)).board
-    return Outcome(start.evidence, board, board_margins(start.evidence, board))
+    return GridSolution(start.evidence, board, board_margins(start.evidence, board))
 
 
-def _learning(outcome: Outcome, again: Callable[[Outcome, Evidence], Outcome], least: float) -> Outcome:
+def _learning(
+    outcome: GridSolution, again: Callable[[GridSolution, Evidence], GridSolution], least: float
+) -> GridSolution:
     """Learn from the likely seams and try again, for as long as that makes more of them."""
     known = _FEW_SEAMS
     for _ in range(_PASSES):

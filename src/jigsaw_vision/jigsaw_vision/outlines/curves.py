@@ -67,13 +67,6 @@ def breadth(outline: Points) -> float:
     return abs(signed_area(outline)) ** 0.5
 
 
-def centroid(outline: Points) -> complex:
-    local = outline - outline[0]
-    following = shifted(local, 1)
-    wedges = (local.conj() * following).imag
-    return complex(outline[0] + (wedges * (local + following)).sum() / (3 * wedges.sum()))
-
-
 def tidy(outline: Points) -> Points:
     """Cut out the loops and hairpins that moving points along crossing normals leaves."""
     reach, spacing = min(len(outline), OUTLINE_POINTS) // 12, perimeter(outline) / len(outline)
