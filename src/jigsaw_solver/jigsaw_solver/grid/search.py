@@ -46,6 +46,10 @@ class GridSolution:
         return self.board.split(self.margins >= SURE)
 
     @property
+    def score(self) -> float:
+        return float(self.evidence.of(self.board.seams).sum())
+
+    @property
     def sure_share(self) -> float:
         """The share of seams that are sure, in which one doubtful piece does not sway a small frame."""
         is_twin = self.evidence.model.twins[piece_of(self.board.seams)].any(axis=1)
@@ -92,25 +96,23 @@ def assemble(
         return grown
     progress("Filling the frame", 0, 1)
     evidence, rng = grown.evidence, np.random.default_rng(0)
-    frames, fillings = max(
-        (
-            (each, fill_frame(GridArrangement(evidence, grown.sure, each), rng))
-            for each in (ways_round(size, upright) for size in grids)
-        ),
-        key=lambda each: cell_scores(evidence, each[1][0]).sum(),
-    )
 
     def fill(evidence: Evidence, fillings: Indices) -> GridSolution:
+        frames = ways_round(fillings.shape[1:], upright)
         cells, tried = refine(GridArrangement(evidence, grown.sure, frames), fillings, rng, progress)
         return GridSolution(evidence, *filling_margins(evidence, cells, tried), cells)
 
-    filled = fill(evidence, fillings)
+    starts = [fill_frame(GridArrangement(evidence, grown.sure, ways_round(g, upright)), rng) for g in grids]
+    first, *others = sorted(starts, key=lambda each: -cell_scores(evidence, each[0]).sum())
+    filled = fill(evidence, first)
+    for start in others if filled.score < grown.score else ():
+        rival = fill(evidence, start)
+        filled = max(filled, rival, key=lambda each: cell_scores(evidence, np.asarray(each.cells)).sum())
     # A wrong frame, as round two boxes or half of one, forces more misfits than one damaged piece does.
-    gain = evidence.of(filled.board.seams).sum() - evidence.of(grown.board.seams).sum()
-    if gain < 4 * DAMAGED and not (must_guess and is_given):
+    if filled.score - grown.score < 4 * DAMAGED and not (must_guess and is_given):
         return grown
     if must_guess and is_worth_evolving(evidence, cells := np.asarray(filled.cells)):
-        filled = fill(evidence, evolve(evidence, cells, frames, rng, progress))
+        filled = fill(evidence, evolve(evidence, cells, ways_round(cells.shape, upright), rng, progress))
     if filled.sure_share > _WORTH_LEARNING and len(filled.sure.seams) > _PROGRESS * len(grown.sure.seams):
         filled = _learning(filled, lambda last, better: fill(better, np.array([last.cells])), least)
     filled = _tempered(filled, grown)
