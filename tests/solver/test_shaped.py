@@ -78,7 +78,7 @@ def test_missing_pieces_leave_holes():
     assert not solution.complete
 
 
-@pytest.mark.parametrize("seed", [4, 11, 18, 28])
+@pytest.mark.parametrize("seed", [4, 11, 24, 47, 82, 93])
 def test_no_look_alike_takes_the_place_of_a_missing_piece_of_sky(seed):
     picture = with_clear_sky(paint_picture(800, 640, seed))
     findings, truth = simulate_findings(cut_puzzle(8, 10, seed, "ribbon", picture), seed=seed, remove=14)

@@ -16,11 +16,11 @@ from jigsaw_solver.sides import piece_of
 
 _STRAY = 0.002  # the chance that a stray stands in for a missing piece
 _LONE_HOLE = 0.05
-# In nats, fitted to random parts of real boxes, as benchmarks/subsets.py draws them.
+# In nats, fitted to the parts of real boxes in benchmarks/subsets.py and the skies in benchmarks/solver.py.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
-_USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 9.0, -4.0, -1.5
-_PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 1.2, 3.5, 30
-_PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 0.75, 2.3, (-2, 3)
+_USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 10.0, -5.0, -1.5
+_PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 2.0, 3.5, 30
+_PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 1.0, 2.3, (-2, 3)
 _UNSHARED = 3.4
 _LEAD_ASKED = (0.02, 0.2), (-1.0, 1.0)  # by the share of tiles that trail
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
@@ -32,7 +32,8 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     if not len(seams):
         return np.zeros(0)
     values = evidence.of(seams)  # first, as it may add to the seams that are known
-    present = min(2 * max(trusted * len(seams), 1) / max(int((~evidence.straight).sum()), 1), 1)
+    border = 4 * np.sqrt(count) if evidence.model.hides_border else evidence.straight.sum()
+    present = min(2 * max(trusted * len(seams), 1) / max(4 * count - border, 1), 1)
     cost = float(np.log(count * (1 - present) / present + len(board.sizes))) + _PRIOR_OFFSET
     holders, missing = np.full(evidence.side_count, -1), min(_MISSING_WEIGHT * (1 - present), 1)
     holders[seams] = np.arange(len(seams))[:, None]
