@@ -104,3 +104,17 @@ def test_retries_grip_all_over_a_tangle():
     grips = np.array([retry_offset(tries) for tries in range(MAX_LIFTS * GRIPS_A_LIFT)])
     tangle = np.outer(np.linspace(0, 0.25, 10), np.exp(1j * np.linspace(0, 2 * np.pi, 40)))
     assert np.abs(tangle[..., None] - grips).min(axis=-1).max() < 0.1  # piece sizes
+
+
+def test_a_part_that_no_seated_piece_joins_to_the_rest_is_not_claimed(tmp_path):
+    def break_the_middle_column(status):
+        if status.phase is Phase.CHECKING:
+            job.on_status, surface = lambda status: None, job.table.surface
+            for piece in np.flatnonzero(surface.puzzle.cells[:, 1] == 1):
+                surface.lift(piece)
+
+    with open_job(tmp_path, grid=(2, 4), table="ideal") as job:
+        job.on_status = break_the_middle_column
+        outcome = job.run()
+    assert outcome.seated == 4
+    assert sum("joins its part" in reason for reason in outcome.left.values()) == 2

@@ -114,12 +114,13 @@ class Build:
 
     def left(self) -> dict[int, str]:
         """Say why each planned piece that is not seen to be seated is not."""
-        return {
-            piece: self._reason(piece) for piece in self.site.order if piece not in self._station.state.seen
-        }
+        joined = self.site.main_parts(self._station.state.seen)
+        return {piece: self._reason(piece) for piece in self.site.order if piece not in joined}
 
     def _reason(self, piece: int) -> str:
         entry = self.ledger[piece]
+        if piece in self._station.state.seen:
+            return "it was placed, but no seated piece joins its part to the rest of the puzzle"
         if entry.state is PieceState.SEATED:
             return "it was placed, but the check could not confirm that it is seated"
         if entry.reason:

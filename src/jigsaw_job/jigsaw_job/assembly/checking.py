@@ -20,8 +20,10 @@ from jigsaw_motion.grips import flanks
 from jigsaw_motion.hand import Touch
 from jigsaw_motion.scan import serpentine
 from jigsaw_motion.search import Seating
+from jigsaw_vision.table.coverage import differs
+from jigsaw_vision.table.faces import body_points, face_colours
 from jigsaw_vision.table.gaps import Gaps
-from jigsaw_vision.table.sightings import Sightings, outline_arcs
+from jigsaw_vision.table.sightings import MAX_WRONG_COLOUR, Sightings, outline_arcs
 
 OVERLAP = 3.0  # mm, as seams cannot be judged at a photo's very edge
 MAX_REPAIRS = 3  # of one piece
@@ -39,6 +41,8 @@ class Checker:
         unseen = sorted(set(self._ledger.having(PieceState.SEATED)) - self._station.state.seen)
         sightings, unlike_table, gaps = self._photograph(unseen)
         even = snug_pieces(gaps, self._ledger.having(PieceState.SEATED))
+        # With allowance for glare, bare table can pass for a face, and the rim of a hole for even seams.
+        even -= {piece for piece in unseen if not unlike_table.shows_face(piece) and self._stands_out(piece)}
         if snug := [piece for piece in unseen if piece in even and sightings.shows_face(piece)]:
             self._station.journal.append(SeenSeated(tuple(snug)))
         doubtful = [piece for piece in unseen if piece not in snug]
@@ -77,6 +81,12 @@ class Checker:
         if seating is not Seating.SEATED:
             self._take_out(piece, surely_its_own=seating is Seating.PARTLY)
         return seating is Seating.SEATED
+
+    def _stands_out(self, piece: int) -> bool:
+        """Say whether the scan showed a face that is unlike the table."""
+        scanned = self._ledger.pieces[piece]
+        face = face_colours(scanned, body_points(scanned))
+        return face is None or bool(differs(face, self._station.backdrop).mean() > 1 - MAX_WRONG_COLOUR)
 
     def _empty_flank(self, piece: int) -> complex | None:
         """The scan may have missed a hole and its tab, and the cup then feels that tab in an empty seat."""

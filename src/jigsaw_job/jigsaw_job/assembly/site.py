@@ -1,6 +1,7 @@
 """The puzzles as they grow on the table: where each piece belongs now, given the drift seen so far."""
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from jigsaw_core.area import Area
 from jigsaw_core.contacts import FREE, find_contacts
@@ -103,6 +104,15 @@ class Site:
 
     def seated_neighbours(self, piece: int) -> list[int]:
         return [other for other in self.neighbours[piece] if self._ledger[other].state is PieceState.SEATED]
+
+    def main_parts(self, pieces: set[int]) -> set[int]:
+        """Return the largest part of each puzzle that these pieces form. Any other part may have drifted."""
+        parts = DisjointSet(sorted(pieces))
+        for piece in pieces:
+            for other in pieces.intersection(self.neighbours[piece]):
+                parts.merge(piece, other)
+        largest = {self.puzzle_of[min(part)]: part for part in sorted(parts.subsets(), key=len)}
+        return set().union(*largest.values())
 
     def seated_in(self, area: Area) -> list[int]:
         """Return the seated pieces that reach into `area`."""
