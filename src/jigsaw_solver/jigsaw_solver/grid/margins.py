@@ -19,10 +19,10 @@ _LONE_HOLE = 0.05
 # In nats, fitted to the parts of real boxes in benchmarks/subsets.py and the skies in benchmarks/solver.py.
 _PRIOR_OFFSET, _EXCHANGE_OFFSET = -0.6, 1.0
 _USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 10.0, -5.0, -1.5
-_PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 2.0, 3.5, 30
+_PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 1.5, 3.5, 30
 _PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 1.0, 2.3, (-2, 3)
-_UNSHARED = 3.4
-_LEAD_ASKED = (0.02, 0.2), (-1.0, 1.0)  # by the share of tiles that trail
+_UNSHARED, _PER_BORDER = 3.4, 4.0
+_LEAD_ASKED = (0.02, 0.2, 0.4), (-1.0, 1.0, 4.0)  # by the share of tiles that trail
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
 
 
@@ -48,6 +48,8 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     misfits = evidence.misfits(seams)
     doubts = _PER_DEVIATION * np.clip((misfits - np.median(misfits)) / (misfits.std() + 0.5), *_DEVIATIONS)
     doubts += _PER_RUNNER_UP * (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
+    # That the border runs on is no help against one from the border, where a die varies least.
+    doubts += _PER_BORDER * evidence.model.log_prior(seams).clip(min=0) * evidence.straight.any()
     # It comes from a like part of the die and the print, so each seam after its first counts for less.
     shared = max(cost - _UNSHARED, 0) / 2
     cuts = cut_margins(
