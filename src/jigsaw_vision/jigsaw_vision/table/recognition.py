@@ -67,10 +67,10 @@ def _ring(outline: Points, count: int) -> Points:
 
 
 def _best_starts(apart: np.ndarray) -> list[int]:
-    """Return the best start in each half of the ring, as a piece may look the same after half a turn."""
-    first = int(apart.argmin())
+    """Return the best start in each quarter of the ring. A piece with a tab unseen fits all four alike."""
     quarter = len(apart) // 4
-    return [first, first + quarter + int(np.roll(apart, -first)[quarter:-quarter].argmin())]
+    starts = (int(apart.argmin()) - quarter // 2 + np.arange(4 * quarter).reshape(4, quarter)) % len(apart)
+    return [int(row[apart[row].argmin()]) for row in starts]
 
 
 def _refine(piece: Piece, targets: Points, pose: Pose) -> tuple[Pose, float]:
