@@ -118,3 +118,24 @@ def test_a_part_that_no_seated_piece_joins_to_the_rest_is_not_claimed(tmp_path):
         outcome = job.run()
     assert outcome.seated == 4
     assert sum("joins its part" in reason for reason in outcome.left.values()) == 2
+
+
+def test_a_part_out_of_line_is_taken_up_and_built_again(tmp_path):
+    def part_the_puzzle(status):
+        if status.phase is Phase.CHECKING:
+            job.on_status, surface = lambda status: None, job.table.surface
+            columns = surface.puzzle.cells[:, 1]
+            for piece in np.flatnonzero(columns == 1):
+                surface.lift(piece)
+                surface.lay(piece, surface.landing(piece, places[piece]))
+            first = np.flatnonzero(columns == 0)
+            surface.groups[first] = surface.groups.max() + 1
+            along = np.diff(surface.centres[first])[0]
+            surface.push(first[0], Pose(2.5 * along / abs(along)))
+
+    with open_job(tmp_path, grid=(2, 5), table="ideal") as job:
+        places = [job.table.surface.pose(piece) for piece in range(10)]
+        job.on_status = part_the_puzzle
+        outcome = job.run()
+        assert outcome.seated == job.table.verdict().seated == 10
+    assert "out of line" in job.notices()

@@ -41,6 +41,7 @@ class Assembler:
         self._picks, self._searches = Counter[int](), Counter[int]()
         self._missed_grips = defaultdict[int, list[complex]](list)
         self._failures_in_a_row = 0
+        self._misaligned: list[int] | None = None  # seated pieces that are still to be taken up
         carry = sum(abs(site.grips[piece] - ledger.grip(piece)) for piece in site.order) / len(site.order)
         self._cycle_seconds = cycle_seconds(station.machine, carry, carry)
 
@@ -49,10 +50,33 @@ class Assembler:
         return self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW
 
     def has_work(self) -> bool:
-        return self._next_piece() is not None
+        return bool(self._misaligned) or self._next_piece() is not None
+
+    def plan_rebuilding(self) -> bool:
+        """Say whether a part lies out of line, so that the pieces between it and the rest would not seat.
+
+        It is then taken up and built again from the larger part, once in a run.
+        """
+        ledger, site, seen = self._ledger, self._site, self._station.state.seen
+        seated = set(ledger.having(PieceState.SEATED))
+        failed = {piece for piece in ledger.having(PieceState.SET_ASIDE) if self._searches[piece]}
+        cut_off = seated.intersection(site.main_parts(seated | failed)) - site.main_parts(seen)
+        if self._misaligned is not None or not failed or seen.isdisjoint(cut_off):
+            return False
+        self._station.notice(f"{len(cut_off)} pieces lie out of line with the rest; placing them again")
+        self._misaligned = [piece for piece in site.order if piece in cut_off]
+        for piece in failed:
+            ledger.mark_loose(piece, ledger[piece].pose, ledger.seen_from(piece))
+        self._picks, self._searches, self._failures_in_a_row = Counter(), Counter(), 0
+        return True
 
     def run(self) -> None:
         """Place every loose piece that can be reached from those that are seated."""
+        while self._misaligned:
+            self._station.obey()
+            if self._ledger[taken := self._misaligned.pop()].state is PieceState.SEATED:
+                self._ledger.mark_lost(taken)
+                self._recovery.lift_away(self._site.target_grip(taken))
         while (piece := self._next_piece()) is not None:
             seated = self._ledger.count(PieceState.SEATED)
             self._station.report(Phase.ASSEMBLING, seated, len(self._site.order), self._cycle_seconds)

@@ -96,7 +96,7 @@ class Build:
         self.searcher.find_all()
 
     def check(self) -> None:
-        self.checked = not self._checker.check_all()
+        self.checked = not (self._checker.check_all() or self.assembler.plan_rebuilding())
 
     def measured(self) -> dict[str, float]:
         """Return what the job has learnt of the machine and the puzzle, in seconds and millimetres."""
