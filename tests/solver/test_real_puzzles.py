@@ -41,6 +41,13 @@ def test_a_part_of_a_box_with_look_alikes_has_no_wrong_join(real_data):
     assert scores.wrong_joins == 0
 
 
+def test_the_clear_pieces_round_two_overlapping_pairs_are_all_placed(real_data):
+    solution = solve(read_inputs([real_data.parent / "cases" / "overlap"]))
+    scores = compare(solution, read_truth(real_data / "blue-card-54" / "truth.json", solution.findings))
+    assert [len(each.placements) for each in solution.assemblies] == [50]
+    assert scores.wrong_joins == 0
+
+
 def test_a_mistaken_grid_is_said_to_be_wrong(real_data):
     solution = solve(read_inputs([real_data / "green-16" / "scan"]), SolveOptions((3, 4)))
     assert solution.notes == ("the grid 3×4 is wrong: the pieces make 4×4",)

@@ -78,7 +78,15 @@ def test_missing_pieces_leave_holes():
     assert not solution.complete
 
 
-@pytest.mark.parametrize("seed", [4, 11, 24, 47, 82, 93])
+@pytest.mark.parametrize(("seed", "remove"), [(24, 14), (47, 14), (93, 14), (11, 6), (87, 6)])
+def test_the_most_tempting_skies_get_no_wrong_join(seed, remove):
+    puzzle = cut_puzzle(8, 10, seed, "ribbon", with_clear_sky(paint_picture(800, 640, seed)))
+    findings, truth = simulate_findings(puzzle, seed=seed, remove=remove)
+    right, wrong = truth.count_joins(solve(findings))
+    assert right > wrong == 0
+
+
+@pytest.mark.parametrize("seed", [4, 11, 18, 28])
 def test_no_look_alike_takes_the_place_of_a_missing_piece_of_sky(seed):
     picture = with_clear_sky(paint_picture(800, 640, seed))
     findings, truth = simulate_findings(cut_puzzle(8, 10, seed, "ribbon", picture), seed=seed, remove=14)

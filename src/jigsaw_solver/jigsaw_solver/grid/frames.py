@@ -7,7 +7,6 @@ import numpy as np
 from jigsaw_core.geometry import Flags
 from jigsaw_core.solution import Grid
 from jigsaw_solver.grid.board import Board
-from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.matching.model import SeamModel
 
 _MISCOUNT = 0.05  # the share by which pieces or straight sides may be miscounted, beyond a few
@@ -55,16 +54,16 @@ def is_whole_box(model: SeamModel, grid: Grid | None) -> bool:
     return model.hides_border or model.straight.sum() >= _LEAST_BORDER_SEEN * 4 * math.sqrt(count)
 
 
-def likely_grids(evidence: Evidence, board: Board) -> list[Grid]:
-    """Return the sizes that suit the counts, and hold the largest group."""
-    upright = evidence.model.tops is not None
-    count = len(board.group)
-    grids = counted_grids(evidence.straight, evidence.model.hides_border)
-    grids = [
-        grid for grid in grids if (upright or grid[0] <= grid[1]) and holds(ways_round(grid, upright), board)
+def likely_grids(model: SeamModel, sure: Board, guess: Board) -> list[Grid]:
+    """Return the sizes that suit the counts, and hold the largest sure group."""
+    upright, count = model.tops is not None, len(sure.group)
+    counted = [
+        grid for grid in counted_grids(model.straight, model.hides_border) if upright or grid[0] <= grid[1]
     ]
-    grids = grids[:_MOST_FRAMES]
-    # With a few pieces missing or to spare, only the group itself shows the frame.
+    grids = [grid for grid in counted if holds(ways_round(grid, upright), sure)][:_MOST_FRAMES]
+    # With a few pieces missing or to spare, only a group shows the frame. A border will bear out a guess.
+    board = sure if model.hides_border or 2 * sure.sizes.max() > count else guess
     spanned = extent(board)
     nearly = abs(math.prod(spanned) - count) <= 1 + 2 * _MISCOUNT * count and 2 * board.sizes.max() > count
-    return [*grids, spanned] if nearly and not (grids and math.prod(spanned) >= count) else grids
+    is_held = math.prod(spanned) >= count and any(holds(ways_round(grid, upright), board) for grid in grids)
+    return [*grids, spanned] if nearly and not is_held else grids

@@ -22,7 +22,7 @@ _USUAL_COST, _USUAL_RUNNER_UP, _USUAL_LOOK_ALIKE = 10.0, -5.0, -1.5
 _PER_COST, _PER_LOOK_ALIKE, _PER_FEWNESS, _FEW_SEAMS = 0.9, 1.5, 3.5, 30
 _PER_RUNNER_UP, _PER_DEVIATION, _DEVIATIONS = 1.0, 2.3, (-2, 3)
 _UNSHARED, _PER_BORDER = 3.4, 4.0
-_LEAD_ASKED = (0.02, 0.2, 0.4), (-1.0, 1.0, 4.0)  # by the share of tiles that trail
+_LEAD_ASKED = (0.02, 0.2, 0.4), (-1.0, 1.0, 3.0)  # by the share of tiles that trail
 _MISSING_WEIGHT = 10.0  # that discount is whole once a tenth of the partners are missing
 
 

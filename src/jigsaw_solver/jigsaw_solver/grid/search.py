@@ -27,6 +27,8 @@ from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 _FEW_PIECES = 16  # for which a beam search tries nearly everything
 _WORTH_LEARNING, _ELIMINATES = 0.5, 0.8  # shares of a filled frame's seams that are sure
+_FEW_HOLES = 0.08  # of the cells, among which a look-alike still finds its own place
+_AMONG_HOLES = 2.5  # in nats, what elimination is then discounted by
 _CROSSED = 0.3  # of seams, the least share that a grid has in groups of more than one row
 _PASSES = 3
 _PROGRESS = 1.03  # the growth in seams that earns another pass
@@ -91,7 +93,7 @@ def assemble(
     if is_given and grid:
         grids = [grid] if must_guess or count >= _MOSTLY * math.prod(grid) else []
     else:
-        grids = [] if _only_rows(grown.sure) else likely_grids(grown.evidence, grown.sure)
+        grids = [] if _only_rows(grown.sure) else likely_grids(model, grown.sure, grown.board)
     if not grids or (grown.is_settled and sorted(extent(grown.sure)) in map(sorted, grids)):
         return grown
     progress("Filling the frame", 0, 1)
@@ -137,11 +139,15 @@ def _only_rows(board: Board) -> bool:
 
 
 def _tempered(filled: GridSolution, earlier: GridSolution) -> GridSolution:
-    """Elimination is only as good as the rest of the frame. With holes or doubts, seams must hold alone."""
-    if filled.sure_share >= _ELIMINATES and HOLE not in np.asarray(filled.cells):
+    """Elimination is only as good as the rest of the frame. With many holes or doubts, seams hold alone."""
+    holes = np.mean(np.asarray(filled.cells) == HOLE)
+    eliminates = filled.sure_share >= _ELIMINATES and holes < _FEW_HOLES
+    if eliminates and not holes:
         return filled
     alone = board_margins(filled.evidence, filled.board, filled.sure_share)
     alone = np.maximum(alone, earlier.margins_of(filled.board.seams))
+    if eliminates:
+        alone = np.maximum(alone, filled.margins - _AMONG_HOLES)
     return replace(filled, margins=np.minimum(filled.margins, alone))
 
 
