@@ -62,8 +62,9 @@ def likely_grids(model: SeamModel, sure: Board, guess: Board) -> list[Grid]:
     ]
     grids = [grid for grid in counted if holds(ways_round(grid, upright), sure)][:_MOST_FRAMES]
     # With a few pieces missing or to spare, only a group shows the frame. A border will bear out a guess.
-    board = sure if model.hides_border or 2 * sure.sizes.max() > count else guess
-    spanned = extent(board)
-    nearly = abs(math.prod(spanned) - count) <= 1 + 2 * _MISCOUNT * count and 2 * board.sizes.max() > count
-    is_held = math.prod(spanned) >= count and any(holds(ways_round(grid, upright), board) for grid in grids)
-    return [*grids, spanned] if nearly and not is_held else grids
+    for board in (sure,) if model.hides_border else (sure, guess):
+        cells = math.prod(spanned := extent(board))
+        if abs(cells - count) <= 1 + 2 * _MISCOUNT * count and 2 * board.sizes.max() > count:
+            is_held = cells >= count and any(holds(ways_round(grid, upright), board) for grid in grids)
+            return grids if is_held else [*grids, spanned]
+    return grids

@@ -50,6 +50,8 @@ def board_margins(evidence: Evidence, board: Board, trusted: float = 1.0) -> Flo
     doubts += _PER_RUNNER_UP * (runners_up[seams].mean(axis=1) - _USUAL_RUNNER_UP).clip(min=0)
     # That the border runs on is no help against one from the border, where a die varies least.
     doubts += _PER_BORDER * evidence.model.log_prior(seams).clip(min=0) * evidence.straight.any()
+    # A person's word or the box's picture rules it out.
+    doubts[evidence.verdicts.log_ratios(piece_of(seams)) > 0] = -max(caution, 0)
     # It comes from a like part of the die and the print, so each seam after its first counts for less.
     shared = max(cost - _UNSHARED, 0) / 2
     cuts = cut_margins(

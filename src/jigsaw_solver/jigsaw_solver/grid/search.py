@@ -27,7 +27,7 @@ from jigsaw_solver.verdicts import NO_VERDICTS, Verdicts
 
 _FEW_PIECES = 16  # for which a beam search tries nearly everything
 _WORTH_LEARNING, _ELIMINATES = 0.5, 0.8  # shares of a filled frame's seams that are sure
-_FEW_HOLES = 0.08  # of the cells, among which a look-alike still finds its own place
+_FEW_HOLES = 0.06  # of the cells, and one more, among which a look-alike still finds its own place
 _AMONG_HOLES = 2.5  # in nats, what elimination is then discounted by
 _CROSSED = 0.3  # of seams, the least share that a grid has in groups of more than one row
 _PASSES = 3
@@ -140,9 +140,9 @@ def _only_rows(board: Board) -> bool:
 
 def _tempered(filled: GridSolution, earlier: GridSolution) -> GridSolution:
     """Elimination is only as good as the rest of the frame. With many holes or doubts, seams hold alone."""
-    holes = np.mean(np.asarray(filled.cells) == HOLE)
-    eliminates = filled.sure_share >= _ELIMINATES and holes < _FEW_HOLES
-    if eliminates and not holes:
+    holes = np.asarray(filled.cells) == HOLE
+    eliminates = filled.sure_share >= _ELIMINATES and holes.sum() <= 1 + _FEW_HOLES * holes.size
+    if eliminates and not holes.any():
         return filled
     alone = board_margins(filled.evidence, filled.board, filled.sure_share)
     alone = np.maximum(alone, earlier.margins_of(filled.board.seams))
