@@ -24,6 +24,13 @@ def seams_of(partner: Indices) -> Indices:
     return np.column_stack([lower, partner[lower]])
 
 
+def partners_of(seams: Indices, side_count: int, absent: int = -1) -> Indices:
+    """Return each side's partner in these seams."""
+    partners = np.full(side_count, absent)
+    partners[seams] = seams[:, ::-1]
+    return partners
+
+
 def components(count: int, links: Indices) -> Indices:
     """Label `count` things alike where (n, 2) links connect them, by the lowest of each part."""
     labels = np.arange(count)

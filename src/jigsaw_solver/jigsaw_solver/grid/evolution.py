@@ -14,7 +14,7 @@ from jigsaw_solver.grid.beam import HOLE
 from jigsaw_solver.grid.filling import UNSEEN, cell_scores, seams_in, turned_like
 from jigsaw_solver.grid.refinement import leads
 from jigsaw_solver.matching.evidence import Evidence
-from jigsaw_solver.sides import side_after, sides_of
+from jigsaw_solver.sides import partners_of, side_after, sides_of
 
 _FEWEST, _MOST, _LONGEST = 16, 1200, 48  # pieces, and cells along a frame; the work grows with their squares
 _WEAK = 0.3  # the share of seams that trail a rival
@@ -105,7 +105,7 @@ def evolve(
     population: list[Indices] = []
     records = []
     parents = np.full((_POPULATION, count + 4, 2), count)
-    parents[::2, :, 0] = _partners(seams_in(start)[0], count)
+    parents[::2, :, 0] = partners_of(seams_in(start)[0], count + 4, count)
     for done in range(_GENERATIONS):
         progress("Evolving", done, _GENERATIONS)
         population = population[:_ELITE] + crossover.children(parents)
@@ -117,17 +117,11 @@ def evolve(
         if done >= _PATIENCE and records[-1] < records[-1 - _PATIENCE] + _LEAST_GAIN:
             break
         winners = rng.integers(len(population), size=(_POPULATION, 2, 2)).min(axis=2)
-        parents = np.array([_partners(seams[at], count) for at in order])[winners].swapaxes(1, 2)
+        parents = np.array([partners_of(seams[at], count + 4, count) for at in order])[winners].swapaxes(1, 2)
     # Left out until now, as its copies would take over the population.
     population = sorted([start, *population], key=lambda each: -cell_scores(evidence, each).sum())
     upright = evidence.model.tops is not None
     return np.array([each if upright else turned_like(each, population[0]) for each in population])
-
-
-def _partners(seams: Indices, count: int) -> Indices:
-    partners = np.full(count + 4, count)
-    partners[seams] = seams[:, ::-1]
-    return partners
 
 
 def _crossover(

@@ -12,7 +12,7 @@ from jigsaw_solver.grid.filling import board_of, independent_changes, neighbouri
 from jigsaw_solver.grid.refinement import leads
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.cuts import cut_margins, less_rivals
-from jigsaw_solver.sides import piece_of
+from jigsaw_solver.sides import partners_of, piece_of
 
 _STRAY = 0.002  # the chance that a stray stands in for a missing piece
 _LONE_HOLE = 0.05
@@ -70,8 +70,7 @@ def filling_margins(evidence: Evidence, cells: Indices, tried: Sequence[Indices]
     by_side = np.repeat(exchanges.margins(np.log(places)), 4)
     seams, ends = seams_in(cells)
     for other in tried:
-        partner, made = np.full(evidence.side_count, -1), seams_in(other)[0]
-        partner[made] = made[:, ::-1]
+        partner = partners_of(seams_in(other)[0], evidence.side_count)
         lost = partner[seams[:, 0]] != seams[:, 1]
         if lost.any():
             losses = np.where(cells == other, np.inf, -independent_changes(evidence, cells, other))

@@ -22,7 +22,7 @@ from jigsaw_solver.grid.filling import (
 from jigsaw_solver.grid.packing import packed
 from jigsaw_solver.matching.evidence import Evidence
 from jigsaw_solver.search.growth import grow
-from jigsaw_solver.sides import piece_of
+from jigsaw_solver.sides import partners_of, piece_of
 
 _PAIRS = 20_000  # of open sides, that are looked at before a frame is filled
 _LONG_SHOT = -3.0  # the log odds of the last merges that are made, since every piece needs a place
@@ -45,8 +45,7 @@ def fill_frame(arrangement: GridArrangement, rng: np.random.Generator) -> Indice
 
 def leads(evidence: Evidence, seams: Indices) -> Floats:
     """Return by how much each of a filling's seams beats the best other seam of either side, and chance."""
-    values, partner = evidence.of(seams), np.full(evidence.side_count, -1)
-    partner[seams] = seams[:, ::-1]
+    values, partner = evidence.of(seams), partners_of(seams, evidence.side_count)
     rivals = evidence.best_by_side(partner[evidence.seams[:, 0]] != evidence.seams[:, 1])
     return values - rivals[seams].max(axis=1).clip(min=0)
 
